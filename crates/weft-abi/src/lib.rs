@@ -1,0 +1,9 @@
+//! What the driver and the compiler agree on.
+//!
+//! Both halves are always of one build, so everything here may change freely, except the format of
+//! program binaries, which users store.
+
+pub mod launch;
+pub mod program;
+pub mod protocol;
+pub mod target;

@@ -1,0 +1,1 @@
+//! The OpenCL entry points and the ICD dispatch table.

@@ -1,0 +1,1 @@
+//! Front ends, lowering passes and back ends.

@@ -1,0 +1,1 @@
+//! Untyped handles over LLVM's C API.

@@ -1,0 +1,1 @@
+//! Contexts, memory, programs, events and the command graph.

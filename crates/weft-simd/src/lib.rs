@@ -1,0 +1,1 @@
+//! Barrier regions and the work-item vectoriser.
