@@ -41,7 +41,17 @@ build() {
   echo "$dist/lib/libweft.so" >"$dist/etc/OpenCL/vendors/weft.icd"
 }
 
+test_all() {
+  install_packages "${PACKAGES[@]}"
+  cd "$root"
+  cargo fmt --check
+  cargo clippy --all-targets -- -D warnings
+  build
+  cargo test --release
+}
+
 case ${1:-help} in
   build) build "${@:2}" ;;
-  *) echo "usage: ./x build [--dev [CRATE...]]" ;;
+  test) test_all ;;
+  *) echo "usage: ./x build [--dev [CRATE...]] | test" ;;
 esac
