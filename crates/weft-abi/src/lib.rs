@@ -4,6 +4,7 @@
 //! program binaries, which users store.
 
 pub mod launch;
+pub mod printf;
 pub mod program;
 pub mod protocol;
 pub mod target;

@@ -1,0 +1,8 @@
+//! Lowering that both back ends share.
+
+use weft_abi::program::KernelInfo;
+
+/// One variant of one kernel, with all that it calls.
+pub struct Isolated {
+    pub info: KernelInfo,
+}
