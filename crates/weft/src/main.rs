@@ -1,3 +1,26 @@
-//! The weft command.
+//! The `weft` command.
 
-fn main() {}
+mod commands;
+mod output;
+mod tree;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs, checks and explains OpenCL programs.
+#[derive(Parser)]
+#[command(version, after_help = "Example:\n  weft run -- clinfo --list")]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    weft_check::serve_if_child();
+    output::end_quietly_on_a_closed_pipe();
+    Arguments::parse().command.run().unwrap_or_else(|error| {
+        eprintln!("weft: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,1 @@
+//! Built-in functions other than maths and images.

@@ -1,0 +1,1 @@
+//! What only a GPU device does, alone or in one context with the CPU.

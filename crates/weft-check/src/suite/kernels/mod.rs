@@ -1,0 +1,3 @@
+//! Control flow, barriers and memory access inside kernels.
+
+mod first;

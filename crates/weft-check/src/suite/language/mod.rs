@@ -1,0 +1,1 @@
+//! OpenCL C, C++ for OpenCL and SPIR-V, as the front ends must accept or refuse them.

@@ -1,0 +1,1 @@
+//! Buffers, images, pipes and shared virtual memory.

@@ -1,0 +1,1 @@
+//! Programs, kernel objects, launches, command buffers and the kernel cache.

@@ -1,0 +1,102 @@
+//! Runs OpenCL work in a child process, so that a driver's crash or hang ends only that piece of work.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+/// How much of a child's output is kept.
+const MAX_OUTPUT: u64 = 64 << 20;
+
+#[derive(Debug)]
+pub struct Finished {
+    pub end: End,
+    pub stdout: String,
+    pub stderr: String,
+    pub time: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Exited(i32),
+    Killed { signal: i32 },
+    TimedOut(Duration),
+}
+
+impl From<ExitStatus> for End {
+    fn from(status: ExitStatus) -> Self {
+        status.code().map_or_else(|| Self::Killed { signal: status.signal().unwrap_or(0) }, Self::Exited)
+    }
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(code) => write!(out, "exit status {code}"),
+            Self::Killed { signal } => write!(out, "{}", ExitStatus::from_raw(signal)),
+            Self::TimedOut(limit) => write!(out, "no end after {} s", limit.as_secs_f64()),
+        }
+    }
+}
+
+/// A command that starts this program again.
+pub fn this_program() -> Command {
+    // Unlike the file's name, this link still holds when a new build has replaced the file.
+    Command::new("/proc/self/exe")
+}
+
+/// Runs `command` to its end or to `limit`, and then kills whatever it has started.
+pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
+    // Files, unlike pipes, need no reader, and cannot be held open by a process that outlives the child.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
+    // SAFETY: `prctl` is async-signal-safe. In a group of its own the child would miss the terminal's interrupt.
+    unsafe {
+        command.pre_exec(|| match libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        })
+    };
+    let start = Instant::now();
+    let mut child = command.spawn()?;
+    let id = child.id();
+    let (ended, end) = mpsc::channel();
+    thread::spawn(move || ended.send(await_end(id)));
+    let timed_out = end.recv_timeout(limit).is_err();
+    // SAFETY: no pointer is passed. The child is not yet reaped, so the id is still its group's.
+    unsafe { libc::killpg(id as libc::pid_t, libc::SIGKILL) };
+    let status = child.wait()?;
+    let end = if timed_out { End::TimedOut(limit) } else { status.into() };
+    Ok(Finished { end, stdout: text_in(stdout)?, stderr: text_in(stderr)?, time: start.elapsed() })
+}
+
+/// Waits for a child to end, without reaping it.
+fn await_end(id: u32) -> libc::c_int {
+    let mut info = std::mem::MaybeUninit::uninit();
+    // SAFETY: `info` has room for the answer.
+    unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT) }
+}
+
+fn text_in(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Maps `items` on `jobs` threads, and keeps their order.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], jobs: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let pending = std::sync::Mutex::new(items.iter().enumerate());
+    let next = || pending.lock().expect("no work runs under the lock").next();
+    let drain = || std::iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs.clamp(1, items.len().max(1))).map(|_| scope.spawn(drain)).collect();
+        let joined = workers.into_iter().map(|worker| worker.join());
+        joined.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

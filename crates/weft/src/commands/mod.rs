@@ -1,0 +1,29 @@
+//! One file for each subcommand.
+
+mod check;
+mod run;
+
+use std::num::NonZero;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Run(run::Arguments),
+    Check(check::Arguments),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Run(arguments) => run::run(arguments),
+            Self::Check(arguments) => check::run(arguments),
+        }
+    }
+}
+
+/// What `--jobs` asks for, or else the number of cores.
+fn jobs(given: Option<NonZero<usize>>) -> usize {
+    given.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+}

@@ -1,0 +1,35 @@
+//! `weft run`
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use crate::tree;
+
+/// Runs a program with Weft as its only OpenCL platform
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft run -- python3 train.py --epochs 3")]
+pub struct Arguments {
+    /// Show the CPU device as a GPU, for programs that ask only for GPUs
+    #[arg(long)]
+    as_gpu: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    program: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let vendors = tempfile::tempdir().context("cannot create a temporary directory")?;
+    fs::write(vendors.path().join("weft.icd"), tree::library()?.as_os_str().as_encoded_bytes())?;
+    let mut command = Command::new(&arguments.program[0]);
+    command.args(&arguments.program[1..]);
+    command.env("OCL_ICD_VENDORS", vendors.path().join("")).env_remove("OCL_ICD_FILENAMES");
+    if arguments.as_gpu {
+        command.env("WEFT_AS_GPU", "1");
+    }
+    let status = command.status().with_context(|| format!("cannot run {}", arguments.program[0].display()))?;
+    Ok(ExitCode::from(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8))
+}
