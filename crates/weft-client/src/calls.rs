@@ -3,8 +3,6 @@
 //! Each stands for an `unsafe` block: the arguments must be what the C function asks for, or else invalid in a way
 //! for which the specification names an error. The function is any name in scope, an extension's included.
 
-#![allow(clippy::macro_metavars_in_unsafe)]
-
 use std::ffi::c_void;
 use std::ptr::null_mut;
 

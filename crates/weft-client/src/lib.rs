@@ -3,6 +3,9 @@
 //! It is made for code that runs in a process of its own, where a failed call should end the work: the plain
 //! forms panic with the call and its status, and the `try_` forms return the [`Status`].
 
+// The macros of `calls` stand for `unsafe` blocks, and say so.
+#![allow(clippy::macro_metavars_in_unsafe)]
+
 mod calls;
 mod device;
 mod kernel;
