@@ -3,7 +3,9 @@
 //! Both halves are always of one build, so everything here may change freely, except the format of
 //! program binaries, which users store.
 
+pub mod binary;
 pub mod launch;
+pub mod options;
 pub mod printf;
 pub mod program;
 pub mod protocol;
