@@ -1,1 +1,12 @@
 //! The OpenCL entry points and the ICD dispatch table.
+//!
+//! An entry point is a plain function whose parameters have the C function's layout, in the types of [`ffi`]. It
+//! checks and converts them, and delegates to the runtime. Each module lists its own in an [`entry_points!`] table.
+
+#[macro_use]
+pub mod ffi;
+
+mod dispatch;
+pub mod enqueue;
+mod memory;
+mod program;

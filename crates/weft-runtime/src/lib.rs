@@ -1,1 +1,30 @@
 //! Contexts, memory, programs, events and the command graph.
+//!
+//! The API crate converts raw arguments; this crate holds the rules and the state; a [`device::Backend`] does the
+//! work and checks nothing again.
+//!
+//! Locks are taken in this order: a queue's, an event's, the pool's. None is held while a command, a callback or a
+//! destructor runs.
+
+pub mod clock;
+pub mod command;
+pub mod context;
+pub mod device;
+pub mod error;
+pub mod event;
+pub mod memory;
+pub mod object;
+pub mod pool;
+pub mod program;
+pub mod queue;
+pub mod settings;
+pub mod sync;
+
+pub use command::{Command, Completion, Execution, Mode};
+pub use context::Context;
+pub use device::Device;
+pub use error::{Error, Result};
+pub use event::Event;
+/// OpenCL's types and constants.
+pub use opencl_sys as cl;
+pub use queue::Queue;

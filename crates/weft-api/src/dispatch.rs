@@ -1,0 +1,40 @@
+//! The ICD dispatch table, and functions by name.
+
+use std::ffi::c_void;
+use std::sync::LazyLock;
+
+use weft_runtime::cl::cl_icd::cl_icd_dispatch;
+use weft_runtime::cl::{CL_INVALID_OPERATION, cl_int};
+
+use crate::ffi::Entry;
+use crate::{memory, program};
+
+const AREAS: &[&[&[Entry]]] = &[memory::TABLES, program::TABLES];
+
+const SLOT: usize = size_of::<usize>();
+
+fn entries() -> impl Iterator<Item = &'static Entry> {
+    AREAS.iter().copied().flatten().copied().flatten()
+}
+
+pub fn table() -> *const c_void {
+    static TABLE: LazyLock<[usize; size_of::<cl_icd_dispatch>() / SLOT]> = LazyLock::new(|| {
+        let mut table = [(unsupported as *const c_void).expose_provenance(); _];
+        for entry in entries() {
+            if let Some(offset) = entry.slot {
+                table[offset / SLOT] = (entry.address)().expose_provenance();
+            }
+        }
+        table
+    });
+    TABLE.as_ptr().cast()
+}
+
+pub fn function_address(name: &[u8]) -> Option<*const c_void> {
+    entries().find(|entry| entry.name.as_bytes() == name).map(|entry| (entry.address)())
+}
+
+/// Fills the slots of other systems' extensions, since loaders call through a slot without looking.
+extern "C" fn unsupported() -> cl_int {
+    CL_INVALID_OPERATION
+}

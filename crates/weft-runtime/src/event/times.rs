@@ -1,0 +1,75 @@
+//! When a command passed each stage.
+
+use super::Event;
+use crate::cl::CL_COMPLETE;
+use crate::clock::now;
+use crate::{Result, ensure, error};
+
+/// In nanoseconds of [`crate::clock::now`]; zero for a stage not yet reached.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    pub queued: u64,
+    pub submitted: u64,
+    pub start: u64,
+    pub end: u64,
+    /// Later than `end` when the kernel had children.
+    pub complete: u64,
+}
+
+impl Times {
+    pub(super) fn queued_now() -> Self {
+        Self { queued: now(), ..Self::default() }
+    }
+}
+
+impl Event {
+    pub fn times(&self) -> Result<Times> {
+        let times = self.times.as_ref().filter(|_| self.queue().is_some_and(|queue| queue.is_profiling()));
+        let times = times.ok_or_else(|| {
+            error!(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE")
+        })?;
+        ensure!(self.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the command is not complete");
+        Ok(*times.lock())
+    }
+
+    pub(crate) fn is_timed(&self) -> bool {
+        self.times.is_some()
+    }
+
+    fn update_times(&self, update: impl FnOnce(&mut Times)) {
+        if let Some(times) = &self.times {
+            update(&mut times.lock());
+        }
+    }
+
+    pub(super) fn mark_start(&self) {
+        self.update_times(|times| {
+            times.submitted = now();
+            times.start = times.submitted;
+        });
+    }
+
+    pub(crate) fn mark_end(&self) {
+        self.update_times(|times| times.end = now());
+    }
+
+    pub(crate) fn set_times(&self, start: u64, end: u64) {
+        // A device's clock matches the host's only roughly: keep the order of the stages, and the duration.
+        self.update_times(|times| {
+            times.start = start.max(times.submitted);
+            times.end = times.start + end.saturating_sub(start);
+            times.complete = times.end;
+        });
+    }
+
+    pub(super) fn mark_complete(&self) {
+        self.update_times(|times| {
+            if times.complete == 0 {
+                times.complete = now();
+            }
+            if times.end == 0 {
+                times.end = times.complete;
+            }
+        });
+    }
+}

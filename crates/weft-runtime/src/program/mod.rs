@@ -1,0 +1,4 @@
+//! Programs and kernels.
+
+/// What a device implements to load and launch code.
+pub trait DeviceCode: Send + Sync {}

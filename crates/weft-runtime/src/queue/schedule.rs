@@ -1,0 +1,202 @@
+//! How a host queue orders its commands and gets them run.
+//!
+//! A ready command waits on the queue's ready list for the first thread to come: a worker, or a host thread that is
+//! blocked on it. A host thread runs only what its wait depends on, since anything else might never end.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use super::Queue;
+use crate::cl::*;
+use crate::event::Edge;
+use crate::pool::Task;
+use crate::sync::atomic::Ordering;
+use crate::{Command, Error, Event, Mode, Result};
+
+/// How a command joins a queue.
+#[derive(Clone, Copy)]
+pub struct Submission<'a> {
+    /// `CL_COMMAND_MARKER` and `CL_COMMAND_BARRIER` order an out-of-order queue as their names say.
+    pub kind: cl_command_type,
+    pub wait_list: &'a [Arc<Event>],
+    /// Whether to return only when the command has ended.
+    pub blocking: bool,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    /// Commands by sequence number from `first` on; `None` once they have ended. The front is never `None`.
+    unfinished: VecDeque<Option<Arc<Event>>>,
+    first: u64,
+    /// The last command that all later ones wait for.
+    barrier: Option<u64>,
+    /// The last command that waits for all earlier ones.
+    join: u64,
+    ready: VecDeque<Arc<Event>>,
+    /// The first failure of a command that no blocking call has returned yet.
+    fault: Option<Error>,
+}
+
+impl State {
+    fn next_sequence(&self) -> u64 {
+        self.first + self.unfinished.len() as u64
+    }
+
+    fn get(&self, sequence: u64) -> Option<&Arc<Event>> {
+        self.unfinished.get(sequence.checked_sub(self.first)? as usize)?.as_ref()
+    }
+
+    /// Adds `event` after the commands that the queue's order puts before it.
+    fn append(&mut self, event: &Arc<Event>, joins: bool, bars: bool) {
+        if joins {
+            let since_join = self.unfinished.range(self.join.saturating_sub(self.first) as usize..);
+            since_join.flatten().for_each(|earlier| event.depend_on(earlier, Edge::Order));
+            self.join = event.sequence();
+        } else if let Some(barrier) = self.barrier.and_then(|sequence| self.get(sequence)) {
+            event.depend_on(barrier, Edge::Order);
+        }
+        if bars {
+            self.barrier = Some(event.sequence());
+        }
+        self.unfinished.push_back(Some(event.clone()));
+    }
+}
+
+impl Queue {
+    /// Adds a command. Only a blocking submission can fail.
+    pub fn submit(self: &Arc<Self>, submission: Submission, command: Box<dyn Command>) -> Result<Arc<Event>> {
+        let Submission { kind, wait_list, blocking } = submission;
+        let mode = command.mode(&self.device);
+        let streamed = mode == Mode::Streamed && self.stream.is_some();
+        let in_order = self.is_in_order();
+        let joins = in_order || matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && wait_list.is_empty();
+
+        let mut state = self.state.lock();
+        let event = Event::for_command(self.clone(), kind, state.next_sequence(), streamed, command);
+        state.append(&event, joins, in_order || kind == CL_COMMAND_BARRIER);
+        wait_list.iter().for_each(|earlier| event.depend_on(earlier, Edge::Wait));
+        let ready = event.unblock();
+        let run_here = ready && (streamed || blocking);
+        if ready && !run_here {
+            state.ready.push_back(event.clone());
+        }
+        let has_work = !state.ready.is_empty();
+        drop(state);
+
+        let foreign = |earlier: &&Arc<Event>| earlier.queue().is_some_and(|queue| !Arc::ptr_eq(queue, self));
+        wait_list.iter().filter(foreign).for_each(|earlier| earlier.flush());
+        if run_here {
+            event.run(self, false);
+        } else if has_work && !blocking {
+            if mode == Mode::Long && ready { self.call_worker() } else { self.watch() }
+        }
+        if blocking {
+            let waited = event.wait();
+            self.take_fault().and(waited)?;
+        }
+        Ok(event)
+    }
+
+    /// Makes sure that every command gets run without another call from the host.
+    pub fn flush(self: &Arc<Self>) {
+        if !self.state.lock().ready.is_empty() {
+            self.call_worker();
+        }
+        if let Some(stream) = self.stream() {
+            stream.flush();
+        }
+    }
+
+    /// Blocks until every command submitted so far has ended.
+    pub fn finish(self: &Arc<Self>) -> Result<()> {
+        let mut state = self.state.lock();
+        // From the last backwards: once that has ended, the others mostly have.
+        let mut sequence = state.next_sequence();
+        while sequence > state.first {
+            sequence -= 1;
+            if let Some(event) = state.get(sequence).cloned() {
+                drop(state);
+                self.help_until(&event, true);
+                event.sleep();
+                drop(event);
+                state = self.state.lock();
+            }
+        }
+        state.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// Runs ready commands until `awaited` has ended or none is left to run.
+    /// `all_earlier` says that the caller waits for every command before it too.
+    pub(crate) fn help_until(self: &Arc<Self>, awaited: &Event, all_earlier: bool) {
+        let all_earlier = all_earlier || self.is_in_order();
+        let needed = |event: &mut Arc<Event>| {
+            event.sequence() == awaited.sequence() || all_earlier && event.sequence() < awaited.sequence()
+        };
+        loop {
+            let mut state = self.state.lock();
+            let Some(event) = state.ready.pop_front_if(needed) else {
+                let more = !state.ready.is_empty();
+                drop(state);
+                if more {
+                    self.call_worker();
+                }
+                break;
+            };
+            drop(state);
+            event.run(self, true);
+        }
+        if let Some(stream) = self.stream().filter(|_| !awaited.has_ended()) {
+            stream.help(&|| awaited.has_ended());
+        }
+    }
+
+    pub(crate) fn make_ready(&self, event: Arc<Event>) {
+        self.state.lock().ready.push_back(event);
+    }
+
+    pub(crate) fn call_worker(self: &Arc<Self>) {
+        self.device.team().post(Arc::downgrade(self) as Weak<dyn Task>);
+    }
+
+    /// Has a worker come in a moment, in case the host makes no blocking call.
+    fn watch(self: &Arc<Self>) {
+        if !self.watched.swap(true, Ordering::SeqCst) {
+            self.device.team().post_later(Arc::downgrade(self) as Weak<dyn Task>);
+        }
+    }
+
+    pub(crate) fn retire(&self, event: &Event) {
+        let mut state = self.state.lock();
+        let index = (event.sequence() - state.first) as usize;
+        state.unfinished[index] = None;
+        while state.unfinished.pop_front_if(|event| event.is_none()).is_some() {
+            state.first += 1;
+        }
+    }
+
+    /// Keeps a command's failure for the next blocking call, since a host that asks for no events would miss it.
+    pub(crate) fn note_fault(&self, error: Error) {
+        self.context.report("a command failed", &error);
+        self.state.lock().fault.get_or_insert(error);
+    }
+
+    fn take_fault(&self) -> Result<()> {
+        self.state.lock().fault.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Task for Queue {
+    fn run(self: Arc<Self>) {
+        self.watched.store(false, Ordering::SeqCst);
+        loop {
+            let mut state = self.state.lock();
+            let Some(event) = state.ready.pop_front() else { return };
+            let more = !state.ready.is_empty();
+            drop(state);
+            if more {
+                self.call_worker();
+            }
+            event.run(&self, true);
+        }
+    }
+}

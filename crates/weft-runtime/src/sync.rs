@@ -1,0 +1,46 @@
+//! The synchronisation primitives, in one place so that a model checker can replace them.
+
+use std::sync::PoisonError;
+pub use std::sync::{MutexGuard, atomic};
+pub use std::thread;
+
+/// A mutex that stays usable after a panic, which the entry points turn into an error code.
+#[derive(Debug, Default)]
+pub struct Mutex<T>(std::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub const fn new(value: T) -> Self {
+        Self(std::sync::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Polls `done` for about `nanoseconds`, and says whether it came true.
+///
+/// After the first microseconds it yields between polls, in case the awaited thread needs this core.
+pub fn spin_until(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
+    const WITHOUT_YIELDING: u64 = 4_000;
+    let mut start = None;
+    loop {
+        for _ in 0..16 {
+            if done() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        let now = crate::clock::now();
+        let spent = now - *start.get_or_insert(now);
+        if spent >= nanoseconds {
+            return false;
+        } else if spent >= WITHOUT_YIELDING {
+            thread::yield_now();
+        }
+    }
+}
