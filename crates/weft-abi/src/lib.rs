@@ -6,6 +6,7 @@
 pub mod binary;
 pub mod launch;
 pub mod options;
+pub mod pipe;
 pub mod printf;
 pub mod program;
 pub mod protocol;

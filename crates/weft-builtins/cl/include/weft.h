@@ -27,6 +27,8 @@ WEFT_CONVERGENT uint __weft_ballot(bool vote);
 // `lane` is taken modulo `__weft_lanes()`. A lane that is off gives an unspecified value.
 WEFT_CONVERGENT uint __weft_shuffle(uint value, uint lane);
 WEFT_CONVERGENT void __weft_sub_group_barrier(void);
+// Waits for the whole sub-group, where lanes can drift apart. It starts each function that all of them must reach.
+WEFT_CONVERGENT void __weft_converge(void);
 
 // The address space behind a generic pointer. What is neither is global.
 WEFT_CONST bool __weft_is_local(const generic void *pointer);
@@ -34,8 +36,7 @@ WEFT_CONST bool __weft_is_private(const generic void *pointer);
 
 // The start of local memory, where the kernel's own variables lie, `KernelInfo::local_size` bytes of them.
 WEFT_CONST local uchar *__weft_local_memory(void);
-// `WEFT_GROUP_SCRATCH` bytes of further local memory, aligned to 8, for work-group functions.
-#define WEFT_GROUP_SCRATCH 1024
+// Further local memory for work-group functions: one word for each sub-group of the group.
 WEFT_CONST local ulong *__weft_group_scratch(void);
 
 // The fields of `weft_abi::launch::Environment`.

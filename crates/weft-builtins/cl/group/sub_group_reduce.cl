@@ -1,0 +1,14 @@
+// Reductions and scans over a whole sub-group.
+#include "operations.h"
+
+#define COLLECTIVES(T, OP) \
+    WHOLE_SUB_GROUP(T, OP) \
+    BUILTIN T sub_group_reduce_##OP(T x) { return reduce_##OP(x); } \
+    BUILTIN T sub_group_scan_inclusive_##OP(T x) { return scan_##OP(x); } \
+    BUILTIN T sub_group_scan_exclusive_##OP(T x) { \
+        T before = from_lane(scan_##OP(x), __weft_lane() - 1); \
+        return __weft_lane() ? before : IDENTITY_##OP(T); \
+    }
+EACH_SCALAR(COLLECTIVES, add)
+EACH_SCALAR(COLLECTIVES, min)
+EACH_SCALAR(COLLECTIVES, max)
