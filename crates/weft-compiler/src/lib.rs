@@ -1,8 +1,16 @@
 //! Front ends, lowering passes and back ends.
+//!
+//! [`clang`] and [`spirv`] make [`portable`] bitcode, [`lower`] cuts one kernel out of it, and a [`backend`] makes
+//! that into code. [`server`] maps the driver's requests onto these steps.
 
 pub mod backend;
+pub mod clang;
 mod error;
 pub mod lld;
 pub mod lower;
+pub mod portable;
+pub mod server;
+mod shim;
+pub mod spirv;
 
 pub use error::{Error, Result};

@@ -1,8 +1,51 @@
 //! The linker, in process.
 
+use std::ffi::c_char;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::sync::{Mutex, PoisonError};
+
+use crate::shim::{CommandLine, Sink};
 use crate::{Error, Result};
 
-/// Makes a shared object of one x86-64 object file.
-pub fn link_shared(_object: &[u8]) -> Result<Vec<u8>> {
-    Err(Error::Internal("lld is not linked in".into()))
+#[expect(improper_ctypes, reason = "C++ never looks into the state of a sink")]
+unsafe extern "C" {
+    fn weft_lld_link(args: *const *const c_char, count: usize, output: Sink, log: Sink) -> bool;
+}
+
+/// lld keeps its state in globals.
+static LLD: Mutex<()> = Mutex::new(());
+
+/// Makes a shared object of one x86-64 object file. Undefined symbols are left to the dynamic loader.
+pub fn link_shared(object: &[u8]) -> Result<Vec<u8>> {
+    let input = in_memory(object).map_err(|error| Error::Internal(format!("cannot hand code to lld: {error}")))?;
+    let path = format!("/proc/self/fd/{}", input.as_raw_fd());
+    // Few segments make for few system calls in `dlopen`.
+    let layout = ["--no-rosegment", "-znorelro", "-znoexecstack", "--hash-style=gnu", "--eh-frame-hdr"];
+    let fixed = ["ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--build-id=fast", "-o", "-", &path];
+    let command = CommandLine::new(fixed.into_iter().chain(layout))?;
+
+    let (mut output, mut log) = (Vec::new(), Vec::new());
+    let _only_user = LLD.lock().unwrap_or_else(PoisonError::into_inner);
+    let (args, count) = (command.pointers.as_ptr(), command.pointers.len());
+    // SAFETY: the arguments outlive the call, and the lock keeps other threads out of lld.
+    if unsafe { weft_lld_link(args, count, Sink::new(&mut output), Sink::new(&mut log)) } {
+        Ok(output)
+    } else {
+        Err(Error::Internal(String::from_utf8_lossy(&log).into_owned()))
+    }
+}
+
+/// A file that needs no writable directory.
+fn in_memory(contents: &[u8]) -> io::Result<File> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"weft-object".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    file.write_all(contents)?;
+    Ok(file)
 }

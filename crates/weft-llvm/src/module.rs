@@ -57,6 +57,13 @@ impl Module {
         Self::from_raw(module).ok_or_else(take_diagnostics)
     }
 
+    /// Like [`Self::link`], but reads only the function bodies that come along.
+    pub fn link_bitcode(&self, bitcode: &[u8]) -> Result<(), String> {
+        // SAFETY: linking destroys the lazy module, so nothing reads the bytes after this call.
+        let bitcode = unsafe { &*std::ptr::from_ref(bitcode) };
+        self.link(Self::lazily_from_bitcode(bitcode)?)
+    }
+
     pub fn from_text(ir: &str) -> Result<Self, String> {
         let (buffer, mut module, mut error) = (copy_to_buffer(ir.as_bytes()), null_mut(), null_mut());
         ffi!(llvm_sys::ir_reader::LLVMParseIRInContext2(raw_context(), buffer, &mut module, &mut error));

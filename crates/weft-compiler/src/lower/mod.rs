@@ -1,8 +1,23 @@
 //! Lowering that both back ends share.
+//!
+//! [`prepare`] works on a whole program, once, and does as little as it can, since most kernels of a large program
+//! are never launched. [`isolate`] then does the rest for one variant of one kernel.
 
-use weft_abi::program::KernelInfo;
+pub mod aliasing;
+mod call_graph;
+mod check;
+mod constructors;
+mod describe;
+pub mod enqueue;
+pub mod globals;
+mod isolate;
+pub mod locals;
+mod prepare;
+mod primitive;
+pub mod printf;
+mod relocate;
+pub mod samplers;
+mod specialise;
 
-/// One variant of one kernel, with all that it calls.
-pub struct Isolated {
-    pub info: KernelInfo,
-}
+pub use isolate::{Isolated, isolate};
+pub use prepare::prepare;

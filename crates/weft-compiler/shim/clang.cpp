@@ -1,0 +1,153 @@
+// Runs Clang's front end in process. `src/clang/ffi.rs` declares the other side.
+
+#include <clang/AST/Attr.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/SemaConsumer.h>
+#include <llvm/IR/Module.h>
+
+#include "shim.h"
+
+using namespace clang;
+using namespace llvm;
+
+enum class EntryKind : uint32_t { Missing, File, Directory };
+
+struct Entry {
+    EntryKind kind;
+    // Equal for two paths exactly when they name one file.
+    uint64_t device, inode;
+    // Followed by a zero byte, and alive until the compilation ends.
+    Bytes contents;
+};
+
+// All that Clang knows of the world outside.
+struct Files {
+    void *state;
+    Entry (*look_up)(void *state, Bytes path);
+    Bytes directory;
+};
+
+struct Compiled {
+    // Null after an error.
+    LLVMModuleRef module;
+    bool hides_builtin;
+};
+
+namespace {
+
+class OpenFile final : public vfs::File {
+    vfs::Status about;
+    StringRef contents;
+
+public:
+    OpenFile(vfs::Status about, StringRef contents) : about(std::move(about)), contents(contents) {}
+    ErrorOr<vfs::Status> status() override { return about; }
+    ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool, bool) override {
+        return MemoryBuffer::getMemBuffer(contents, name.str());
+    }
+    std::error_code close() override { return {}; }
+};
+
+class CallbackFileSystem final : public vfs::FileSystem {
+    Files files;
+
+    static vfs::Status describe(const Twine &path, const Entry &entry) {
+        using sys::fs::file_type;
+        auto type = entry.kind == EntryKind::File ? file_type::regular_file : file_type::directory_file;
+        return {path, {entry.device, entry.inode}, {}, 0, 0, entry.contents.size, type, sys::fs::all_read};
+    }
+    Entry find(const Twine &path) { return files.look_up(files.state, Bytes::of(path.str())); }
+
+public:
+    explicit CallbackFileSystem(Files files) : files(files) {}
+    ErrorOr<vfs::Status> status(const Twine &path) override {
+        Entry entry = find(path);
+        if (entry.kind == EntryKind::Missing) return std::errc::no_such_file_or_directory;
+        return describe(path, entry);
+    }
+    ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
+        Entry entry = find(path);
+        if (entry.kind == EntryKind::Missing) return std::errc::no_such_file_or_directory;
+        if (entry.kind == EntryKind::Directory) return std::errc::is_a_directory;
+        return std::make_unique<OpenFile>(describe(path, entry), entry.contents.text());
+    }
+    vfs::directory_iterator dir_begin(const Twine &, std::error_code &) override { return {}; }
+    ErrorOr<std::string> getCurrentWorkingDirectory() const override { return files.directory.text().str(); }
+    std::error_code setCurrentWorkingDirectory(const Twine &) override {
+        return std::make_error_code(std::errc::operation_not_supported);
+    }
+};
+
+// Clang declares a built-in function only when its name is not found, so one overload by the user hides them all.
+class OverloadWatcher final : public SemaConsumer {
+    Sema *sema = nullptr;
+    bool &hides_builtin;
+
+public:
+    explicit OverloadWatcher(bool &hides_builtin) : hides_builtin(hides_builtin) {}
+    void InitializeSema(Sema &sema) override { this->sema = &sema; }
+    bool HandleTopLevelDecl(DeclGroupRef group) override {
+        for (Decl *declaration : group) {
+            FunctionDecl *function = declaration->getAsFunction();
+            if (!function || !function->getIdentifier() || function->getIdentifier()->getBuiltinID()) continue;
+            if (sema->getSourceManager().isInSystemHeader(function->getLocation())) continue;
+            if (!function->hasAttr<OverloadableAttr>() && !sema->getLangOpts().CPlusPlus) continue;
+            LookupResult found(*sema, function->getDeclName(), function->getLocation(), Sema::LookupOrdinaryName);
+            found.suppressDiagnostics();
+            hides_builtin |= sema->LookupBuiltin(found);
+        }
+        return true;
+    }
+};
+
+// Stops at unoptimised IR, without the pass managers and the target machine that Clang's own actions set up.
+class EmitModule final : public ASTFrontendAction {
+    LLVMContext &context;
+    CodeGenerator *generator = nullptr;
+
+    std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang, StringRef name) override {
+        std::unique_ptr<CodeGenerator> owned(
+            CreateLLVMCodeGen(clang.getDiagnostics(), name, clang.getVirtualFileSystemPtr(), clang.getHeaderSearchOpts(),
+                              clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context));
+        generator = owned.get();
+        std::vector<std::unique_ptr<ASTConsumer>> consumers;
+        consumers.push_back(std::make_unique<OverloadWatcher>(result.hides_builtin));
+        consumers.push_back(std::move(owned));
+        return std::make_unique<MultiplexConsumer>(std::move(consumers));
+    }
+    void EndSourceFileAction() override {
+        if (generator && !getCompilerInstance().getDiagnostics().hasErrorOccurred()) {
+            std::unique_ptr<llvm::Module> module(generator->ReleaseModule());
+            result.module = wrap(module.release());
+        }
+    }
+
+public:
+    Compiled result{};
+    explicit EmitModule(LLVMContext &context) : context(context) {}
+};
+
+} // namespace
+
+// `args` are those of `clang -cc1`.
+extern "C" Compiled weft_clang_compile(LLVMContextRef context, const char *const *args, size_t count, Files files,
+                                       Sink log) {
+    SinkStream stream(log);
+    DiagnosticOptions plain;
+    TextDiagnosticPrinter printer(stream, plain);
+    DiagnosticsEngine early(DiagnosticIDs::create(), plain, &printer, /*ShouldOwnClient=*/false);
+    CompilerInstance clang;
+    if (!CompilerInvocation::CreateFromArgs(clang.getInvocation(), {args, count}, early)) return {};
+
+    clang.setVirtualFileSystem(makeIntrusiveRefCnt<CallbackFileSystem>(files));
+    clang.createDiagnostics(new TextDiagnosticPrinter(stream, clang.getDiagnosticOpts()));
+    clang.setVerboseOutputStream(stream);
+    EmitModule action(*unwrap(context));
+    clang.ExecuteAction(action);
+    return action.result;
+}

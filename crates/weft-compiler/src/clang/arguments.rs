@@ -1,0 +1,113 @@
+//! The command line of `clang -cc1`.
+
+use weft_abi::protocol::{Compile, CompileOptions, Dialect, Language};
+
+use super::files::SYSTEM_DIRECTORY;
+use crate::portable;
+
+/// How the built-in functions are declared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Declarations {
+    /// From Clang's tables, each when its name is first used.
+    OnDemand,
+    /// From `opencl-c.h`, which takes far longer than most programs.
+    All,
+}
+
+const ALWAYS: &[&str] = &[
+    "-ffake-address-space-map",
+    "-U__NVPTX__",
+    "-U__PTX__",
+    // No pass runs here. The level only makes Clang emit `inline` functions and leave out `optnone`.
+    "-O2",
+    "-discard-value-names",
+    "-disable-lifetime-markers",
+    // Real programs pun types and pass uninitialised values. Neither may become a wrong result.
+    "-relaxed-aliasing",
+    "-no-enable-noundef-analysis",
+    "-fgnu-keywords",
+    "-fno-threadsafe-statics",
+    "-cl-kernel-arg-info",
+    "-finclude-default-header",
+    "-fshow-overloads=best",
+    "-ferror-limit",
+    "20",
+    "-Wno-builtin-macro-redefined",
+];
+
+/// Errors in recent Clang that other drivers accept.
+const TOLERATED: &[&str] = &["incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch"];
+
+/// Clang's own extensions that a program may enable with a pragma.
+const CLANG_EXTENSIONS: &[&str] =
+    &["cl_clang_storage_class_specifiers", "__cl_clang_bitfields", "__cl_clang_non_portable_kernel_param_types"];
+
+pub fn build(request: &Compile, declarations: Declarations) -> Vec<String> {
+    let options = &request.options;
+    let mut line: Vec<String> = ALWAYS.iter().map(|&argument| argument.into()).collect();
+    line.extend(["-triple", portable::TRIPLE, "-internal-isystem", SYSTEM_DIRECTORY].map(String::from));
+    if declarations == Declarations::OnDemand {
+        line.push("-fdeclare-opencl-builtins".into());
+    }
+    language(options.language, &mut line);
+    dialect(&request.dialect, options.language, &mut line);
+    switches(options, &mut line);
+    if options.debug {
+        line.push(format!("-fdebug-compilation-dir={}", String::from_utf8_lossy(&request.directory)));
+        line.extend(["-main-file-name".into(), request.name.clone()]);
+    }
+    for define in &options.defines {
+        line.extend(["-D".into(), define.clone()]);
+    }
+    // The request's headers appear in the working directory, and must be found before any other.
+    let first = (!request.headers.is_empty()).then_some(".");
+    for directory in first.into_iter().chain(options.include_directories.iter().map(String::as_str)).chain(["."]) {
+        line.extend(["-I".into(), directory.into()]);
+    }
+    let is_option = request.name.starts_with('-');
+    line.push(format!("{}{}", if is_option { "./" } else { "" }, request.name));
+    line
+}
+
+fn language(language: Language, line: &mut Vec<String>) {
+    let (kind, standard) = match language {
+        Language::C(version) => ("cl", format!("CL{}.{}", version.min(300) / 100, version.min(300) / 10 % 10)),
+        Language::Cpp(100) => ("clcpp", "CLC++1.0".into()),
+        Language::Cpp(_) => ("clcpp", "CLC++2021".into()),
+    };
+    line.extend(["-x".into(), kind.into(), format!("-cl-std={standard}"), "-DCL_VERSION_3_1=310".into()]);
+    // Clang does not know 3.1, which differs from 3.0 only in features that it does know.
+    if let Language::C(version @ 301..) = language {
+        line.extend(["-U__OPENCL_C_VERSION__".into(), format!("-D__OPENCL_C_VERSION__={version}")]);
+    }
+}
+
+fn dialect(dialect: &Dialect, language: Language, line: &mut Vec<String>) {
+    let has_feature_macros = !matches!(language, Language::C(..200));
+    let features = dialect.features.iter().map(String::as_str);
+    let features: Vec<_> = features.filter(|name| has_feature_macros || !name.starts_with("__opencl_c_")).collect();
+    line.push(format!("-cl-ext=-all,+{}", [&features, CLANG_EXTENSIONS].concat().join(",+")));
+    // Clang itself defines macros only for the extensions that change the language.
+    line.extend(features.iter().map(|name| format!("-D{name}=1")));
+    line.extend(dialect.macros.iter().map(|definition| format!("-D{definition}")));
+}
+
+fn switches(options: &CompileOptions, line: &mut Vec<String>) {
+    let switches = [
+        (options.single_precision_constant, "-cl-single-precision-constant"),
+        (options.correctly_rounded_divide_sqrt, "-cl-fp32-correctly-rounded-divide-sqrt"),
+        (options.mad_enable || options.unsafe_math || options.fast_relaxed_math, "-ffp-contract=fast"),
+        (options.no_signed_zeros, "-cl-no-signed-zeros"),
+        (options.unsafe_math, "-cl-unsafe-math-optimizations"),
+        (options.finite_math_only, "-cl-finite-math-only"),
+        (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
+        (options.no_warnings, "-w"),
+        (options.warnings_are_errors, "-Werror"),
+        (options.debug, "-debug-info-kind=limited"),
+        (options.debug, "-dwarf-version=4"),
+    ];
+    line.extend(switches.into_iter().filter(|(on, _)| *on).map(|(_, switch)| switch.into()));
+    if !options.warnings_are_errors {
+        line.extend(TOLERATED.iter().map(|warning| format!("-Wno-error={warning}")));
+    }
+}

@@ -1,0 +1,51 @@
+//! Keeps `noalias` from moving memory accesses across synchronisation.
+//!
+//! To LLVM, `noalias` means that nothing else changes the memory while the function runs, not even a barrier. To
+//! OpenCL, `restrict` does not stop other work-items from writing through their own copy of the pointer. The two
+//! agree only where work-items do not synchronise, or where the kernel never writes through the pointer.
+
+use weft_llvm::names::*;
+use weft_llvm::{Attribute, Module, Slot, Value};
+
+use super::primitive::calls_of;
+use crate::{Error, Result};
+
+/// Primitives that order one work-item's accesses against another's.
+const BARRIERS: [&str; 2] = ["__weft_barrier", "__weft_sub_group_barrier"];
+
+/// Needs the built-in functions linked.
+pub fn respect_synchronisation(module: &Module, kernel: Value) -> Result<()> {
+    let is_noalias = |&(function, slot): &(Value, Slot)| function.has_attribute(slot, "noalias");
+    let claims: Vec<_> = module.functions().into_iter().flat_map(parameters).filter(is_noalias).collect();
+    if claims.is_empty() || !synchronises(module) {
+        return Ok(());
+    }
+    claims.iter().for_each(|&(function, slot)| function.remove_attribute(slot, "noalias"));
+    if claims.iter().any(|&(function, _)| function == kernel) {
+        module.run_passes("function(sroa),cgscc(function-attrs)", None).map_err(Error::Internal)?;
+        for (_, slot) in claims.into_iter().filter(|&(function, _)| function == kernel) {
+            if kernel.has_attribute(slot, "readonly") {
+                kernel.add_attribute(slot, Attribute::flag("noalias"));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn parameters(function: Value) -> impl Iterator<Item = (Value, Slot)> {
+    let count = if function.is_declaration() { 0 } else { function.params().len() as u32 };
+    (0..count).map(move |index| (function, Slot::Param(index)))
+}
+
+fn synchronises(module: &Module) -> bool {
+    let orders = |inst: Value| match inst.opcode() {
+        Some(LLVMFence | LLVMAtomicCmpXchg) => true,
+        Some(LLVMLoad | LLVMStore | LLVMAtomicRMW) => {
+            inst.is_volatile() || !matches!(inst.ordering(), LLVMAtomicOrderingNotAtomic | LLVMAtomicOrderingMonotonic)
+        }
+        Some(LLVMCall) => inst.callee().is_none(),
+        _ => false,
+    };
+    BARRIERS.iter().any(|name| !calls_of(module, name).is_empty())
+        || module.functions().into_iter().flat_map(Value::instructions).any(orders)
+}

@@ -1,0 +1,111 @@
+//! What each function needs, together with all that it calls.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use weft_abi::program::Uses;
+use weft_llvm::names::*;
+use weft_llvm::{Layout, Module, Value};
+
+use super::primitive::source_name;
+use super::{enqueue, locals, printf, relocate};
+use crate::{Error, Result};
+
+/// The built-in functions on device queues and events that `enqueue` does not lower.
+const QUEUE_FUNCTIONS: &[&str] = &[
+    "capture_event_profiling_info",
+    "create_user_event",
+    "enqueue_marker",
+    "get_default_queue",
+    "is_valid_event",
+    "release_event",
+    "retain_event",
+    "set_user_event_status",
+];
+
+#[derive(Default)]
+pub struct Needs {
+    pub uses: Uses,
+    /// The private arrays and structs of the deepest chain of calls, in bytes.
+    pub private_size: u64,
+    pub local_variables: HashSet<Value>,
+    /// The kernel indices of the blocks that are enqueued or queried.
+    pub blocks: BTreeSet<u32>,
+}
+
+impl Needs {
+    fn include(&mut self, callee: &Self) {
+        self.uses.printf |= callee.uses.printf;
+        self.uses.device_enqueue |= callee.uses.device_enqueue;
+        self.uses.sub_groups |= callee.uses.sub_groups;
+        self.uses.work_group |= callee.uses.work_group;
+        self.private_size = self.private_size.max(callee.private_size);
+        self.local_variables.extend(&callee.local_variables);
+        self.blocks.extend(&callee.blocks);
+    }
+}
+
+pub struct CallGraph {
+    layout: Layout,
+    local_variables: HashMap<Value, HashSet<Value>>,
+    /// `None` while a function's callees are being visited.
+    needs: HashMap<Value, Option<Needs>>,
+}
+
+impl CallGraph {
+    /// Refuses recursion.
+    pub fn new(module: &Module) -> Result<Self> {
+        let mut graph = Self { layout: module.layout(), local_variables: HashMap::new(), needs: HashMap::new() };
+        for variable in locals::variables(module) {
+            for inst in relocate::instructions_using(variable) {
+                graph.local_variables.entry(inst.function()).or_default().insert(variable);
+            }
+        }
+        module.functions().into_iter().try_for_each(|function| graph.visit(function))?;
+        Ok(graph)
+    }
+
+    pub fn needs(&self, function: Value) -> &Needs {
+        self.needs[&function].as_ref().expect("every function has been visited")
+    }
+
+    fn visit(&mut self, function: Value) -> Result<()> {
+        match self.needs.get(&function) {
+            Some(Some(_)) => return Ok(()),
+            Some(None) => {
+                let name = function.name();
+                return Err(Error::Program(format!("'{}' is recursive, which OpenCL forbids", source_name(&name))));
+            }
+            None => self.needs.insert(function, None),
+        };
+        let mut needs = Needs::default();
+        if function.is_declaration() {
+            needs.uses = uses_of_builtin(source_name(&function.name()));
+        }
+        needs.local_variables = self.local_variables.remove(&function).unwrap_or_default();
+        let mut frame = 0u64;
+        for inst in function.instructions() {
+            if let Some(callee) = inst.callee() {
+                self.visit(callee)?;
+                needs.include(self.needs(callee));
+                if self.needs(callee).uses.device_enqueue {
+                    needs.blocks.extend(enqueue::block_of(inst));
+                }
+            } else if inst.is(LLVMAlloca) && (inst.allocated_type().is_array() || inst.allocated_type().is_struct()) {
+                frame = frame.saturating_add(self.layout.size(inst.allocated_type()));
+            }
+        }
+        needs.private_size = needs.private_size.saturating_add(frame);
+        self.needs.insert(function, Some(needs));
+        Ok(())
+    }
+}
+
+fn uses_of_builtin(name: &str) -> Uses {
+    let on_blocks = name == enqueue::ENQUEUE || name.starts_with(enqueue::QUERY_PREFIX);
+    Uses {
+        printf: name == printf::WRITE_RECORD,
+        device_enqueue: on_blocks || QUEUE_FUNCTIONS.contains(&name),
+        sub_groups: !on_blocks && name.contains("sub_group"),
+        work_group: !on_blocks && (name.contains("work_group") || ["barrier", "wait_group_events"].contains(&name)),
+    }
+}

@@ -1,0 +1,91 @@
+//! From a portable module to a prepared program.
+
+use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
+use weft_abi::target::Target;
+use weft_llvm::names::*;
+use weft_llvm::{Module, Slot, Value};
+
+use super::call_graph::CallGraph;
+use super::{check, constructors, describe, enqueue, globals, printf, samplers};
+use crate::{Error, Result, portable};
+
+/// A prepared program: each kernel's encoded [`KernelInfo`], and the bitcode. Both are decoded only as far as needed.
+pub(super) type Prepared<'a> = (Vec<&'a [u8]>, &'a [u8]);
+
+/// The symbol of a kernel in prepared bitcode.
+pub(super) fn kernel_symbol(index: usize) -> String {
+    format!("weft.kernel.{index}")
+}
+
+/// Checks, describes and lowers a whole program.
+pub fn prepare(module: &Module, target: &Target) -> Result<(Vec<u8>, ProgramInfo)> {
+    let is_users = |&function: &Value| portable::is_kernel(function) && function.linkage() != LLVMInternalLinkage;
+    let mut kernels: Vec<_> = module.functions().into_iter().filter(is_users).map(|k| (k, KernelRole::User)).collect();
+    let constructor = constructors::gather(module);
+    remove_unreachable(module, kernels.iter().map(|(kernel, _)| *kernel).chain(constructor))?;
+    check::program(module, target)?;
+
+    let blocks = enqueue::lower(module, kernels.len() as u32)?;
+    kernels.extend(blocks.into_iter().map(|block| (block, KernelRole::Block)));
+    kernels.extend(constructor.map(|constructor| (constructor, KernelRole::Constructor)));
+    let strings = printf::lower(module)?;
+    samplers::lower(module);
+    let globals = globals::lower(module)?;
+
+    let graph = CallGraph::new(module)?;
+    let mut infos = Vec::new();
+    for &(kernel, role) in &kernels {
+        infos.push(describe::kernel(module, &graph, kernel, role));
+    }
+    describe::add_descendants(&mut infos);
+    infos.iter().try_for_each(|info| check::kernel(info, target))?;
+
+    make_separable(module, kernels.iter().map(|(kernel, _)| *kernel));
+    Ok((encode(module, &infos)?, ProgramInfo { kernels: infos, globals, strings }))
+}
+
+/// Code that no kernel reaches may call undefined functions, as on other drivers.
+fn remove_unreachable(module: &Module, roots: impl Iterator<Item = Value>) -> Result<()> {
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        function.set_linkage(LLVMInternalLinkage);
+    }
+    roots.for_each(|root| root.set_linkage(LLVMExternalLinkage));
+    for variable in module.variables() {
+        if variable.linkage() == LLVMAppendingLinkage {
+            variable.erase();
+        } else if variable.is_read_only() && !variable.is_declaration() {
+            variable.set_linkage(LLVMInternalLinkage);
+        }
+    }
+    module.run_passes("globaldce", None).map_err(Error::Internal)
+}
+
+/// Lets the linker pull out one kernel with just what it uses.
+fn make_separable(module: &Module, kernels: impl Iterator<Item = Value>) {
+    for symbol in [module.functions(), module.variables()].concat().into_iter().filter(|s| !s.is_declaration()) {
+        let name = symbol.name();
+        if symbol.is_function() && (portable::is_kernel(symbol) || name.starts_with(portable::KERNEL_BODY_PREFIX)) {
+            symbol.remove_attribute(Slot::Function, "noinline");
+            symbol.set_calling_convention(0);
+            symbol.calls().into_iter().for_each(|call| call.set_calling_convention(0));
+        }
+        symbol.set_linkage(LLVMInternalLinkage);
+        // The user's `memcpy` or `sinf` must not be taken for the C library's, nor replace a built-in function.
+        symbol.set_name(&format!("{name}.user"));
+    }
+    for (index, kernel) in kernels.enumerate() {
+        kernel.set_name(&kernel_symbol(index));
+        kernel.set_linkage(LLVMLinkOnceODRLinkage);
+    }
+}
+
+fn encode(module: &Module, kernels: &[KernelInfo]) -> Result<Vec<u8>> {
+    if cfg!(debug_assertions) {
+        module.verify().map_err(Error::Internal)?;
+    }
+    let encode = || {
+        let kernels = kernels.iter().map(postcard::to_stdvec).collect::<postcard::Result<Vec<_>>>()?;
+        postcard::to_stdvec(&(kernels, weft_abi::protocol::ByteBuf::from(module.to_bitcode())))
+    };
+    encode().map_err(|error| Error::Internal(error.to_string()))
+}

@@ -1,0 +1,90 @@
+//! Builds what a variant knows of the arguments into the kernel. What it knows of the range is the back ends' part.
+
+use std::mem::offset_of;
+
+use weft_abi::launch::ImageDescriptor;
+use weft_abi::program::{ArgKind, KernelInfo};
+use weft_abi::target::Variant;
+use weft_llvm::names::*;
+use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+
+use super::locals;
+use super::primitive::calls_of;
+use crate::portable::space;
+use crate::{Error, Result};
+
+const IMAGE_FORMAT: &str = "__weft_image_format";
+
+pub fn arguments(module: &Module, kernel: Value, info: &KernelInfo, variant: &Variant) -> Result<()> {
+    let start = kernel.entry().instructions().into_iter().find(|inst| !inst.is(LLVMAlloca));
+    let build = Builder::before(start.expect("a block has a terminator"));
+    for (index, bytes) in &variant.constants {
+        let Some(arg) = info.args.get(*index as usize).filter(|arg| arg.size as usize == bytes.len()) else {
+            return Err(Error::Internal(format!("the variant's constant does not fit argument {index}")));
+        };
+        let param = kernel.param(*index);
+        if arg.kind == ArgKind::Local {
+            param.replace_uses(build.offset(locals::base(module, &build), constant(Type::i64(), bytes)));
+        } else if kernel.has_attribute(Slot::Param(*index), "byval") {
+            param.replace_uses(private_copy(module, &build, kernel, *index, bytes));
+        } else {
+            param.replace_uses(constant(param.ty(), bytes));
+        }
+    }
+    for (arg, index) in info.args.iter().zip(0..) {
+        if variant.disjoint_buffers && matches!(arg.kind, ArgKind::Global | ArgKind::Constant) {
+            kernel.add_attribute(Slot::Param(index), Attribute::flag("noalias"));
+        }
+    }
+    Ok(())
+}
+
+fn constant(ty: Type, bytes: &[u8]) -> Value {
+    if ty.is_vector() {
+        let elements = bytes.chunks(ty.element().bits().div_ceil(8) as usize).take(ty.count() as usize);
+        return Value::const_vector(&elements.map(|bytes| constant(ty.element(), bytes)).collect::<Vec<_>>());
+    }
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte));
+    Type::int(if ty.is_ptr() { 64 } else { ty.bits() }).const_int(bits).const_cast(ty)
+}
+
+/// A kernel may write to its copy of a struct.
+fn private_copy(module: &Module, build: &Builder, kernel: Value, index: u32, bytes: &[u8]) -> Value {
+    let attribute = |name| kernel.attribute(Slot::Param(index), name);
+    let initializer = Value::const_bytes(bytes);
+    let copy =
+        Builder::at_start(kernel.entry()).alloca(attribute("byval").map_or(initializer.ty(), Attribute::as_type));
+    let align = attribute("align").map_or(1, |align| align.as_number() as u32).max(copy.alignment());
+    let original = module.add_variable("argument", initializer.ty(), space::CONSTANT).set_alignment(align);
+    original.set_initializer(initializer);
+    original.set_read_only(true);
+    original.set_linkage(LLVMInternalLinkage);
+    build.memcpy(copy.set_alignment(align), original, Value::i64(bytes.len() as i64), align);
+    copy
+}
+
+/// Replaces each query of an image's format by a constant, or else by a load. Needs the built-in functions linked.
+pub fn image_formats(module: &Module, kernel: Value, variant: &Variant) -> Result<()> {
+    if !variant.image_formats.is_empty() && !calls_of(module, IMAGE_FORMAT).is_empty() {
+        // Only in the kernel itself can a query be traced to an argument.
+        for function in module.functions().into_iter().filter(|&f| f != kernel && !f.is_declaration()) {
+            if !function.has_attribute(Slot::Function, "noinline") {
+                function.add_attribute(Slot::Function, Attribute::flag("alwaysinline"));
+            }
+        }
+        let pipeline = "function(sroa),always-inline,function(sroa,instsimplify)";
+        module.run_passes(pipeline, None).map_err(Error::Internal)?;
+    }
+    let params = kernel.params();
+    for call in calls_of(module, IMAGE_FORMAT) {
+        let (image, build) = (call.operand(0), Builder::before(call));
+        let known = variant.image_formats.iter().find(|(index, _)| params.get(*index as usize) == Some(&image));
+        call.replace_and_erase(known.map(|&(_, format)| Value::i32(format as i32)).unwrap_or_else(|| {
+            let field = build.offset(image, Value::i64(offset_of!(ImageDescriptor, format) as i64));
+            let load = build.load(Type::i32(), field);
+            load.set_metadata("invariant.load", Some(Value::md_node(&[])));
+            load
+        }));
+    }
+    Ok(())
+}

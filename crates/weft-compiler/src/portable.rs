@@ -1,0 +1,88 @@
+//! Portable bitcode: what both front ends emit, and what program binaries hold.
+//!
+//! It is what Clang 22 emits for [`TRIPLE`] with SPIR's address spaces, and on each kernel the attributes below.
+//! Users store it, so later versions must go on reading all that this one writes.
+
+use weft_abi::protocol::{CompileOptions, Language};
+use weft_llvm::names::*;
+use weft_llvm::{Attribute, Module, Slot, Value};
+
+use crate::{Error, Result};
+
+/// Unlike `spir64`, it makes handles plain pointers and passes vectors as they are. It does not name the device.
+pub const TRIPLE: &str = "nvptx64-nvidia-cuda";
+pub const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+
+/// The calling convention of kernels, `ptx_kernel`.
+pub const KERNEL_CONVENTION: u32 = 71;
+
+/// Address spaces.
+pub mod space {
+    pub const PRIVATE: u32 = 0;
+    pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
+    pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
+}
+
+/// The build options that outlive the front end, as string attributes of kernels.
+pub mod option {
+    pub const ARG_INFO: &str = "weft-arg-info";
+    pub const FLUSH_DENORMALS: &str = "weft-flush-denormals";
+    pub const OPT_DISABLE: &str = "weft-opt-disable";
+    pub const UNIFORM_GROUPS: &str = "weft-uniform-groups";
+}
+
+/// Clang puts a kernel's body into a function with this prefix, so that other kernels can call it.
+pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
+pub fn is_kernel(function: Value) -> bool {
+    function.calling_convention() == KERNEL_CONVENTION && !function.is_declaration()
+}
+
+/// The last step of both front ends.
+pub fn finish(module: &Module, options: &CompileOptions) {
+    let uniform_groups = options.uniform_work_group_size || matches!(options.language, Language::C(..200));
+    let marks = [
+        (options.kernel_arg_info, option::ARG_INFO),
+        (options.denorms_are_zero, option::FLUSH_DENORMALS),
+        (options.opt_disable, option::OPT_DISABLE),
+        (uniform_groups, option::UNIFORM_GROUPS),
+    ];
+    for function in module.functions() {
+        // By C99 a plain `inline` function needs a second, external definition. No driver asks for one.
+        if function.linkage() == LLVMAvailableExternallyLinkage {
+            function.set_linkage(LLVMLinkOnceODRLinkage);
+        }
+        if is_kernel(function) {
+            for (_, name) in marks.iter().filter(|(on, _)| *on) {
+                function.add_attribute(Slot::Function, Attribute::string(name, ""));
+            }
+            // Only blocks and constructors have no argument metadata, and their names may repeat in other modules.
+            if function.metadata("kernel_arg_addr_space").is_none() {
+                function.set_linkage(LLVMInternalLinkage);
+            }
+        }
+    }
+}
+
+pub fn read(bitcode: &[u8]) -> Result<Module> {
+    Module::from_bitcode(bitcode).map_err(|reason| Error::Program(format!("the program's code is damaged: {reason}")))
+}
+
+/// Joins compiled objects and libraries. Symbols may stay undefined.
+pub fn link<'a>(modules: impl IntoIterator<Item = &'a [u8]>) -> Result<Module> {
+    let whole = Module::new("program");
+    whole.set_target(TRIPLE, LAYOUT);
+    for bitcode in modules {
+        let module = read(bitcode)?;
+        // LLVM drops a `linkonce` definition that nothing needs yet, though a later module may.
+        for symbol in [module.functions(), module.variables()].concat() {
+            if symbol.linkage() == LLVMLinkOnceODRLinkage {
+                symbol.set_linkage(LLVMWeakODRLinkage);
+            }
+        }
+        whole.link(module).map_err(|reason| Error::Program(reason.replace(KERNEL_BODY_PREFIX, "")))?;
+    }
+    Ok(whole)
+}

@@ -1,0 +1,56 @@
+//! Answers the driver's requests.
+
+use std::fmt::Write as _;
+use std::io::{self, Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use weft_abi::protocol::{self, Generate, Output, Request, Response};
+use weft_abi::target::Target;
+
+use crate::{Error, Result, backend, clang, lower, portable, spirv};
+
+/// Serves until the driver closes its end.
+pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result<()> {
+    loop {
+        let request = match protocol::receive(requests) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+            request => request?,
+        };
+        // The driver need not wait while the context is torn down.
+        weft_llvm::with_context(|| protocol::send(responses, &respond(&request)))?;
+    }
+}
+
+/// Answers one request, in the current LLVM context.
+pub fn respond(request: &Request) -> Response {
+    let mut log = String::new();
+    let outcome = catch_unwind(AssertUnwindSafe(|| execute(request, &mut log))).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Internal(message.unwrap_or("a panic").into()))
+    });
+    let output = outcome.inspect_err(|error| drop(writeln!(log, "{}", error.to_string().trim_end()))).ok();
+    Response { log, output }
+}
+
+fn execute(request: &Request, log: &mut String) -> Result<Output> {
+    let (module, dependencies) = match request {
+        Request::Compile(compile) => clang::compile(compile, log)?,
+        Request::Translate { spirv, constants, options } => (spirv::translate(spirv, constants, options)?, Vec::new()),
+        Request::Link { modules } => (portable::link(modules.iter().map(|module| module.as_slice()))?, Vec::new()),
+        Request::Prepare { module, target } => {
+            let (prepared, info) = lower::prepare(&portable::read(module)?, target)?;
+            return Ok(Output::Program { prepared: prepared.into(), info });
+        }
+        Request::Generate(request) => return generate(request),
+    };
+    Ok(Output::Module { bitcode: module.to_bitcode().into(), dependencies })
+}
+
+fn generate(request: &Generate) -> Result<Output> {
+    let Generate { prepared, kernel, target, variant, emit } = request;
+    let isolated = lower::isolate(prepared, *kernel, target, variant)?;
+    match target {
+        Target::Cpu(target) => backend::cpu::generate(isolated, target, variant, *emit),
+        Target::Gpu(target) => backend::gpu::generate(isolated, target, variant, *emit),
+    }
+}
