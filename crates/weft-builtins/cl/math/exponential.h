@@ -1,0 +1,32 @@
+// The steps of an exponential: split the argument into `n * log(2) + r`, approximate at `r`, and scale by 2^n.
+#include "generated/exponentials.h"
+
+// `n` travels as `shifted`, the sum of it and this, whose low bits are the exponent field of 2^n.
+#define EXPONENT_SHIFTER (SHIFTER + BIAS)
+
+INLINE T shifted_power(T shifted) { return FROM_BITS(TO_BITS(shifted) << FRACTION_WIDTH); }
+
+// `p * 2^n` for `p` within some 2^20 of 1. Where `n` alone decides on overflow or underflow, `p` may be anything.
+INLINE T scale(T p, T shifted) {
+    T n = shifted - EXPONENT_SHIFTER, result = p * shifted_power(shifted);
+    bool extreme = ABS(n) >= BIAS;
+    if (RARELY(extreme)) {
+        T part = RINT(n * 0.5f), wide = p * two_to(part) * two_to(n - part);
+        wide = SELECT(ABS(n) > 1.5f * BIAS, SELECT(n > 0, INFINITY, 0), wide);
+        result = SELECT(extreme, wide, result);
+    }
+    return result;
+}
+
+// Returns `r`.
+INLINE T reduce_by_ln_2(T x, private T *shifted) {
+    *shifted = MAD(x, LOG2_E, EXPONENT_SHIFTER);
+    T n = *shifted - EXPONENT_SHIFTER;
+    return MAD(n, -LN_2_LOW, MAD(n, -LN_2_HIGH, x));
+}
+
+// `expm1(x)`, as long as `exp(x)` is well within the normal range.
+INLINE T moderate_expm1(T x) {
+    T shifted, r = reduce_by_ln_2(x, &shifted), power = shifted_power(shifted);
+    return MAD(MAD(r * r, expm1_polynomial(r), r), power, power - 1);
+}
