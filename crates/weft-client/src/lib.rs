@@ -16,6 +16,7 @@ mod session;
 mod status;
 pub mod sys;
 mod target;
+mod vendors;
 
 pub use calls::{read_info, read_info_list, text_of};
 pub use device::{Device, DeviceSummary, Platform, Selection};
@@ -25,3 +26,4 @@ pub use plain::{Plain, bytes_of};
 pub use session::Cl;
 pub use status::Status;
 pub use target::Target;
+pub use vendors::Vendors;

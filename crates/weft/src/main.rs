@@ -18,6 +18,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     weft_check::serve_if_child();
+    weft_fuzz::serve_if_child();
     output::end_quietly_on_a_closed_pipe();
     Arguments::parse().command.run().unwrap_or_else(|error| {
         eprintln!("weft: {error:#}");

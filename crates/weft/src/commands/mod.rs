@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 mod check;
+mod fuzz;
 mod run;
 
 use std::num::NonZero;
@@ -12,6 +13,7 @@ use anyhow::Result;
 pub enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
+    Fuzz(fuzz::Arguments),
 }
 
 impl Command {
@@ -19,6 +21,7 @@ impl Command {
         match self {
             Self::Run(arguments) => run::run(arguments),
             Self::Check(arguments) => check::run(arguments),
+            Self::Fuzz(arguments) => fuzz::run(arguments),
         }
     }
 }

@@ -1,0 +1,219 @@
+//! Loads, stores and atomics in global and constant memory.
+
+use fastrand::Rng;
+
+use super::expression::{convert, wrapping};
+use super::scope::{Flow, Level, Within};
+use super::types::{Class, Type, UINT};
+use super::{Feature, Generator};
+use crate::case::{BUFFER_ALIGN, IN_BYTES, TABLE_BYTES};
+use crate::node::Node;
+
+/// Operations whose order does not change the final value. Each has its own counters at the start of `shared`.
+pub const COMMUTATIVE: [&str; 6] = ["add", "xor", "min", "max", "or", "sub"];
+const COUNTERS_EACH: usize = 8;
+/// The counter that hands out tickets follows the others.
+const TICKET: usize = COMMUTATIVE.len() * COUNTERS_EACH;
+pub const COUNTER_WORDS: usize = TICKET + 1;
+
+/// A buffer in which each work-item owns a few elements. The last of them ends the buffer.
+#[derive(Clone)]
+pub struct Slots {
+    ty: Type,
+    each: usize,
+    items: usize,
+    /// With `#` for the slot.
+    position: String,
+}
+
+impl Slots {
+    pub fn draw(rng: &mut Rng, ty: Type, items: usize) -> Self {
+        let each = rng.usize(1..=4);
+        let position = match rng.u8(..8) {
+            0..=3 => format!("# * {items} + item"),
+            4 | 5 => format!("item * {each} + #"),
+            6 => format!("# * {items} + {} - item", items - 1),
+            // A prime above the number of work-items permutes them.
+            _ => format!("# * {items} + item * 7919 % {items}"),
+        };
+        Self { ty, each, items, position }
+    }
+
+    fn used_bytes(&self) -> usize {
+        self.items * self.each * self.ty.width * self.ty.element_bytes()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.used_bytes().next_multiple_of(BUFFER_ALIGN)
+    }
+
+    /// The scalars before the first slot.
+    fn padding(&self) -> usize {
+        (self.bytes() - self.used_bytes()) / self.ty.element_bytes()
+    }
+}
+
+impl Generator {
+    fn slot_index(&mut self, slots: &Slots, depth: u32) -> Node {
+        let slot = if self.chance(70) {
+            Node::text(self.rng.usize(..slots.each))
+        } else {
+            Node::new("(@)", [self.index_below(slots.each, Level::Item, depth)])
+        };
+        Node::new(slots.position.replace('#', "@"), [slot])
+    }
+
+    /// A `uint` in global memory that only this work-item uses.
+    pub(super) fn own_word(&mut self, depth: u32) -> Node {
+        let (slots, buffer) = (self.out.clone(), if self.chance(20) { "twin" } else { "out" });
+        Node::new(format!("{buffer}[{} + @]", slots.padding()), [self.slot_index(&slots, depth)])
+    }
+
+    fn typed_base(&self) -> String {
+        format!("((global {} *)typed + {})", self.typed.ty.element(), self.typed.padding())
+    }
+
+    pub(super) fn load(&mut self, ty: Type, level: Level, depth: u32) -> Node {
+        let may_vary = self.scope.within == Within::Kernel && level == Level::Item;
+        let tile = self.rng.choice(&self.scope.tiles).cloned();
+        let below = depth.saturating_sub(1);
+        match (self.rng.u8(..10), tile) {
+            (0..=4, Some(tile)) => {
+                let index = self.index_below(tile.length, level, depth);
+                convert(Node::new(format!("{}[@]", tile.name), [index]), UINT, ty)
+            }
+            // At depth 0 there is no room for an index of their own.
+            (5, _) if may_vary && depth > 0 => convert(self.own_word(below), UINT, ty),
+            (6, _) if may_vary && depth > 0 => {
+                let (slots, base) = (self.typed.clone(), self.typed_base());
+                let width = slots.ty.width;
+                let template = if width > 1 { format!("vload{width}(@, {base})") } else { format!("{base}[@]") };
+                convert(Node::new(template, [self.slot_index(&slots, below)]), slots.ty, ty)
+            }
+            _ => self.input(ty, level, depth),
+        }
+    }
+
+    /// Reads `in` or `table` as an array of `ty`, or of integers that then become modest floating-point values.
+    pub(super) fn input(&mut self, ty: Type, level: Level, depth: u32) -> Node {
+        let stored = if ty.is_float() { Type { class: Class::Signed, ..ty } } else { ty };
+        let stored = if ty.is_float() && self.chance(50) { Type { bits: 8, ..stored } } else { stored };
+        let from_table = self.scope.within == Within::Kernel && self.chance(15);
+        let (space, name, bytes) =
+            if from_table { ("constant", "table", TABLE_BYTES) } else { ("global const", "in", IN_BYTES) };
+        let element = stored.element();
+        let base = if element == UINT { name.into() } else { format!("(({space} {element} *){name})") };
+        let length = (bytes / stored.element_bytes() - (stored.width - 1)) as i128;
+
+        let index = self.bounded(level, depth);
+        let at = |index: Node| match stored.width {
+            1 => Node::new(format!("{base}[@]"), [index.or_text(0)]),
+            width => Node::new(format!("vload{width}(0, {base} + (@))"), [index.or_text(0)]),
+        };
+        let loaded = if depth > 0 && self.chance(12) {
+            at(Node::new(format!("@ % {length}"), [self.expression(UINT, level, depth - 1)]))
+        } else if !stored.is_vector() && (index.span() > length || self.chance(25)) {
+            // The lanes that the condition turns off would read the guard page.
+            let limit = self.rng.i128(1..=index.greatest.clamp(1, length.min(2000)));
+            Node::new(format!("({stored})GUARDED({base} + {}, @, {limit})", length - limit), [index.node.or_text(0)])
+        } else if index.span() > length {
+            at(Node::new(format!("@ % {length}"), [index.cast(UINT).node]))
+        } else {
+            let first = if self.chance(70) { length - index.span() } else { 0 };
+            at(index.starting_at(first))
+        };
+        let value = convert(loaded, stored, ty);
+        if ty.is_float() {
+            Node::new(format!("(@ * {})", ty.literal(format!("0x1.3p-{}f", stored.bits - 4))), [value])
+        } else {
+            value
+        }
+    }
+
+    pub(super) fn store(&mut self, _: &Flow) -> Node {
+        if self.chance(60) {
+            let operator = self.pick(&["+=", "+=", "^=", "="]);
+            return Node::new(format!("@ {operator} @;\n"), [self.own_word(1), self.expression(UINT, Level::Item, 2)]);
+        }
+        let (slots, base) = (self.typed.clone(), self.typed_base());
+        let (index, value) = (self.slot_index(&slots, 1), self.expression(slots.ty, Level::Item, 2));
+        match slots.ty.width {
+            1 => Node::new(format!("{base}[@] = @;\n"), [index, value]),
+            width => Node::new(format!("vstore{width}(@, @, {base});\n"), [value, index]),
+        }
+    }
+
+    pub(super) fn observe_all(&mut self) -> Vec<Node> {
+        let slots = self.out.clone();
+        self.digest_variables(|generator| {
+            let slot = generator.rng.usize(..slots.each).to_string();
+            Node::text(format!("out[{} + {}]", slots.padding(), slots.position.replace('#', &slot)))
+        })
+    }
+
+    /// Updates the counter `index` of the operation `operation` with a value.
+    pub(super) fn count(&mut self, operation: usize, index: Node, value: Node) -> Node {
+        let (name, first) = (COMMUTATIVE[operation], operation * COUNTERS_EACH);
+        let template = if self.chance(30) {
+            let counter = format!("(volatile global atomic_uint *)&shared[{first} + @]");
+            format!("atomic_fetch_{name}_explicit({counter}, @, memory_order_relaxed, memory_scope_device);\n")
+        } else {
+            format!("atomic_{name}(&shared[{first} + @], @);\n")
+        };
+        Node::new(template, [Node::new("(@)", [index]), value])
+    }
+
+    pub(super) fn atomic(&mut self, flow: &Flow) -> Node {
+        match self.rng.u8(..6) {
+            0 => {
+                // Who gets which ticket is not defined, but the set of tickets is.
+                let add = self.count(0, Node::text(0), Node::text("ticket * ticket"));
+                Node::new(format!("{{\nuint ticket = atomic_inc(&shared[{TICKET}]);\n@}}\n"), [add])
+            }
+            1 => {
+                let call = self.pick(&["atomic_xchg(&@, @)", "atomic_add(&@, @)", "atomic_max(&@, @)"]);
+                let call = Node::new(call, [self.own_word(1), self.expression(UINT, Level::Item, 1)]);
+                self.keep(call, UINT, Level::Item, flow)
+            }
+            2 => {
+                let operands =
+                    [self.own_word(1), self.expression(UINT, Level::Item, 0), self.expression(UINT, Level::Item, 1)];
+                let swap =
+                    "{\nglobal uint *word = &@;\nuint seen = *word + (@ & 1);\natomic_cmpxchg(word, seen, @);\n}\n";
+                Node::new(swap, operands)
+            }
+            _ => {
+                let (operation, level) = (self.pick(&[0, 0, 0, 1, 2, 3, 4, 5]), self.level_from(Level::Group));
+                let (index, value) = (self.index_below(COUNTERS_EACH, level, 1), self.expression(UINT, Level::Item, 1));
+                self.count(operation, index, value)
+            }
+        }
+    }
+
+    /// The address of a `uint` that this work-item may change: private, or in any space that generic pointers reach.
+    pub(super) fn pointer(&mut self) -> Node {
+        let mut private = || {
+            let places: Vec<_> = (0..4).map(|_| self.writable(Level::Item)).collect();
+            // An element of a vector has no address.
+            let place = places.into_iter().find(|place| place.ty == UINT && !place.node.to_string().contains(".s"));
+            Node::new(
+                "&@",
+                [place.map(|place| place.node).unwrap_or_else(|| Node::text(&self.scope.variables[0].name))],
+            )
+        };
+        let (first, mut second) = (private(), private());
+        if self.has(Feature::GenericPointers) && self.scope.within == Within::Kernel && self.chance(60) {
+            second = Node::new("(uint *)&@", [self.own_word(1)]);
+        }
+        let condition = self.condition(Level::Item, 1);
+        Node::new("(@ ? (uint *)@ : @)", [condition, first, second]).or_child(1).or_child(2)
+    }
+
+    pub(super) fn through_pointer(&mut self, _: &Flow) -> Node {
+        let update = Node::new(
+            wrapping(UINT, self.pick(&["+", "*", "^"])),
+            [Node::text("*to"), self.expression(UINT, Level::Item, 1)],
+        );
+        Node::new("{\nuint *to = @;\n*to = @;\n}\n", [self.pointer(), update])
+    }
+}

@@ -1,0 +1,148 @@
+//! `weft fuzz`
+
+use std::fs;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::ProgressBar;
+use serde::Serialize;
+use weft_client::{Vendors, process};
+use weft_fuzz::{Campaign, Case, Feature, Finding, Tally};
+
+use crate::{output, tree};
+
+/// Runs generated kernels on the scalar path, on vector widths and on other drivers, and compares every bit
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  weft fuzz --count 1000 --peer /etc/OpenCL/vendors/intel.icd")]
+pub struct Arguments {
+    /// The first kernel's seed; the others follow it
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    /// How many kernels to run
+    #[arg(long, default_value_t = 200)]
+    count: u32,
+    /// Run every instruction set, width and variant, not a sample for each batch
+    #[arg(long)]
+    exhaustive: bool,
+    /// Another driver that must agree on the integer kernels
+    #[arg(long, value_name = "ICD_FILE")]
+    peer: Vec<PathBuf>,
+    /// Compare the GPU device too, on the integer kernels
+    #[arg(long)]
+    gpu: bool,
+    /// The driver to test [default: this Weft]
+    #[arg(long, value_name = "ICD_FILE")]
+    driver: Option<PathBuf>,
+    /// Leave features out of the kernels
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',',
+          value_parser = PossibleValuesParser::new(Feature::names()).try_map(|name| name.parse::<Feature>()))]
+    without: Vec<Feature>,
+    /// Kernels in one program
+    #[arg(long, default_value = "20")]
+    batch: NonZero<u32>,
+    /// Batches to run at once [default: one for each core]
+    #[arg(short, long)]
+    jobs: Option<NonZero<usize>>,
+    /// The time to spend on shrinking each finding
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    shrink: u32,
+    /// Where to save the kernels of findings
+    #[arg(long, value_name = "DIRECTORY", default_value = "weft-findings")]
+    out: PathBuf,
+    /// Run saved kernels on everything, in place of new ones
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["seed", "count", "print"])]
+    replay: Vec<PathBuf>,
+    /// Print the kernel of --seed and run nothing
+    #[arg(long)]
+    print: bool,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    file: PathBuf,
+    description: String,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    if arguments.print {
+        print!("{}", weft_fuzz::generate(arguments.seed.into(), &arguments.without).case.to_file());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let vendors = |driver: &Path| Vendors::only(driver).with_context(|| format!("cannot read {}", driver.display()));
+    let driver = vendors(&arguments.driver.clone().map_or_else(tree::library, Ok)?)?;
+    let peers = arguments.peer.iter().map(|peer| vendors(peer)).collect::<Result<Vec<_>>>()?;
+    let names = arguments.peer.iter().map(|peer| peer.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+    let campaign = Campaign {
+        vendors: driver.path().into(),
+        peers: names.zip(peers.iter().map(|peer| peer.path().into())).collect(),
+        gpu: arguments.gpu,
+        without: arguments.without.clone(),
+        exhaustive: arguments.exhaustive || !arguments.replay.is_empty(),
+    };
+    let results =
+        if arguments.replay.is_empty() { explore(&arguments, &campaign) } else { replay(&arguments, &campaign) };
+
+    let (mut tally, mut reports) = (Tally::default(), Vec::new());
+    for result in results {
+        let (part, found) = result?;
+        tally += part;
+        reports.extend(found);
+    }
+    if arguments.json {
+        output::print_json(&serde_json::json!({ "tally": tally, "findings": reports }))?;
+    } else {
+        let Tally { kernels, comparisons, with_peers } = tally;
+        println!("{kernels} kernels, {comparisons} comparisons ({with_peers} with peers), {} findings", reports.len());
+    }
+    Ok(output::exit_code(reports.is_empty()))
+}
+
+fn explore(arguments: &Arguments, campaign: &Campaign) -> Vec<Result<(Tally, Vec<Report>)>> {
+    let (first, batch) = (u64::from(arguments.seed), arguments.batch.get());
+    let end = first + u64::from(arguments.count);
+    let starts: Vec<_> = (first..end).step_by(batch as usize).collect();
+    let bar = output::progress(arguments.count as usize);
+    let results = process::in_parallel(&starts, super::jobs(arguments.jobs), |&start| {
+        let (tally, findings) = campaign.run_batch(start..end.min(start + u64::from(batch)))?;
+        let reports = findings.into_iter().map(|finding| {
+            let finding = campaign.shrink(finding, Duration::from_secs(arguments.shrink.into()))?;
+            let file = arguments.out.join(format!("{}.cl", finding.case.name()));
+            let saved = fs::create_dir_all(&arguments.out).and_then(|()| fs::write(&file, finding.case.to_file()));
+            saved.with_context(|| format!("cannot write {}", file.display()))?;
+            Ok(report(arguments, &bar, file, finding))
+        });
+        let reports = reports.collect::<Result<_>>()?;
+        bar.inc(tally.kernels as u64);
+        Ok((tally, reports))
+    });
+    bar.finish_and_clear();
+    results
+}
+
+fn replay(arguments: &Arguments, campaign: &Campaign) -> Vec<Result<(Tally, Vec<Report>)>> {
+    let bar = output::progress(arguments.replay.len());
+    let results = process::in_parallel(&arguments.replay, super::jobs(arguments.jobs), |file| {
+        let case = fs::read(file).map_err(Error::from);
+        let case = case.and_then(|bytes| Case::from_file(&String::from_utf8_lossy(&bytes)).map_err(Error::msg));
+        let (tally, findings) =
+            campaign.run_cases(&[case.with_context(|| format!("cannot read {}", file.display()))?], 0)?;
+        bar.inc(1);
+        Ok((tally, findings.into_iter().map(|finding| report(arguments, &bar, file.clone(), finding)).collect()))
+    });
+    bar.finish_and_clear();
+    results
+}
+
+fn report(arguments: &Arguments, bar: &ProgressBar, file: PathBuf, finding: Finding) -> Report {
+    if !arguments.json {
+        bar.suspend(|| println!("{}: {}", file.display(), finding.description.replace('\n', "\n    ")));
+    }
+    Report { file, description: finding.description }
+}
