@@ -83,23 +83,67 @@ public:
     }
 };
 
-// Clang declares a built-in function only when its name is not found, so one overload by the user hides them all.
-class OverloadWatcher final : public SemaConsumer {
-    Sema *sema = nullptr;
+// Clang declares all overloads of a built-in function anew at each use of its name, which takes most of the time
+// to parse a large program. This declares them once.
+class BuiltinCache final : public ExternalSemaSource {
+    Sema &sema;
+    LangOptions &language;
+    DenseMap<IdentifierInfo *, std::vector<NamedDecl *>> known;
+
+public:
+    BuiltinCache(Sema &sema, LangOptions &language) : sema(sema), language(language) {}
+
+    ArrayRef<NamedDecl *> overloads(IdentifierInfo *name, SourceLocation use) {
+        auto [entry, is_new] = known.try_emplace(name);
+        if (is_new) {
+            bool was_on = language.DeclareOpenCLBuiltins;
+            language.DeclareOpenCLBuiltins = true;
+            LookupResult found(sema, name, use, Sema::LookupOrdinaryName);
+            found.suppressDiagnostics();
+            sema.LookupBuiltin(found);
+            language.DeclareOpenCLBuiltins = was_on;
+            entry->second.assign(found.begin(), found.end());
+        }
+        return entry->second;
+    }
+
+    // The last resort of a lookup. Declarations do not get here, so a program may take a built-in name for itself.
+    bool LookupUnqualified(LookupResult &result, Scope *) override {
+        IdentifierInfo *name = result.getLookupName().getAsIdentifierInfo();
+        if (!name || result.getLookupKind() != Sema::LookupOrdinaryName || result.isForRedeclaration()) return false;
+        if (name->getName().starts_with("__")) return false;
+        for (NamedDecl *overload : overloads(name, result.getNameLoc())) result.addDecl(overload);
+        result.resolveKind();
+        return !result.empty();
+    }
+};
+
+// Built-in functions are declared only when their name is not found, so one overload by the user hides them all.
+class BuiltinWatcher final : public SemaConsumer {
+    CompilerInstance &clang;
+    IntrusiveRefCntPtr<BuiltinCache> cache;
     bool &hides_builtin;
 
 public:
-    explicit OverloadWatcher(bool &hides_builtin) : hides_builtin(hides_builtin) {}
-    void InitializeSema(Sema &sema) override { this->sema = &sema; }
+    BuiltinWatcher(CompilerInstance &clang, bool &hides_builtin) : clang(clang), hides_builtin(hides_builtin) {}
+
+    void InitializeSema(Sema &sema) override {
+        LangOptions &language = clang.getLangOpts();
+        if (!language.DeclareOpenCLBuiltins) return;
+        cache = makeIntrusiveRefCnt<BuiltinCache>(sema, language);
+        // The qualified names of C++ never reach an external source.
+        if (language.CPlusPlus) return;
+        language.DeclareOpenCLBuiltins = false;
+        sema.addExternalSource(cache);
+    }
+
     bool HandleTopLevelDecl(DeclGroupRef group) override {
         for (Decl *declaration : group) {
             FunctionDecl *function = declaration->getAsFunction();
-            if (!function || !function->getIdentifier() || function->getIdentifier()->getBuiltinID()) continue;
-            if (sema->getSourceManager().isInSystemHeader(function->getLocation())) continue;
-            if (!function->hasAttr<OverloadableAttr>() && !sema->getLangOpts().CPlusPlus) continue;
-            LookupResult found(*sema, function->getDeclName(), function->getLocation(), Sema::LookupOrdinaryName);
-            found.suppressDiagnostics();
-            hides_builtin |= sema->LookupBuiltin(found);
+            if (!cache || !function || !function->getIdentifier()) continue;
+            if (clang.getSourceManager().isInSystemHeader(function->getLocation())) continue;
+            if (function->hasAttr<OverloadableAttr>() || clang.getLangOpts().CPlusPlus)
+                hides_builtin |= !cache->overloads(function->getIdentifier(), function->getLocation()).empty();
         }
         return true;
     }
@@ -116,7 +160,7 @@ class EmitModule final : public ASTFrontendAction {
                               clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context));
         generator = owned.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
-        consumers.push_back(std::make_unique<OverloadWatcher>(result.hides_builtin));
+        consumers.push_back(std::make_unique<BuiltinWatcher>(clang, result.hides_builtin));
         consumers.push_back(std::move(owned));
         return std::make_unique<MultiplexConsumer>(std::move(consumers));
     }

@@ -28,7 +28,7 @@ pub fn respond(request: &Request) -> Response {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(message.unwrap_or("a panic").into()))
     });
-    let output = outcome.inspect_err(|error| drop(writeln!(log, "{}", error.to_string().trim_end()))).ok();
+    let output = outcome.inspect_err(|error| _ = writeln!(log, "{}", error.to_string().trim_end())).ok();
     Response { log, output }
 }
 

@@ -2,7 +2,7 @@
 
 use weft_abi::protocol::{Compile, CompileOptions, Dialect, Language};
 
-use super::files::SYSTEM_DIRECTORY;
+use super::files::{EXTENSIONS_HEADER, SYSTEM_DIRECTORY};
 use crate::portable;
 
 /// How the built-in functions are declared.
@@ -10,7 +10,9 @@ use crate::portable;
 pub enum Declarations {
     /// From Clang's tables, each when its name is first used.
     OnDemand,
-    /// From `opencl-c.h`, which takes far longer than most programs.
+    /// The same, and the extensions that the tables lack.
+    WithExtensions,
+    /// The extensions and `opencl-c.h`, which takes far longer than most programs.
     All,
 }
 
@@ -46,7 +48,10 @@ pub fn build(request: &Compile, declarations: Declarations) -> Vec<String> {
     let options = &request.options;
     let mut line: Vec<String> = ALWAYS.iter().map(|&argument| argument.into()).collect();
     line.extend(["-triple", portable::TRIPLE, "-internal-isystem", SYSTEM_DIRECTORY].map(String::from));
-    if declarations == Declarations::OnDemand {
+    if declarations != Declarations::OnDemand {
+        line.extend(["-include", EXTENSIONS_HEADER].map(String::from));
+    }
+    if declarations != Declarations::All {
         line.push("-fdeclare-opencl-builtins".into());
     }
     language(options.language, &mut line);

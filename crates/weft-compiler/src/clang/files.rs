@@ -1,4 +1,4 @@
-//! The files that Clang sees: those of the request, Clang's own headers, and then the disk.
+//! The files that Clang sees: those of the request, the built-in headers, and then the disk.
 //!
 //! Every look at the disk is recorded, failed ones too, since a header that appears earlier in the search path
 //! changes the result as much as one that is edited.
@@ -12,14 +12,16 @@ use std::path::{Component, Path, PathBuf};
 
 use weft_abi::protocol::{ByteBuf, Compile, Dependency};
 
-/// Where Clang's own headers appear.
+/// Where the built-in headers appear.
 pub const SYSTEM_DIRECTORY: &str = "/weft-include";
+/// Declares the built-in functions that Clang does not know.
+pub const EXTENSIONS_HEADER: &str = "/weft-include/extensions.h";
 
 /// The largest file that may be included.
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 
 /// Each ends in the zero byte that Clang's lexer needs.
-const SYSTEM_HEADERS: [(&str, &str); 2] = [
+const CLANG_HEADERS: [(&str, &str); 2] = [
     ("opencl-c-base.h", concat!(include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h")), "\0")),
     ("opencl-c.h", concat!(include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c.h")), "\0")),
 ];
@@ -48,9 +50,10 @@ impl Files {
     pub fn new(request: &Compile) -> Self {
         let directory = Path::new("/").join(OsStr::from_bytes(&request.directory));
         let mut files = Self { directory, supplied: HashMap::new(), on_disk: BTreeMap::new(), refusals: Vec::new() };
-        for (name, text) in SYSTEM_HEADERS {
+        for (name, text) in CLANG_HEADERS {
             files.supply(&Path::new(SYSTEM_DIRECTORY).join(name), text.as_bytes().into());
         }
+        files.supply(Path::new(EXTENSIONS_HEADER), [weft_builtins::DECLARATIONS.as_bytes(), &[0]].concat().into());
         let headers = request.headers.iter().map(|(name, text)| (name, text));
         for (name, text) in [(&request.name, &request.source)].into_iter().chain(headers) {
             // Hosts often count a C string's terminator into its length.

@@ -27,8 +27,14 @@ pub fn compile(request: &Compile, log: &mut String) -> Result<(Module, Vec<Depen
     let mut run = |declarations| -> Result<Compiled> {
         Ok(ffi::run(&CommandLine::new(arguments::build(request, declarations))?, &mut files))
     };
+    // Each way to declare the built-in functions is slower and more complete than the one before.
     let mut compiled = run(Declarations::OnDemand)?;
-    if needs_all_declarations(&compiled) {
+    let misses = |compiled: &Compiled, what| compiled.module.is_none() && compiled.log.contains(what);
+    if misses(&compiled, "undeclared identifier") {
+        compiled = run(Declarations::WithExtensions)?;
+    }
+    if compiled.hides_builtin || misses(&compiled, "undeclared identifier") || misses(&compiled, "no matching function")
+    {
         compiled = run(Declarations::All)?;
     }
     for refusal in &files.refusals {
@@ -38,10 +44,4 @@ pub fn compile(request: &Compile, log: &mut String) -> Result<(Module, Vec<Depen
     log.push_str(&compiled.log);
     portable::finish(&module, &request.options);
     Ok((module, files.into_dependencies()))
-}
-
-/// Clang's tables lack the functions of some extensions, and are not consulted for a name that the program overloads.
-fn needs_all_declarations(compiled: &Compiled) -> bool {
-    let missed_function = || ["undeclared identifier", "no matching function"].iter().any(|s| compiled.log.contains(s));
-    compiled.hides_builtin || compiled.module.is_none() && missed_function()
 }

@@ -64,7 +64,8 @@ fn remove_unreachable(module: &Module, roots: impl Iterator<Item = Value>) -> Re
 fn make_separable(module: &Module, kernels: impl Iterator<Item = Value>) {
     for symbol in [module.functions(), module.variables()].concat().into_iter().filter(|s| !s.is_declaration()) {
         let name = symbol.name();
-        if symbol.is_function() && (portable::is_kernel(symbol) || name.starts_with(portable::KERNEL_BODY_PREFIX)) {
+        if symbol.is_function() && (symbol.calling_convention() != 0 || name.starts_with(portable::KERNEL_BODY_PREFIX))
+        {
             symbol.remove_attribute(Slot::Function, "noinline");
             symbol.set_calling_convention(0);
             symbol.calls().into_iter().for_each(|call| call.set_calling_convention(0));

@@ -1,8 +1,8 @@
 // options: -cl-std=CL2.0
 // run: prepare
-// check: size: 4028, align: 8
-// check: initial: [1, 0, 2, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0, 0, 0, 0, 0, 0, 0, 128, 63]
-// check: relocations: [8, 16]
+// check: size: 4032, align: 8
+// check: initial: [1, 0, 2, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 128, 63, 0, 0, 0, 0, 16, 0, 0, 0, 0, 0, 0, 0]
+// check: relocations: [8, 24]
 // run: globals
 // not: @pair
 // check: @table = addrspace(2) constant

@@ -7,7 +7,7 @@
 // check: call i32 @__weft_printf(...i32 3)
 // not: call ...@printf
 // run: isolate
-// check: define internal i32 @__weft_printf
+// check: define internal ...@__weft_printf(
 kernel void k(int x, constant char *format) {
     printf("%d", x);
     printf("%s", "text");
