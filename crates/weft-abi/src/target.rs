@@ -54,6 +54,8 @@ pub struct Variant {
     pub global_size: Option<[u64; 3]>,
     /// No two `Global` or `Constant` arguments overlap, and the kernel reaches them in no other way.
     pub disjoint_buffers: bool,
+    /// Every `Global` and `Constant` argument is a multiple of 16.
+    pub aligned_buffers: bool,
     /// Bytes of `Value`, `Sampler` and `Local` arguments' slots, by argument index.
     pub constants: Vec<(u32, Vec<u8>)>,
     /// [`crate::launch::ImageDescriptor::format`] of image arguments, by argument index.

@@ -6,8 +6,11 @@
 //! Locks are taken in this order: a queue's, an event's, the pool's. None is held while a command, a callback or a
 //! destructor runs.
 
+pub mod background;
+pub mod cache;
 pub mod clock;
 pub mod command;
+pub mod compiler;
 pub mod context;
 pub mod device;
 pub mod error;

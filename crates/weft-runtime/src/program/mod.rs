@@ -1,4 +1,19 @@
 //! Programs and kernels.
+//!
+//! A [`Program`] is built into an [`Executable`] for each device, without any native code. A [`Kernel`] with its
+//! arguments and a [`Grid`] makes a [`Launch`], and the first launch has the code generated. A device sees only
+//! launches, through [`DeviceCode`].
 
-/// What a device implements to load and launch code.
-pub trait DeviceCode: Send + Sync {}
+mod build;
+mod code;
+mod device;
+mod launch;
+mod object;
+mod printf;
+mod spirv;
+
+pub use build::{Job, dialect};
+pub use code::Executable;
+pub use device::{Code, DeviceBlock, DeviceCode, GroupShape};
+pub use launch::{ArgBlock, Launch};
+pub use object::{Build, MAX_SOURCE_SIZE, Program};

@@ -1,0 +1,189 @@
+//! The cache on disk, which all of a user's processes share.
+//!
+//! Nothing here can fail a build: an entry that cannot be written is not kept, and one that is damaged is not found.
+//! Files appear by a rename and carry a checksum, so they need neither a lock nor an `fsync` to be read safely.
+
+mod lock;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use blake3::Hash;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::lock::Lock;
+
+const DEFAULT_LIMIT_MIB: u64 = 1024;
+/// How stale an entry's date may get before a hit renews it.
+const DATE_PRECISION: Duration = Duration::from_secs(600);
+/// Space is counted in blocks of this size, as most file systems spend it.
+const BLOCK: u64 = 4096;
+/// Holds the bytes in use. Its byte ranges are the locks.
+const LEDGER: &str = "ledger";
+
+pub struct Cache {
+    directory: PathBuf,
+    limit: u64,
+}
+
+/// One file of the cache.
+pub struct Entry {
+    pub path: PathBuf,
+    pub size: u64,
+    pub last_used: SystemTime,
+}
+
+/// The user's cache, unless it is turned off or cannot be trusted.
+pub fn global() -> Option<&'static Cache> {
+    static CACHE: OnceLock<Option<Cache>> = OnceLock::new();
+    CACHE.get_or_init(|| Cache::open(directory()?, limit()).ok().filter(|cache| cache.limit > 0)).as_ref()
+}
+
+/// Where the environment puts the cache.
+pub fn directory() -> Option<PathBuf> {
+    let path = |name| std::env::var_os(name).map(PathBuf::from);
+    let base = || path("XDG_CACHE_HOME").filter(|base| base.is_absolute());
+    let home = || Some(std::env::home_dir()?.join(".cache"));
+    let chosen = path("WEFT_CACHE_DIR").and_then(|chosen| std::path::absolute(chosen).ok());
+    chosen.or_else(|| Some(base().or_else(home)?.join("weft")))
+}
+
+/// The bytes that the environment allows the cache.
+pub fn limit() -> u64 {
+    let chosen = crate::settings::parsed("WEFT_CACHE_SIZE", "a number of MiB", |_| true);
+    chosen.unwrap_or(DEFAULT_LIMIT_MIB).saturating_mul(1 << 20)
+}
+
+/// A file in the user's cache with these contents, for `dlopen`. Equal paths mean equal contents.
+pub fn publish(object: &[u8]) -> Option<PathBuf> {
+    global()?.publish(object)
+}
+
+impl Cache {
+    /// Creates the directory if need be. It holds code that will run, so it must be this user's alone.
+    pub fn open(directory: PathBuf, limit: u64) -> io::Result<Self> {
+        if limit > 0 {
+            create_private(&directory)?;
+        }
+        let metadata = fs::metadata(&directory)?;
+        // SAFETY: `geteuid` has no requirements.
+        if metadata.uid() != unsafe { libc::geteuid() } || metadata.permissions().mode() & 0o002 != 0 {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "other users can write to it"));
+        }
+        Ok(Self { directory, limit })
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, key: &Hash) -> Option<T> {
+        let bytes = read(&self.path(key, "entry"))?;
+        let (checksum, body) = bytes.split_first_chunk()?;
+        (blake3::keyed_hash(key.as_bytes(), body) == *checksum).then(|| postcard::from_bytes(body).ok())?
+    }
+
+    pub fn put(&self, key: &Hash, value: &impl Serialize) {
+        let Ok(mut bytes) = postcard::to_extend(value, vec![0; blake3::OUT_LEN]) else { return };
+        let (checksum, body) = bytes.split_at_mut(blake3::OUT_LEN);
+        checksum.copy_from_slice(blake3::keyed_hash(key.as_bytes(), body).as_bytes());
+        let _ = self.write(&self.path(key, "entry"), &bytes);
+    }
+
+    /// See [`publish`].
+    pub fn publish(&self, object: &[u8]) -> Option<PathBuf> {
+        let path = self.path(&blake3::hash(object), "so");
+        (read(&path).is_some_and(|found| found == object) || self.write(&path, object).is_ok()).then_some(path)
+    }
+
+    /// Waits for whoever is making the entry, so that racing processes compile once between them.
+    pub fn lock(&self, key: &Hash, patience: Duration) -> Option<Lock> {
+        let place = u64::from_le_bytes(*key.as_bytes().first_chunk()?) >> 2;
+        Lock::take(&self.directory.join(LEDGER), place + 1, patience).ok()
+    }
+
+    /// The files that Weft made, those that a killed writer left included. Any others are left alone.
+    pub fn entries(&self) -> io::Result<Vec<Entry>> {
+        let describe = |file: fs::DirEntry| {
+            Hash::from_hex(file.file_name().to_str()?.split_once('.')?.0).ok()?;
+            let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
+            let size = metadata.len().next_multiple_of(BLOCK);
+            Some(Entry { path: file.path(), size, last_used: metadata.modified().ok()? })
+        };
+        Ok(fs::read_dir(&self.directory)?.flatten().filter_map(describe).collect())
+    }
+
+    /// Removes the least recently used entries until `size` bytes are left at most, and returns how many are.
+    pub fn trim(&self, size: u64) -> io::Result<u64> {
+        let mut entries = self.entries()?;
+        entries.sort_by_key(|entry| entry.last_used);
+        let mut used = entries.iter().map(|entry| entry.size).sum();
+        for entry in &entries {
+            if used > size && fs::remove_file(&entry.path).is_ok() {
+                used -= entry.size;
+            }
+        }
+        Ok(used)
+    }
+
+    fn path(&self, key: &Hash, extension: &str) -> PathBuf {
+        self.directory.join(format!("{key}.{extension}"))
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let size = (bytes.len() as u64).next_multiple_of(BLOCK);
+        // Passing the limit on file sizes would raise SIGXFSZ in the host.
+        if size > (self.limit / 2).min(largest_file()) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        create_private(&self.directory)?;
+        self.reserve(size)?;
+        let name = path.file_name().unwrap_or_default();
+        let mut file = tempfile::Builder::new().prefix(name).suffix(".part").tempfile_in(&self.directory)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    }
+
+    /// Counts `size` more bytes, making room first. The count may run high; each trim corrects it.
+    fn reserve(&self, size: u64) -> io::Result<()> {
+        let ledger = Lock::take(&self.directory.join(LEDGER), 0, Duration::from_secs(2))?;
+        let mut count = [0; 8];
+        let used = match ledger.file().read_exact_at(&mut count, 0).map(|()| u64::from_le_bytes(count)) {
+            Ok(used) if used <= self.limit - size => used,
+            Ok(_) => self.trim((self.limit - size) / 4 * 3)?,
+            Err(_) => self.trim(self.limit - size)?,
+        };
+        ledger.file().write_all_at(&(used + size).to_le_bytes(), 0)
+    }
+}
+
+fn create_private(directory: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(directory)
+}
+
+/// Reads a file that only this user can have written, and notes its use.
+fn read(path: &Path) -> Option<Vec<u8>> {
+    let mut file = File::open(path).ok()?;
+    let metadata = file.metadata().ok()?;
+    // SAFETY: `geteuid` has no requirements.
+    if metadata.uid() != unsafe { libc::geteuid() } {
+        return None;
+    }
+    if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > DATE_PRECISION) {
+        let _ = file.set_modified(SystemTime::now());
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+fn largest_file() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: u64::MAX, rlim_max: u64::MAX };
+    // SAFETY: `limit` is a valid record.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur
+}

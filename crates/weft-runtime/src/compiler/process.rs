@@ -1,0 +1,176 @@
+//! One compiler process, and the watch on its time and memory.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use weft_abi::protocol::{self, Request, Response};
+
+use super::Limits;
+use super::install::{self, Install};
+
+/// How often a busy compiler is measured.
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
+/// The most bytes of a compiler's own complaints that go into a log.
+const MAX_COMPLAINTS: u64 = 16 << 10;
+const PAGE_SIZE: u64 = 4096;
+
+pub(super) struct Process {
+    child: Child,
+    socket: UnixStream,
+    /// The process's standard error. A file, unlike a pipe, needs no reader.
+    complaints: File,
+    complaints_read: u64,
+}
+
+impl Process {
+    pub fn start(install: &Install) -> io::Result<Self> {
+        let (socket, far_end) = UnixStream::pair()?;
+        socket.set_nonblocking(true)?;
+        let complaints = anonymous_file()?;
+        let child = Command::new(install.program())
+            .arg0(install::NAME)
+            .stdin(OwnedFd::from(far_end.try_clone()?))
+            .stdout(OwnedFd::from(far_end))
+            .stderr(complaints.try_clone()?)
+            // The host's interposers and its own LLVM or C++ runtime are not the compiler's.
+            .env_remove("LD_PRELOAD")
+            .env_remove("LD_LIBRARY_PATH")
+            .current_dir("/")
+            // Ctrl-C is for the host, which may handle it and go on.
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { child, socket, complaints, complaints_read: 0 })
+    }
+
+    /// What a forked host must let go of.
+    pub fn descriptors(&self) -> [RawFd; 2] {
+        [self.socket.as_raw_fd(), self.complaints.as_raw_fd()]
+    }
+
+    /// Whether an idle process still listens. It sends nothing unasked, so anything to read means that it has gone.
+    pub fn is_alive(&self) -> bool {
+        matches!((&self.socket).read(&mut [0]), Err(error) if error.kind() == io::ErrorKind::WouldBlock)
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        let pages = fs::read_to_string(format!("/proc/{}/statm", self.child.id())).unwrap_or_default();
+        pages.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0) * PAGE_SIZE
+    }
+
+    /// The answer, or why there is none; the process is then of no more use.
+    pub fn ask(&mut self, request: &Request, limits: Limits) -> Result<Response, String> {
+        let mut channel = Channel { process: self, limits, spent: Duration::ZERO };
+        protocol::send(&mut channel, request).and_then(|()| protocol::receive(&mut channel)).map_err(|error| {
+            use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+            match error.kind() {
+                BrokenPipe | ConnectionReset | UnexpectedEof => self.cause_of_death(),
+                io::ErrorKind::QuotaExceeded => error.to_string(),
+                _ => format!("the exchange with the compiler failed: {error}"),
+            }
+        })
+    }
+
+    /// The end of what the process wrote to its standard error since the last call.
+    pub fn take_complaints(&mut self) -> String {
+        let end = self.complaints.metadata().map_or(0, |file| file.len());
+        let start = std::mem::replace(&mut self.complaints_read, end).max(end.saturating_sub(MAX_COMPLAINTS));
+        let mut text = vec![0; end.saturating_sub(start) as usize];
+        let _ = self.complaints.read_exact_at(&mut text, start);
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    fn cause_of_death(&mut self) -> String {
+        // The socket closes a moment before the status is known. A host that reaps children itself hides the status.
+        for _ in 0..100 {
+            match self.child.try_wait() {
+                Ok(Some(status)) => return format!("the compiler crashed or was killed ({status})"),
+                Ok(None) => std::thread::sleep(Duration::from_millis(2)),
+                Err(_) => break,
+            }
+        }
+        "the compiler crashed or was killed".to_owned()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Once the host has reaped the child, its id may be another process's.
+        if matches!(self.child.try_wait(), Ok(None)) && self.child.kill().is_ok() {
+            let _ = self.child.wait();
+        }
+    }
+}
+
+/// The socket for one request, which fails with `QuotaExceeded` when the process passes a limit.
+struct Channel<'a> {
+    process: &'a Process,
+    limits: Limits,
+    spent: Duration,
+}
+
+impl Channel<'_> {
+    fn when_ready(&mut self, events: i16, mut attempt: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
+        loop {
+            match attempt() {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.wait(events)?,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn wait(&mut self, events: i16) -> io::Result<()> {
+        let mut watched = libc::pollfd { fd: self.process.socket.as_raw_fd(), events, revents: 0 };
+        let start = Instant::now();
+        // SAFETY: `watched` is one valid record.
+        let ready = unsafe { libc::poll(&mut watched, 1, WATCH_PERIOD.as_millis() as i32) } > 0;
+        // Time that the host spent suspended is not the compiler's.
+        self.spent += start.elapsed().min(2 * WATCH_PERIOD);
+        let Limits { time, memory } = self.limits;
+        let passed = if self.spent > time {
+            format!("time limit of {} s (WEFT_COMPILER_TIME_LIMIT)", time.as_secs_f64())
+        } else if !ready && self.process.resident_bytes() > memory {
+            format!("memory limit of {} MiB (WEFT_COMPILER_MEMORY_LIMIT)", memory >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(io::Error::new(io::ErrorKind::QuotaExceeded, format!("the compiler passed its {passed} and was stopped")))
+    }
+}
+
+impl Read for Channel<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut socket = &self.process.socket;
+        self.when_ready(libc::POLLIN, || socket.read(buffer))
+    }
+}
+
+impl Write for Channel<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let socket = self.process.socket.as_raw_fd();
+        self.when_ready(libc::POLLOUT, || {
+            // SAFETY: the pointer and the length are a slice's. A plain write would raise SIGPIPE in the host.
+            let sent = unsafe { libc::send(socket, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+            usize::try_from(sent).map_err(|_| io::Error::last_os_error())
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn anonymous_file() -> io::Result<File> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"weft-compiler-stderr".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, and nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(descriptor) })
+}

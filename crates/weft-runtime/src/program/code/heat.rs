@@ -1,0 +1,117 @@
+//! Decides when a kernel deserves a new variant, and what that may assume.
+//!
+//! Launches are watched in windows. A window that has run for long enough proposes what all its launches had in common.
+
+use std::time::Duration;
+
+use weft_abi::target::Variant;
+
+use super::assumptions::{keep_common, strength};
+
+/// The most variants that one kernel gets by being hot.
+pub(super) const MAX_PROPOSALS: usize = 8;
+/// After this many, a proposal assumes only what the earlier ones had in common, so that arguments which change now
+/// and then do not use up the rest.
+const EXACT_PROPOSALS: usize = 4;
+/// The running time that makes repeated launches hot.
+const HOT: Duration = Duration::from_millis(5);
+/// The same for a single launch, which says less about the next.
+const HOT_ALONE: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub(super) struct Heat {
+    window: Option<Window>,
+    proposed: Vec<Variant>,
+}
+
+struct Window {
+    common: Variant,
+    /// The strength of the most general code that ran.
+    weakest: usize,
+    launches: u32,
+    time: Duration,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Verdict {
+    Undecided,
+    Specialise(Variant),
+    /// A window of this many launches already had the best code.
+    Content(u32),
+}
+
+impl Heat {
+    /// Counts a launch that allowed `exact` and ran for `time` in code of strength `used`.
+    pub fn record(&mut self, exact: Variant, used: usize, time: Duration) -> Verdict {
+        let window = match &mut self.window {
+            Some(window) => {
+                keep_common(&mut window.common, &exact);
+                window
+            }
+            none => none.insert(Window { common: exact, weakest: used, launches: 0, time: Duration::ZERO }),
+        };
+        window.weakest = window.weakest.min(used);
+        window.launches = window.launches.saturating_add(1);
+        window.time += time;
+        let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { HOT } else { HOT_ALONE };
+        let Some(Window { mut common, weakest, launches, .. }) = self.window.take_if(is_hot) else {
+            return Verdict::Undecided;
+        };
+        if self.proposed.len() >= EXACT_PROPOSALS && !self.proposed.contains(&common) {
+            self.proposed.iter().for_each(|earlier| keep_common(&mut common, earlier));
+        }
+        if strength(&common) <= weakest || self.proposed.contains(&common) || self.proposed.len() == MAX_PROPOSALS {
+            return Verdict::Content(launches);
+        }
+        Verdict::Specialise(common)
+    }
+
+    /// Notes that a proposal was taken up, so that it is not made again even if it fails.
+    pub fn accept(&mut self, variant: Variant) {
+        self.proposed.push(variant);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn launch(size: u8, step: u8) -> Variant {
+        Variant { constants: vec![(0, vec![size]), (1, vec![step])], ..Variant::default() }
+    }
+
+    fn size_only(size: u8) -> Variant {
+        Variant { constants: vec![(0, vec![size])], ..Variant::default() }
+    }
+
+    #[test]
+    fn a_short_launch_or_two_are_not_hot() {
+        let mut heat = Heat::default();
+        assert_eq!(heat.record(launch(1, 1), 0, HOT / 4), Verdict::Undecided);
+        assert_eq!(heat.record(launch(1, 1), 0, HOT / 4), Verdict::Undecided);
+        assert_eq!(heat.record(launch(1, 1), 0, HOT / 2), Verdict::Specialise(launch(1, 1)));
+    }
+
+    #[test]
+    fn an_argument_that_changes_is_not_assumed() {
+        let mut heat = Heat::default();
+        assert_eq!(heat.record(launch(9, 1), 0, HOT), Verdict::Undecided);
+        assert_eq!(heat.record(launch(9, 2), 0, HOT), Verdict::Specialise(size_only(9)));
+    }
+
+    #[test]
+    fn the_best_code_is_not_proposed_again() {
+        assert_eq!(Heat::default().record(launch(9, 1), 2, HOT_ALONE), Verdict::Content(1));
+    }
+
+    #[test]
+    fn an_argument_that_changes_slowly_is_given_up_in_the_end() {
+        let mut heat = Heat::default();
+        for step in 0..100 {
+            if let Verdict::Specialise(variant) = heat.record(launch(9, step), 0, HOT_ALONE) {
+                heat.accept(variant);
+            }
+        }
+        assert_eq!(heat.proposed[EXACT_PROPOSALS..], [size_only(9)]);
+    }
+}

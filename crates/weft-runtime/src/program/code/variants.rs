@@ -1,0 +1,255 @@
+//! The compiled forms of one kernel: made when first needed, added to when the kernel is hot.
+//!
+//! Loaded variants are only ever added, so a launch finds its code without a lock.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use weft_abi::target::Variant;
+
+use super::Executable;
+use super::assumptions::strength;
+use super::heat::{Heat, MAX_PROPOSALS, Verdict};
+use crate::error::log;
+use crate::program::{Code, Launch};
+use crate::sync::Mutex;
+use crate::{Result, cache, clock, compiler, settings};
+
+/// After a window with nothing to gain, this many times its launches go unwatched.
+const REST: u32 = 8;
+
+/// The threads that are specialising.
+static IN_BACKGROUND: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Policy {
+    /// Only code that assumes nothing.
+    Never,
+    /// Only what a first launch gets.
+    First,
+    Hot,
+    /// Each launch waits for code that assumes all it can.
+    Always,
+}
+
+fn policy() -> Policy {
+    static POLICY: OnceLock<Policy> = OnceLock::new();
+    *POLICY.get_or_init(|| {
+        let names =
+            [("never", Policy::Never), ("first", Policy::First), ("hot", Policy::Hot), ("always", Policy::Always)];
+        let named = |text: &String| names.into_iter().find(|(name, _)| name == text).map(|(_, policy)| policy);
+        let chosen = settings::parsed("WEFT_SPECIALISE", "never, first, hot or always", |text| named(text).is_some());
+        chosen.as_ref().and_then(named).unwrap_or(Policy::Hot)
+    })
+}
+
+pub(crate) struct Loaded {
+    pub code: Arc<dyn Code>,
+    variant: Variant,
+    strength: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Variants {
+    /// Assumes nothing, and so serves any launch that the others do not.
+    general: OnceLock<Box<Loaded>>,
+    special: [OnceLock<Box<Loaded>>; MAX_PROPOSALS + 1],
+    /// Held while a launch waits for code. It guards whether the first launch's variant has been made.
+    waiting: Mutex<bool>,
+    /// What was hot in earlier runs and is not loaded yet; `None` until the cache has been asked.
+    remembered: Mutex<Option<Vec<Variant>>>,
+    nothing_remembered: AtomicBool,
+    heat: Mutex<Heat>,
+    unwatched_launches: AtomicU32,
+    /// The bits of an `f32`; zero until a launch has been timed.
+    nanoseconds_per_item: AtomicU32,
+}
+
+impl Variants {
+    /// The most special code that is loaded and right for `launch`.
+    pub fn best(&self, launch: &Launch) -> Option<&Loaded> {
+        let mut best = self.general.get();
+        for loaded in self.special.iter().map_while(OnceLock::get) {
+            if best.is_none_or(|best| loaded.strength > best.strength) && launch.satisfies(&loaded.variant) {
+                best = Some(loaded);
+            }
+        }
+        best.map(Box::as_ref)
+    }
+
+    /// Makes sure that [`Self::best`] will find code for `launch`.
+    pub fn provide(&self, launch: &Launch) -> Result<()> {
+        if policy() == Policy::Hot && !self.nothing_remembered.load(Relaxed) {
+            self.load_remembered(launch);
+        }
+        let is_served = || match policy() {
+            Policy::Always if !self.is_full() => self.best(launch).is_some_and(|l| l.variant == launch.exact_variant()),
+            _ => self.general.get().is_some() || self.special_ones().any(|loaded| launch.satisfies(&loaded.variant)),
+        };
+        if is_served() {
+            return Ok(());
+        }
+        let mut has_first = self.waiting.lock();
+        if is_served() {
+            return Ok(());
+        }
+        let variant = match policy() {
+            Policy::Always => launch.exact_variant(),
+            Policy::First | Policy::Hot if !*has_first => launch.usual_variant(),
+            _ => Variant::default(),
+        };
+        if variant != Variant::default() && !self.is_full() {
+            let code = launch.executable.generate(launch.kernel, &variant)?;
+            *has_first = true;
+            if self.add(variant, code) {
+                return Ok(());
+            }
+        }
+        self.load_general(&launch.executable, launch.kernel).map(drop)
+    }
+
+    pub fn general(&self, executable: &Executable, kernel: u32) -> Result<&Arc<dyn Code>> {
+        match self.general.get() {
+            Some(loaded) => Ok(&loaded.code),
+            None => {
+                let _turn = self.waiting.lock();
+                self.load_general(executable, kernel)
+            }
+        }
+    }
+
+    /// Whether the launch that is starting should be timed and made an [`Observation`].
+    pub fn watches(&self) -> bool {
+        // A lost update only moves the next window, and costs less than an atomic subtraction.
+        let left = self.unwatched_launches.load(Relaxed);
+        if left > 0 {
+            self.unwatched_launches.store(left - 1, Relaxed);
+        }
+        left == 0
+    }
+
+    pub fn expected_time(&self, items: u64) -> Option<Duration> {
+        let each = f32::from_bits(self.nanoseconds_per_item.load(Relaxed));
+        (each > 0.0).then(|| Duration::from_nanos((each * items as f32) as u64))
+    }
+
+    fn special_ones(&self) -> impl Iterator<Item = &Loaded> {
+        self.special.iter().map_while(OnceLock::get).map(Box::as_ref)
+    }
+
+    fn is_full(&self) -> bool {
+        self.special[MAX_PROPOSALS].get().is_some()
+    }
+
+    /// Returns whether there was room.
+    fn add(&self, variant: Variant, code: Arc<dyn Code>) -> bool {
+        let loaded = Box::new(Loaded { code, strength: strength(&variant), variant });
+        self.special.iter().try_fold(loaded, |loaded, slot| slot.set(loaded).err()).is_none()
+    }
+
+    /// The caller holds `waiting`.
+    fn load_general(&self, executable: &Executable, kernel: u32) -> Result<&Arc<dyn Code>> {
+        let loaded = match self.general.get() {
+            Some(loaded) => loaded,
+            None => {
+                let variant = Variant::default();
+                let code = executable.generate(kernel, &variant)?;
+                self.general.get_or_init(|| Box::new(Loaded { code, variant, strength: 0 }))
+            }
+        };
+        Ok(&loaded.code)
+    }
+
+    /// Loads the most special variant of earlier runs that suits `launch`, if its code is still in the cache.
+    fn load_remembered(&self, launch: &Launch) {
+        let Launch { executable, kernel, .. } = launch;
+        let mut remembered = self.remembered.lock();
+        let remembered = remembered.get_or_insert_with(|| hot_list(executable, *kernel));
+        let suiting = (0..remembered.len()).filter(|&index| launch.satisfies(&remembered[index]));
+        if let Some(index) = suiting.max_by_key(|&index| strength(&remembered[index]))
+            && self.best(launch).is_none_or(|best| best.strength < strength(&remembered[index]))
+        {
+            let variant = remembered.remove(index);
+            if let Some(code) = executable.recall(*kernel, &variant) {
+                add_hot(executable, *kernel, variant, code);
+            }
+        }
+        self.nothing_remembered.store(remembered.is_empty() || self.is_full(), Relaxed);
+    }
+}
+
+/// A launch that is being timed.
+pub(super) struct Observation {
+    kernel: u32,
+    exact: Variant,
+    /// The strength of the code that runs it.
+    used: usize,
+    items: u64,
+    start: u64,
+}
+
+impl Observation {
+    pub fn of(launch: &Launch, loaded: &Loaded, start: u64) -> Self {
+        let (kernel, items) = (launch.kernel, launch.work_items());
+        Self { kernel, exact: launch.exact_variant(), used: loaded.strength, items, start }
+    }
+
+    pub fn end(self, executable: &Arc<Executable>) {
+        let (variants, time) = (executable.variants(self.kernel), clock::now() - self.start);
+        variants.nanoseconds_per_item.store((time as f32 / self.items as f32).to_bits(), Relaxed);
+        let may_specialise = policy() == Policy::Hot && executable.kernel(self.kernel).optimise && !variants.is_full();
+        let mut heat = variants.heat.lock();
+        match heat.record(self.exact, self.used, Duration::from_nanos(time)) {
+            Verdict::Undecided => {}
+            Verdict::Specialise(variant) if may_specialise => {
+                if start_specialising(executable.clone(), self.kernel, variant.clone()) {
+                    heat.accept(variant);
+                }
+            }
+            Verdict::Specialise(_) => {}
+            // Next to a launch of a millisecond, watching costs nothing.
+            Verdict::Content(launches) => variants.unwatched_launches.store(launches / REST * REST * REST, Relaxed),
+        }
+    }
+}
+
+/// Returns false if enough cores are at this already. A kernel that stays hot asks again.
+fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant) -> bool {
+    let limit = compiler::cores().div_ceil(4);
+    if IN_BACKGROUND.fetch_update(Relaxed, Relaxed, |threads| (threads < limit).then_some(threads + 1)).is_err() {
+        return false;
+    }
+    let started = crate::background::spawn("weft-specialise", move || {
+        match executable.generate(kernel, &variant) {
+            Ok(code) => {
+                remember(&executable, kernel, &variant);
+                add_hot(&executable, kernel, variant, code);
+            }
+            Err(error) => log(format_args!("a hot kernel keeps its general code: {error}")),
+        }
+        IN_BACKGROUND.fetch_sub(1, Relaxed);
+    });
+    started.inspect_err(|_| _ = IN_BACKGROUND.fetch_sub(1, Relaxed)).is_ok()
+}
+
+fn add_hot(executable: &Executable, kernel: u32, variant: Variant, code: Arc<dyn Code>) {
+    let assumptions = strength(&variant);
+    if executable.variants(kernel).add(variant, code) {
+        log(format_args!("kernel {} is specialised on {assumptions} assumptions", executable.kernel(kernel).name));
+    }
+}
+
+/// The variants that earlier runs found worth making, newest first.
+fn hot_list(executable: &Executable, kernel: u32) -> Vec<Variant> {
+    cache::global().and_then(|cache| cache.get(&executable.key(("hot", kernel)))).unwrap_or_default()
+}
+
+fn remember(executable: &Executable, kernel: u32, variant: &Variant) {
+    let Some(cache) = cache::global() else { return };
+    let earlier = hot_list(executable, kernel);
+    let others = earlier.iter().filter(|&other| other != variant);
+    let list: Vec<_> = [variant].into_iter().chain(others).take(MAX_PROPOSALS).collect();
+    cache.put(&executable.key(("hot", kernel)), &list);
+}

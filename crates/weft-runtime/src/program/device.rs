@@ -1,0 +1,58 @@
+//! What a device implements to load and launch code.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use weft_abi::program::{Globals, KernelInfo};
+use weft_abi::protocol::Output;
+use weft_abi::target::Target;
+
+use super::Launch;
+use crate::{Execution, Result};
+
+/// Any thread may call these.
+pub trait DeviceCode: Send + Sync {
+    fn target(&self) -> &Target;
+
+    fn group_shape(&self) -> GroupShape;
+
+    /// Loads the compiler's answer to a `Generate` for [`Self::target`].
+    fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>>;
+
+    /// Allocates, fills and relocates a program's variables. Their size is never zero.
+    fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>>;
+
+    /// Runs `launch` in `code`, which [`Self::load`] made. Both stay alive until the event ends.
+    ///
+    /// Without a stream it returns when the kernel and its descendants have ended. With one it only issues the
+    /// work, in such a way that what follows in the stream sees all of it done.
+    fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()>;
+}
+
+/// One variant of one kernel, loaded.
+pub trait Code: Any + Send + Sync {}
+
+impl dyn Code {
+    /// The device's own type.
+    pub fn downcast<T: Code>(&self) -> &T {
+        (self as &dyn Any).downcast_ref().expect("a device is given only the code that it loaded")
+    }
+}
+
+/// Device memory that lives until it is dropped.
+pub trait DeviceBlock: Send + Sync {
+    fn address(&self) -> u64;
+}
+
+/// The groups that suit a device, for launches that give no local size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GroupShape {
+    /// The work-items that run in step, which is the size of a sub-group unless the kernel requires another.
+    pub lanes: u64,
+    /// Whether lanes run on from one row of a group into the next.
+    pub lanes_span_rows: bool,
+    /// The size past which a larger group gains nothing.
+    pub best_size: u64,
+    /// The groups that keep one compute unit busy.
+    pub groups_per_unit: u64,
+}
