@@ -1,8 +1,39 @@
-//! Buffers, images, pipes and shared virtual memory.
+//! Buffers, images, pipes, samplers and shared virtual memory.
+//!
+//! A [`Mem`] is a view of a `Storage`, which keeps one copy of the bytes where all devices work in the host's memory,
+//! and otherwise a copy for the host and for each card. Each memory command is checked into an [`Operation`]. When
+//! that is about to run it makes the copies current and becomes [`Transfer`]s on raw addresses, which is all that a
+//! device sees.
 
-/// What a device implements to hold and move memory.
-pub trait DeviceMemory: Send + Sync {}
+mod buffer;
+mod device;
+mod flags;
+mod host_block;
+mod host_transfer;
+mod image;
+mod map;
+mod object;
+mod operation;
+mod pipe;
+mod rect;
+mod sampler;
+mod shared;
+mod storage;
+mod transfer;
+mod validity;
 
-/// The part of a context that concerns memory.
-#[derive(Default)]
-pub struct ContextMemory {}
+pub use buffer::Window;
+pub use device::{DeviceMemory, Residence};
+pub use flags::{MapFlags, MemFlags, Migration};
+pub use image::{Format, Image, ImageDescription, ImageRegion, ImageType, Requirements};
+pub use map::Mapped;
+pub use object::{Creation, Mem, MemKind};
+pub use operation::Operation;
+pub use pipe::Pipe;
+pub use rect::{Rect, Size};
+pub use sampler::{Sampler, SamplerState};
+pub use shared::{Allocation, SharedKind, SharedMemory};
+pub use transfer::{Pattern, Place, Space, Transfer};
+
+/// The alignment of every allocation and of sub-buffers, in bytes: that of `long16`.
+pub const ALIGNMENT: usize = 128;

@@ -1,0 +1,81 @@
+//! What a device with memory of its own provides. A device that works in the host's memory needs none of it.
+
+use std::sync::Arc;
+
+use super::Transfer;
+use crate::{Execution, Result};
+
+/// The memory of one card. Calls come from any thread. All but [`Self::issue`] are finished when they return, and
+/// must not wait for unrelated commands.
+pub trait DeviceMemory: Send + Sync {
+    /// Uninitialised bytes, aligned to [`super::ALIGNMENT`]. `size` is not zero.
+    fn allocate(&self, residence: Residence, size: usize) -> Result<u64>;
+
+    /// # Safety
+    /// The arguments are those of one [`Self::allocate`], whose memory nothing uses any more.
+    unsafe fn free(&self, residence: Residence, address: u64, size: usize);
+
+    /// Copies from the host.
+    ///
+    /// # Safety
+    /// `from` is readable for `size` bytes, and `to` has as many in one [`Residence::Device`] allocation.
+    unsafe fn upload(&self, from: *const u8, to: u64, size: usize) -> Result<()>;
+
+    /// Copies to the host.
+    ///
+    /// # Safety
+    /// `from` has `size` bytes in one [`Residence::Device`] allocation, and `to` is writable for as many.
+    unsafe fn download(&self, from: u64, to: *mut u8, size: usize) -> Result<()>;
+
+    /// Adds `transfer` to the stream of the command's queue.
+    ///
+    /// # Safety
+    /// Its addresses stay valid until the command has ended.
+    unsafe fn issue(&self, transfer: &Transfer, execution: &Execution) -> Result<()>;
+}
+
+/// The kinds of memory that a card allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Residence {
+    /// On the card, out of the host's reach.
+    Device,
+    /// Host memory that the card copies to and from at full speed.
+    Pinned,
+    /// At one address on the host and on every device.
+    Shared,
+    /// The same, and the host and the devices may use atomics on it at once.
+    SharedAtomic,
+}
+
+/// An allocation that frees itself.
+pub(super) struct DeviceAllocation {
+    memory: Arc<dyn DeviceMemory>,
+    residence: Residence,
+    address: u64,
+    size: usize,
+}
+
+impl DeviceAllocation {
+    pub fn new(memory: &Arc<dyn DeviceMemory>, residence: Residence, size: usize) -> Result<Self> {
+        Ok(Self { address: memory.allocate(residence, size)?, memory: memory.clone(), residence, size })
+    }
+
+    pub fn address(&self) -> usize {
+        self.address as usize
+    }
+
+    pub fn memory(&self) -> &dyn DeviceMemory {
+        &*self.memory
+    }
+
+    pub fn is_on(&self, memory: &Arc<dyn DeviceMemory>) -> bool {
+        Arc::ptr_eq(&self.memory, memory)
+    }
+}
+
+impl Drop for DeviceAllocation {
+    fn drop(&mut self) {
+        // SAFETY: commands keep the objects that they use, and so their allocations, until they have finished.
+        unsafe { self.memory.free(self.residence, self.address, self.size) };
+    }
+}

@@ -1,0 +1,150 @@
+//! Host memory for buffers and shared allocations.
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::ALIGNMENT;
+
+const PAGE: usize = 4 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// Smaller blocks come from the heap, where a huge page would be mostly waste.
+const MAP_FROM: usize = HUGE_PAGE;
+
+/// In huge pages, equal offsets of two blocks would compete for one set of every cache, and a kernel's loads would
+/// wait for its unrelated stores. Successive blocks therefore start this much further in.
+const STAGGER: usize = PAGE + 9 * ALIGNMENT;
+const STAGGER_STEPS: usize = 16;
+
+/// Programs free and allocate their temporaries in every step, and the system takes longer to clear new pages than
+/// most kernels take to fill them. So a few freed mappings are kept, which the system may take back when it is short.
+const SPARE_COUNT: usize = 16;
+const SPARE_BYTES: usize = 1 << 30;
+
+static SPARE: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+static NEXT_STAGGER: AtomicUsize = AtomicUsize::new(0);
+
+/// Uninitialised memory.
+pub(super) struct HostBlock {
+    address: usize,
+    source: Source,
+}
+
+enum Source {
+    Heap(Layout),
+    Mapping(Option<Mapping>),
+}
+
+impl HostBlock {
+    /// `alignment` is a power of two; the block has at least [`ALIGNMENT`].
+    pub fn new(size: usize, alignment: usize) -> Option<Self> {
+        let alignment = alignment.max(ALIGNMENT);
+        if size < MAP_FROM || alignment > HUGE_PAGE {
+            let layout = Layout::from_size_align(size.max(1), alignment).ok()?.pad_to_align();
+            // SAFETY: the size is not zero.
+            let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
+            return Some(Self { address: start.as_ptr() as usize, source: Source::Heap(layout) });
+        }
+        let offset = |step: usize| (step * STAGGER).next_multiple_of(alignment);
+        let length = size.checked_add(offset(STAGGER_STEPS))?.checked_next_multiple_of(PAGE)?;
+        let mapping = take_spare(length).or_else(|| Mapping::new(length)).or_else(|| {
+            SPARE.try_lock().ok()?.clear();
+            Mapping::new(length)
+        })?;
+        let address = mapping.start + offset(NEXT_STAGGER.fetch_add(1, Relaxed) % STAGGER_STEPS);
+        Some(Self { address, source: Source::Mapping(Some(mapping)) })
+    }
+
+    pub fn address(&self) -> usize {
+        self.address
+    }
+}
+
+impl Drop for HostBlock {
+    fn drop(&mut self) {
+        match &mut self.source {
+            // SAFETY: `new` allocated this address with this layout.
+            Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
+            Source::Mapping(mapping) => mapping.take().into_iter().for_each(keep_spare),
+        }
+    }
+}
+
+// The list is only ever tried: it is a shortcut, and a forked child may have inherited it locked.
+fn take_spare(length: usize) -> Option<Mapping> {
+    let mut spare = SPARE.try_lock().ok()?;
+    let index = spare.iter().rposition(|mapping| (length..=length + length / 4).contains(&mapping.length))?;
+    Some(spare.remove(index))
+}
+
+fn keep_spare(mapping: Mapping) {
+    if mapping.length > SPARE_BYTES || !mapping.advise(libc::MADV_FREE) {
+        return;
+    }
+    let Ok(mut spare) = SPARE.try_lock() else { return };
+    spare.push(mapping);
+    while spare.len() > SPARE_COUNT || spare.iter().map(|mapping| mapping.length).sum::<usize>() > SPARE_BYTES {
+        spare.remove(0);
+    }
+}
+
+/// Anonymous pages that start on a huge page.
+struct Mapping {
+    start: usize,
+    length: usize,
+}
+
+impl Mapping {
+    fn new(length: usize) -> Option<Self> {
+        let reserved = length.checked_add(HUGE_PAGE)?;
+        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping disturbs nothing.
+        let base = unsafe { libc::mmap(ptr::null_mut(), reserved, protection, flags, -1, 0) };
+        if base == libc::MAP_FAILED {
+            return None;
+        }
+        let base = base as usize;
+        let start = base.next_multiple_of(HUGE_PAGE);
+        drop(Self { start: base, length: start - base });
+        drop(Self { start: start + length, length: base + HUGE_PAGE - start });
+        let mapping = Self { start, length };
+        mapping.advise(libc::MADV_HUGEPAGE);
+        Some(mapping)
+    }
+
+    fn advise(&self, advice: libc::c_int) -> bool {
+        // SAFETY: the pages are this mapping's, and nothing uses their contents at either call.
+        unsafe { libc::madvise(self.start as *mut _, self.length, advice) == 0 }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        if self.length > 0 {
+            // SAFETY: the pages are this mapping's alone.
+            unsafe { libc::munmap(self.start as *mut _, self.length) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_are_aligned_and_writable_to_the_end() {
+        for (size, alignment) in [(1, 1), (1000, 4096), (MAP_FROM, 1), (MAP_FROM + 1, 1 << 16), (MAP_FROM, 1)] {
+            let block = HostBlock::new(size, alignment).unwrap();
+            assert_eq!(block.address() % alignment.max(ALIGNMENT), 0);
+            // SAFETY: the block has `size` bytes.
+            unsafe { ptr::write_bytes(block.address() as *mut u8, 1, size) };
+        }
+    }
+
+    #[test]
+    fn an_impossible_size_is_refused() {
+        assert!(HostBlock::new(1 << 60, 1).is_none());
+        assert!(HostBlock::new(usize::MAX, 1).is_none());
+    }
+}

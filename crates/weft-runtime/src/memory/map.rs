@@ -1,0 +1,114 @@
+//! Mapping. The pointer is always into the host's copy, so where that is the only one, a mapping costs nothing.
+
+use std::sync::Arc;
+
+use crate::cl::*;
+use crate::sync::Mutex;
+
+use super::operation::{Kind, acquire};
+use super::storage::Side;
+use super::{MapFlags, Mem, Operation, Place, Rect, Transfer};
+use crate::{Result, ensure, error};
+
+/// A new mapping, which counts from now on.
+pub struct Mapped {
+    pub pointer: usize,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
+    /// Makes the bytes current.
+    pub operation: Operation,
+}
+
+/// The open mappings of one storage.
+#[derive(Default)]
+pub(super) struct Mappings(Mutex<Vec<Mapping>>);
+
+struct Mapping {
+    /// The address of the object that was mapped.
+    owner: usize,
+    pointer: usize,
+    rect: Rect,
+    flags: MapFlags,
+}
+
+fn identity(mem: &Mem) -> usize {
+    std::ptr::from_ref(mem).addr()
+}
+
+impl Mappings {
+    pub fn forget(&self, mem: &Mem) {
+        self.0.lock().retain(|mapping| mapping.owner != identity(mem));
+    }
+}
+
+impl Mem {
+    /// Maps the box `rect`, counted from the start of the object.
+    pub(super) fn map(self: &Arc<Self>, rect: Rect, flags: MapFlags) -> Result<Mapped> {
+        if flags.asks_to_read() {
+            self.flags().check_host_read()?;
+        }
+        if flags.asks_to_write() {
+            self.flags().check_host_write()?;
+        }
+        let rect = rect.moved(self.range.start);
+        let pointer = self.store.storage.address(None)?.1 + rect.start;
+        let mut open = self.store.mappings.0.lock();
+        ensure!(
+            !flags.asks_to_write() || !open.iter().any(|other| other.flags.asks_to_write() && other.rect.overlaps(&rect)),
+            CL_INVALID_OPERATION,
+            "a part of the region is already mapped for writing"
+        );
+        open.push(Mapping { owner: identity(self), pointer, rect, flags });
+        let operation = Operation(Kind::Map { mem: self.clone(), rect, flags });
+        Ok(Mapped { pointer, row_pitch: rect.row_pitch, slice_pitch: rect.slice_pitch, operation })
+    }
+
+    /// Ends the latest mapping at `pointer`, and gives the operation that publishes what the host wrote.
+    pub fn unmap(self: &Arc<Self>, pointer: usize) -> Result<Operation> {
+        ensure!(self.as_pipe().is_none(), CL_INVALID_MEM_OBJECT, "memobj is a pipe, which cannot be mapped");
+        let mut open = self.store.mappings.0.lock();
+        let index = open.iter().rposition(|mapping| (mapping.owner, mapping.pointer) == (identity(self), pointer));
+        let index = index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not an open mapping of memobj"))?;
+        let Mapping { rect, flags, .. } = open.remove(index);
+        Ok(Operation(Kind::Unmap { mem: self.clone(), rect, flags }))
+    }
+
+    pub fn map_count(&self) -> usize {
+        self.store.mappings.0.lock().iter().filter(|mapping| mapping.owner == identity(self)).count()
+    }
+
+    pub(super) fn start_map(&self, side: Side, rect: Rect, flags: MapFlags) -> Result<Option<Transfer>> {
+        if flags.discards() { Ok(None) } else { self.bring_to_host(side, rect) }
+    }
+
+    /// A card's own bytes come by a transfer, since the commands that write them may still be running. The host's
+    /// copy is not recorded as current then: nobody else may rely on it before the transfer has run.
+    pub(super) fn bring_to_host(&self, side: Side, rect: Rect) -> Result<Option<Transfer>> {
+        if side.is_some_and(|card| self.store.storage.is_newer_on(card, rect.span())) {
+            return Ok(Some(Transfer::copy(acquire(self, side, rect, false)?, self.on_host(rect)?)));
+        }
+        self.acquire_rows_on_host(rect, false).map(|()| None)
+    }
+
+    pub(super) fn start_unmap(&self, side: Side, rect: Rect, flags: MapFlags) -> Result<Option<Transfer>> {
+        if !flags.may_write() {
+            return Ok(None);
+        }
+        if side.is_some_and(|card| self.store.storage.has_copy_on(card)) {
+            return Ok(Some(Transfer::copy(self.on_host(rect)?, acquire(self, side, rect, true)?)));
+        }
+        self.acquire_rows_on_host(rect, true).map(|()| None)
+    }
+
+    fn on_host(&self, rect: Rect) -> Result<Place> {
+        let (space, address) = self.store.storage.address(None)?;
+        Ok(Place { space, rect: rect.moved(address) })
+    }
+
+    /// Leaves the gaps between the rows alone: they may belong to another mapping that the host is writing.
+    fn acquire_rows_on_host(&self, rect: Rect, written: bool) -> Result<()> {
+        let rect = rect.flattened();
+        let rows = if self.may_move() { rect.size[1] * rect.size[2] } else { 0 };
+        (0..rows).try_for_each(|row| acquire(self, None, Rect::linear(rect.row(row), rect.size[0]), written).map(drop))
+    }
+}
