@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use crate::cl::cl_context_properties;
-use crate::memory::ContextMemory;
+use crate::memory::SharedMemory;
 use crate::object::{Destructors, Header};
 use crate::sync::Mutex;
 use crate::{Device, Error, Queue, Result, ensure, error, object};
@@ -14,13 +14,14 @@ pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 #[repr(C)]
 pub struct Context {
     header: Header,
-    pub memory: ContextMemory,
+    pub shared_memory: SharedMemory,
     devices: Vec<Arc<Device>>,
     /// As the application gave them, terminator included.
     properties: Vec<cl_context_properties>,
     notify: Option<Notify>,
     /// One for each device.
     default_queues: Mutex<Vec<Weak<Queue>>>,
+    queues: Mutex<Vec<Weak<Queue>>>,
     pub destructors: Destructors,
 }
 
@@ -42,8 +43,9 @@ impl Context {
         }
         Ok(Arc::new(Self {
             header: Header::new::<Self>(),
-            memory: ContextMemory::default(),
+            shared_memory: SharedMemory::default(),
             default_queues: Mutex::new(vec![Weak::new(); devices.len()]),
+            queues: Mutex::default(),
             devices,
             properties,
             notify,
@@ -78,6 +80,20 @@ impl Context {
 
     pub(crate) fn default_queues(&self) -> &Mutex<Vec<Weak<Queue>>> {
         &self.default_queues
+    }
+
+    pub(crate) fn add_queue(&self, queue: &Arc<Queue>) {
+        let mut queues = self.queues.lock();
+        if queues.len() == queues.capacity() {
+            queues.retain(|queue| queue.strong_count() > 0);
+        }
+        queues.push(Arc::downgrade(queue));
+    }
+
+    /// Waits for all that has been submitted to any queue, whether it ends well or not.
+    pub fn finish(&self) {
+        let queues = self.queues.lock().clone();
+        queues.iter().filter_map(Weak::upgrade).for_each(|queue| drop(queue.finish()));
     }
 
     /// Tells the application's callback, and the log, that `place` met an error.

@@ -1,6 +1,7 @@
 //! What each kind of device implements. Arguments have been checked; errors are those no caller could foresee.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use super::DeviceInfo;
 use crate::memory::DeviceMemory;
@@ -16,7 +17,10 @@ pub trait Backend: Any + Send + Sync {
         Ok(())
     }
 
-    fn memory(&self) -> &dyn DeviceMemory;
+    /// `None` for a device that works in the host's memory.
+    fn memory(&self) -> Option<&Arc<dyn DeviceMemory>> {
+        None
+    }
 
     fn code(&self) -> &dyn DeviceCode;
 

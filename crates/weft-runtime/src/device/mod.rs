@@ -9,6 +9,7 @@ pub use backend::{Backend, DeviceQueue, Stream};
 pub use info::{DeviceInfo, ImageLimits, Named, UsmCapabilities, version};
 
 use crate::cl::cl_device_partition_property;
+use crate::memory::DeviceMemory;
 use crate::object;
 use crate::object::Header;
 use crate::pool::Team;
@@ -38,6 +39,11 @@ impl Device {
 
     pub fn info(&self) -> &DeviceInfo {
         self.backend.info()
+    }
+
+    /// `None` for a device that works in the host's memory.
+    pub fn memory(&self) -> Option<&Arc<dyn DeviceMemory>> {
+        self.backend.memory()
     }
 
     /// The host threads that work for this device.

@@ -130,7 +130,8 @@ impl Operation {
     pub fn copy_buffer_rect(from: (&Arc<Mem>, Window), to: (&Arc<Mem>, Window), region: Size) -> Result<Self> {
         let (read, written) = (from.0.window(from.1, region, "src")?, to.0.window(to.1, region, "dst")?);
         ensure!(
-            !Arc::ptr_eq(from.0, to.0) || (read.row_pitch, read.slice_pitch) == (written.row_pitch, written.slice_pitch),
+            !Arc::ptr_eq(from.0, to.0)
+                || (read.row_pitch, read.slice_pitch) == (written.row_pitch, written.slice_pitch),
             CL_INVALID_VALUE,
             "within one buffer, the source and the destination must have the same pitches"
         );

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::cl::*;
 use crate::sync::Mutex;
 
 use super::operation::{Kind, acquire};
@@ -54,7 +53,8 @@ impl Mem {
         let pointer = self.store.storage.address(None)?.1 + rect.start;
         let mut open = self.store.mappings.0.lock();
         ensure!(
-            !flags.asks_to_write() || !open.iter().any(|other| other.flags.asks_to_write() && other.rect.overlaps(&rect)),
+            !flags.asks_to_write()
+                || !open.iter().any(|other| other.flags.asks_to_write() && other.rect.overlaps(&rect)),
             CL_INVALID_OPERATION,
             "a part of the region is already mapped for writing"
         );

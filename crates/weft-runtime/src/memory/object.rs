@@ -93,7 +93,7 @@ impl Creation {
     fn finish(self, kind: MemKind, store: Arc<Store>, range: Range<usize>, parent: Option<Arc<Mem>>) -> Mem {
         let Self { context, flags, properties, .. } = self;
         let (header, destructors) = (Header::new::<Mem>(), Destructors::default());
- Mem { header, destructors, kind, flags, properties, parent, store, range, context }
+        Mem { header, destructors, kind, flags, properties, parent, store, range, context }
     }
 }
 

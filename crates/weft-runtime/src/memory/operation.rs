@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::cl::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::storage::{Intent, Side};

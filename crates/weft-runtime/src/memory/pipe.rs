@@ -21,7 +21,11 @@ impl Mem {
         let Pipe { packet_size, max_packets } = pipe;
         let largest = context.devices().iter().map(|device| device.info().max_pipe_packet).max().unwrap_or(0);
         ensure!(largest != 0, CL_INVALID_OPERATION, "no device of the context has pipes");
-        ensure!(flags & !ALLOWED == 0, CL_INVALID_VALUE, "flags may only have CL_MEM_READ_WRITE and CL_MEM_HOST_NO_ACCESS");
+        ensure!(
+            flags & !ALLOWED == 0,
+            CL_INVALID_VALUE,
+            "flags may only have CL_MEM_READ_WRITE and CL_MEM_HOST_NO_ACCESS"
+        );
         ensure!(
             (1..=largest).contains(&packet_size) && max_packets != 0,
             CL_INVALID_PIPE_SIZE,

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::cl::*;
 
-use crate::{Context, Result, ensure, object};
 use crate::object::Header;
+use crate::{Context, Result, ensure, object};
 
 #[repr(C)]
 pub struct Sampler {
- header: Header,
+    header: Header,
     context: Arc<Context>,
     state: SamplerState,
     /// As given, with the terminator, or empty.
@@ -46,7 +46,11 @@ impl Sampler {
         ensure!(normalized <= CL_TRUE, CL_INVALID_VALUE, "normalized_coords must be CL_TRUE or CL_FALSE");
         ensure!(ADDRESSING.contains(&addressing), CL_INVALID_VALUE, "{addressing:#x} is not an addressing mode");
         for mode in [filter, mip_filter] {
-            ensure!(matches!(mode, CL_FILTER_NEAREST | CL_FILTER_LINEAR), CL_INVALID_VALUE, "{mode:#x} is not a filter");
+            ensure!(
+                matches!(mode, CL_FILTER_NEAREST | CL_FILTER_LINEAR),
+                CL_INVALID_VALUE,
+                "{mode:#x} is not a filter"
+            );
         }
         ensure!(!lod_min.is_nan() && !lod_max.is_nan(), CL_INVALID_VALUE, "a limit on the level of detail is NaN");
         Ok(Self { header: Header::new::<Self>(), context, state, properties })

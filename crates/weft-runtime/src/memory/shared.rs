@@ -46,7 +46,11 @@ impl SharedMemory {
     pub fn free(&self, address: usize) -> Result<()> {
         // The memory is dropped after the lock.
         let removed = self.0.lock().remove(&address);
-        ensure!(removed.is_some() || address == 0, CL_INVALID_VALUE, "{address:#x} is not the start of an allocation of this context");
+        ensure!(
+            removed.is_some() || address == 0,
+            CL_INVALID_VALUE,
+            "{address:#x} is not the start of an allocation of this context"
+        );
         Ok(())
     }
 
@@ -55,7 +59,10 @@ impl SharedMemory {
         let allocation = self.find(address);
         let room = allocation.as_ref().map_or(usize::MAX, |allocation| allocation.range.end) - address;
         ensure!(size <= room, CL_INVALID_VALUE, "size is {size}, but the allocation ends {room} bytes after {name}");
-        Ok(Place { space: if allocation.is_some() { Space::Shared } else { Space::Host }, rect: Rect::linear(address, size) })
+        Ok(Place {
+            space: if allocation.is_some() { Space::Shared } else { Space::Host },
+            rect: Rect::linear(address, size),
+        })
     }
 }
 
@@ -86,8 +93,16 @@ impl Context {
     }
 
     /// The three allocation calls of `cl_intel_unified_shared_memory`.
-    pub fn allocate_unified(&self, memory_type: cl_unified_shared_memory_type_intel, device: Option<Arc<Device>>, flags: cl_mem_alloc_flags_intel, size: usize, alignment: usize) -> Result<usize> {
-        const PLACEMENTS: cl_bitfield = CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
+    pub fn allocate_unified(
+        &self,
+        memory_type: cl_unified_shared_memory_type_intel,
+        device: Option<Arc<Device>>,
+        flags: cl_mem_alloc_flags_intel,
+        size: usize,
+        alignment: usize,
+    ) -> Result<usize> {
+        const PLACEMENTS: cl_bitfield =
+            CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
         let candidates = match &device {
             Some(device) => std::slice::from_ref(&self.devices()[self.index_of(device)?]),
             None => self.devices(),
@@ -97,7 +112,11 @@ impl Context {
             CL_MEM_TYPE_DEVICE_INTEL => device.info().usm.device != 0,
             _ => device.info().usm.shared != 0,
         };
-        ensure!(candidates.iter().any(offers), CL_INVALID_OPERATION, "no device has this kind of unified shared memory");
+        ensure!(
+            candidates.iter().any(offers),
+            CL_INVALID_OPERATION,
+            "no device has this kind of unified shared memory"
+        );
         let placements = if memory_type == CL_MEM_TYPE_SHARED_INTEL { PLACEMENTS } else { 0 };
         ensure!(
             flags & !(CL_MEM_ALLOC_WRITE_COMBINED_INTEL | placements) == 0 && flags & PLACEMENTS != PLACEMENTS,
@@ -119,7 +138,9 @@ impl Context {
         let alignment = alignment.max(ALIGNMENT);
         let card = self.devices().iter().filter(|device| device.info().svm != 0).find_map(|device| device.memory());
         let memory = match card {
-            Some(card) => DeviceAllocation::new(card, residence, size + (alignment - ALIGNMENT)).map(HostCopy::FromCard),
+            Some(card) => {
+                DeviceAllocation::new(card, residence, size + (alignment - ALIGNMENT)).map(HostCopy::FromCard)
+            }
             None => HostCopy::allocate(size, alignment),
         };
         let memory = memory.map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?;

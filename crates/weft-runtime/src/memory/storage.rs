@@ -6,7 +6,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::cl::*;
 use crate::sync::Mutex;
 
 use super::device::{DeviceAllocation, DeviceMemory, Residence};
@@ -38,7 +37,10 @@ pub(super) enum Contents {
 
 pub(super) enum Storage {
     /// One copy that every device of the context reaches.
-    Single { host: HostCopy, space: Space },
+    Single {
+        host: HostCopy,
+        space: Space,
+    },
     Replicated(Mutex<Replicas>),
 }
 
@@ -50,9 +52,9 @@ pub(super) enum HostCopy {
 
 impl HostCopy {
     pub fn allocate(size: usize, alignment: usize) -> Result<Self> {
-        HostBlock::new(size, alignment).map(Self::Block).ok_or_else(|| {
-            error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {size} more bytes")
-        })
+        HostBlock::new(size, alignment)
+            .map(Self::Block)
+            .ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {size} more bytes"))
     }
 
     pub fn address(&self) -> usize {
@@ -88,10 +90,13 @@ impl Storage {
             return Ok(Self::Single { host: HostCopy::Borrowed(address), space: Space::Shared });
         }
         let storage = match (cards.next(), contents) {
-            (None, Contents::Borrowed(address)) => Self::Single { host: HostCopy::Borrowed(address), space: Space::Host },
+            (None, Contents::Borrowed(address)) => {
+                Self::Single { host: HostCopy::Borrowed(address), space: Space::Host }
+            }
             (None, _) => Self::Single { host: HostCopy::allocate(size, ALIGNMENT)?, space: Space::Host },
             (Some(card), _) => {
-                let host = if let Contents::Borrowed(address) = contents { Some(HostCopy::Borrowed(address)) } else { None };
+                let host =
+                    if let Contents::Borrowed(address) = contents { Some(HostCopy::Borrowed(address)) } else { None };
                 let valid = Validity::new(size, if host.is_some() { HOST } else { 0 });
                 let pin_with = pinned.then(|| card.clone());
                 Self::Replicated(Mutex::new(Replicas { size, host, pin_with, cards: Vec::new(), valid }))
@@ -178,8 +183,10 @@ impl Replicas {
             return Ok(host.address());
         }
         // Pinned memory is scarcer than the rest, and only faster.
-        let pinned = self.pin_with.as_ref().and_then(|card| DeviceAllocation::new(card, Residence::Pinned, self.size).ok());
-        let host = pinned.map_or_else(|| HostCopy::allocate(self.size, ALIGNMENT), |pages| Ok(HostCopy::FromCard(pages)))?;
+        let pinned =
+            self.pin_with.as_ref().and_then(|card| DeviceAllocation::new(card, Residence::Pinned, self.size).ok());
+        let host =
+            pinned.map_or_else(|| HostCopy::allocate(self.size, ALIGNMENT), |pages| Ok(HostCopy::FromCard(pages)))?;
         Ok(self.host.insert(host).address())
     }
 

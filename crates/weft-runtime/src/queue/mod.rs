@@ -69,7 +69,7 @@ impl Queue {
             let size = options.size.map_or(device.info().preferred_device_queue_size, |size| size as u32);
             (None, Some((device.backend().create_device_queue(size)?, size)))
         };
-        Ok(Arc::new(Self {
+        let queue = Arc::new(Self {
             header: Header::new::<Self>(),
             stream,
             on_device,
@@ -80,7 +80,9 @@ impl Queue {
             state: Mutex::default(),
             watched: AtomicBool::new(false),
             context,
-        }))
+        });
+        queue.context.add_queue(&queue);
+        Ok(queue)
     }
 
     pub fn context(&self) -> &Arc<Context> {

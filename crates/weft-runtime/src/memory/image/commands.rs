@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::create::fits;
 use super::{Image, ImageType};
-use crate::cl::*;
 use crate::memory::operation::{Area, Kind};
 use crate::memory::{MapFlags, Mapped, Mem, Operation, Rect, Size};
 use crate::{Device, Result, ensure, error};
@@ -31,7 +30,11 @@ impl Image {
     pub fn check_device(&self, device: &Device) -> Result<()> {
         let limits = &device.info().images;
         ensure!(limits.max_2d != 0, CL_INVALID_OPERATION, "the queue's device has no images");
-        ensure!(fits(self.extent(), self.image_type, limits), CL_INVALID_IMAGE_SIZE, "the image is too large for the device");
+        ensure!(
+            fits(self.extent(), self.image_type, limits),
+            CL_INVALID_IMAGE_SIZE,
+            "the image is too large for the device"
+        );
         Ok(())
     }
 }
@@ -127,9 +130,11 @@ impl<'a> ImageRegion<'a> {
     pub fn map(&self, flags: MapFlags) -> Result<Mapped> {
         let mapped = self.mem.map(self.rect, flags)?;
         Ok(match self.image.image_type {
-            ImageType::D1Array => {
-                Mapped { row_pitch: mapped.row_pitch.min(self.image.row_pitch()), slice_pitch: mapped.row_pitch, ..mapped }
-            }
+            ImageType::D1Array => Mapped {
+                row_pitch: mapped.row_pitch.min(self.image.row_pitch()),
+                slice_pitch: mapped.row_pitch,
+                ..mapped
+            },
             ImageType::D2Array | ImageType::D3 => mapped,
             _ => Mapped { slice_pitch: 0, ..mapped },
         })

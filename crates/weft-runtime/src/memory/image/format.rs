@@ -1,5 +1,8 @@
 //! Image formats: which are valid, which are supported, and how the host writes a colour in them.
 
+// The sRGB orders are spelt so.
+#![allow(non_upper_case_globals)]
+
 use crate::cl::*;
 
 use super::ImageType;
@@ -50,7 +53,7 @@ impl Format {
             CL_UNORM_INT_101010_2 => order == CL_RGBA,
             CL_UNORM_INT_2_101010_EXT => order == CL_ABGR,
             _ if PACKED_RGB_TYPES.contains(&data_type) => order == CL_RGB || order == CL_RGBx,
-            _ => PLAIN_TYPES.contains(&data_type) && (CL_R..=CL_ABGR).contains(&order) && order != CL_DEPTH_STENCIL,
+            _ => PLAIN_TYPES.contains(&data_type) && matches!(order, CL_R..=CL_DEPTH | CL_sRGB..=CL_ABGR),
         };
         ensure!(
             valid,

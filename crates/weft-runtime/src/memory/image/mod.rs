@@ -5,8 +5,6 @@ mod create;
 mod format;
 mod requirements;
 
-use std::sync::Arc;
-
 pub use commands::ImageRegion;
 pub use create::ImageDescription;
 pub use format::Format;

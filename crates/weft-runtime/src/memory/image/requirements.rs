@@ -2,7 +2,6 @@
 
 use super::create::limits;
 use super::{Format, ImageDescription, ImageType};
-use crate::cl::*;
 use crate::memory::Size;
 use crate::{Context, Result, ensure, error};
 
