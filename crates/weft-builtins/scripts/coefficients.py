@@ -85,7 +85,7 @@ def logarithms() -> list[Approximation]:
 
 def circular() -> list[Approximation]:
     def sine(kind: str, terms: int, limit: Real) -> Approximation:
-        # Lowers the peak just enough that rounding errors never carry the result past 1, while cos(0) is still 1.
+        # Rounding would carry some results near the peak past 1. This is as low as it goes while cos(0) stays 1.
         dip = mp.ldexp(0.2, -BITS[kind])
         return odd_tail("sin", lambda r: mp.sin(r) - dip * (2 * r / mp.pi) ** 7, limit, {kind: terms})
 
