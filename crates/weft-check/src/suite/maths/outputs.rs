@@ -44,7 +44,7 @@ fn remquo_gives_the_low_bits_of_the_quotient(cl: &Cl) {
     cl.run(&kernel, operands.len(), &[&results, &cl.buffer(&floats)]);
     assert_each(&cl.read(&results), |i| {
         let [x, y] = operands[i];
-        let away = 2 * (x % y).abs() + (x / y & 1) > y.abs();
+        let away = 2 * (x % y).abs() + ((x / y) & 1) > y.abs();
         let quotient = x / y + i128::from(away) * x.signum() * y.signum();
         [(x - quotient * y) as i32, (quotient % 128) as i32]
     });
