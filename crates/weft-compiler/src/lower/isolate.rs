@@ -7,7 +7,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Module, Type, Value};
 
 use super::prepare::{Prepared, kernel_symbol};
-use super::{aliasing, locals, specialise};
+use super::{aliasing, library_calls, locals, specialise};
 use crate::{Error, Result, portable};
 
 /// One variant of one kernel, with all that it calls.
@@ -35,6 +35,7 @@ pub fn isolate(prepared: &[u8], index: u32, target: &Target, variant: &Variant) 
     let Isolated { module, kernel, info } = extract(prepared, index as usize)?;
     locals::lower(&module);
     specialise::arguments(&module, kernel, &info, variant)?;
+    library_calls::lower(&module);
     weft_builtins::link(&module, device(target)).map_err(Error::Internal)?;
     aliasing::respect_synchronisation(&module, kernel)?;
     specialise::image_formats(&module, kernel, variant)?;

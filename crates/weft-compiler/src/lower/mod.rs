@@ -11,6 +11,7 @@ mod describe;
 pub mod enqueue;
 pub mod globals;
 mod isolate;
+mod library_calls;
 pub mod locals;
 mod prepare;
 mod primitive;
