@@ -22,6 +22,17 @@ impl Value {
         Self(ffi!(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, members.as_mut_ptr(), members.len()))))
     }
 
+    /// The node for `llvm.loop`: itself, and then the hints.
+    pub fn md_loop(hints: &[Self]) -> Self {
+        let context = raw_context();
+        let placeholder = ffi!(LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0));
+        let hints = hints.iter().map(|hint| ffi!(LLVMValueAsMetadata(hint.0)));
+        let mut members: Vec<_> = [placeholder].into_iter().chain(hints).collect();
+        let node = ffi!(LLVMMDNodeInContext2(context, members.as_mut_ptr(), members.len()));
+        ffi!(LLVMMetadataReplaceAllUsesWith(placeholder, node));
+        Self(ffi!(LLVMMetadataAsValue(context, node)))
+    }
+
     pub fn as_md_string(self) -> Option<String> {
         let mut length = 0;
         let data = ffi!(LLVMGetMDString(self.0, &mut length));

@@ -66,7 +66,11 @@ impl Module {
 
     pub fn from_text(ir: &str) -> Result<Self, String> {
         let (buffer, mut module, mut error) = (copy_to_buffer(ir.as_bytes()), null_mut(), null_mut());
+        // The parser needs names, which Clang tells the context to discard.
+        let discarded = ffi!(LLVMContextShouldDiscardValueNames(raw_context()));
+        ffi!(LLVMContextSetDiscardValueNames(raw_context(), 0));
         ffi!(llvm_sys::ir_reader::LLVMParseIRInContext2(raw_context(), buffer, &mut module, &mut error));
+        ffi!(LLVMContextSetDiscardValueNames(raw_context(), discarded));
         ffi!(LLVMDisposeMemoryBuffer(buffer));
         Self::from_raw(module).ok_or_else(|| text::message(error))
     }

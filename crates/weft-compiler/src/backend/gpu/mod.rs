@@ -1,11 +1,114 @@
-//! The GPU back end.
+//! The GPU back end: one isolated kernel to PTX.
+//!
+//! [`weft_abi::gpu`] says how the result is called.
 
-use weft_abi::protocol::{Emit, Output};
+mod atomics;
+mod entry;
+mod geometry;
+mod primitives;
+mod spaces;
+mod unroll;
+
+use weft_abi::gpu::OLDEST_SM;
+use weft_abi::protocol::{Emit, GpuCode, Output};
 use weft_abi::target::{GpuTarget, Variant};
+use weft_llvm::names::*;
+use weft_llvm::{Builder, FileKind, Machine, Module, Slot};
 
 use crate::lower::Isolated;
 use crate::{Error, Result};
 
-pub fn generate(_isolated: Isolated, _target: &GpuTarget, _variant: &Variant, _emit: Emit) -> Result<Output> {
-    Err(Error::Internal("there is no GPU back end".into()))
+const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
+/// Each compute capability that LLVM knows, with the PTX version to write for it. Version 8.1 lifts the limit of
+/// 4 KiB on parameters.
+const PROCESSORS: [(u32, u32); 12] = [
+    (70, 81),
+    (72, 81),
+    (75, 81),
+    (80, 81),
+    (86, 81),
+    (87, 81),
+    (89, 81),
+    (90, 81),
+    (100, 86),
+    (103, 88),
+    (120, 87),
+    (121, 88),
+];
+
+/// What follows the simplifying half of LLVM's own pipeline, less what does nothing for this card.
+const FINISH: &str = "function(infer-address-spaces,loop(loop-rotate,loop-deletion),loop-unroll<O3>,sroa,\
+    instcombine<no-verify-fixpoint>,infer-alignment,loop-mssa(licm),div-rem-pairs,simplifycfg)";
+
+pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
+    let Isolated { module, kernel, info, .. } = isolated;
+    let machine = machine(target)?;
+    let run = |module: &Module, passes| module.run_passes(passes, Some(&machine)).map_err(Error::Internal);
+
+    const BODY: &str = "weft.body";
+    kernel.set_name(BODY);
+    module.strip_debug_info();
+    let module = spaces::renumber(module)?;
+    module.set_target(TRIPLE, &machine.layout_text());
+    let body = module.function(BODY).ok_or_else(|| Error::Internal("the kernel was lost".into()))?;
+    forget_front_end_target(&module);
+    make_division_safe(&module);
+
+    let entry = entry::build(&module, body, &info, variant);
+    primitives::request_inlining(&module, body);
+    run(&module, "always-inline")?;
+    primitives::lower(&module, &entry)?;
+
+    if info.optimise {
+        run(&module, "globaldce,thinlto-pre-link<O3>")?;
+        if unroll::request_for_private_arrays(entry.function, module.layout()) {
+            run(
+                &module,
+                "function(loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
+            )?;
+        }
+        run(&module, FINISH)?;
+    } else {
+        run(&module, "globaldce,function(sroa,early-cse,simplifycfg)")?;
+    }
+    run(&module, "function(infer-address-spaces),globaldce")?;
+    spaces::keep_null_pointers(&module);
+    atomics::lower(&module);
+    module.verify().map_err(Error::Internal)?;
+
+    if emit == Emit::Llvm {
+        return Ok(Output::Text(module.to_string()));
+    }
+    let symbol = entry.function.name();
+    let ptx = machine.emit(&module, FileKind::Assembly).map_err(Error::Diagnostics)?;
+    let ptx = String::from_utf8_lossy(&ptx).into_owned();
+    Ok(if emit == Emit::Code { Output::Gpu(GpuCode { ptx, symbol }) } else { Output::Text(ptx) })
+}
+
+/// The driver compiles PTX for any later card, so an unknown one gets the nearest before it.
+fn machine(target: &GpuTarget) -> Result<Machine> {
+    let Some((sm, ptx)) = PROCESSORS.iter().rfind(|(sm, _)| *sm <= target.sm) else {
+        return Err(Error::Program(format!("sm_{} is too old: Weft needs sm_{OLDEST_SM} or later", target.sm)));
+    };
+    Machine::new(TRIPLE, &format!("sm_{sm}"), &format!("+ptx{ptx}"), 3).map_err(Error::Internal)
+}
+
+fn forget_front_end_target(module: &Module) {
+    for function in module.functions() {
+        for name in ["target-cpu", "target-features", "frame-pointer", "optnone"] {
+            function.remove_attribute(Slot::Function, name);
+        }
+    }
+}
+
+/// Division by zero gives an unspecified value in OpenCL C, whereas LLVM may drop the code around it.
+fn make_division_safe(module: &Module) {
+    for inst in module.functions().into_iter().flat_map(|function| function.instructions()) {
+        if matches!(inst.opcode(), Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)) {
+            let (build, divisor) = (Builder::before(inst), inst.operand(1));
+            let ty = divisor.ty();
+            inst.set_operand(1, build.select(build.icmp(LLVMIntEQ, divisor, ty.zero()), ty.const_int(1), divisor));
+        }
+    }
 }
