@@ -12,3 +12,13 @@
 EACH_SCALAR(COLLECTIVES, add)
 EACH_SCALAR(COLLECTIVES, min)
 EACH_SCALAR(COLLECTIVES, max)
+
+#define INTEL_NAMES(T, OP) \
+    BUILTIN T intel_sub_group_reduce_##OP(T x) { return sub_group_reduce_##OP(x); } \
+    BUILTIN T intel_sub_group_scan_inclusive_##OP(T x) { return sub_group_scan_inclusive_##OP(x); } \
+    BUILTIN T intel_sub_group_scan_exclusive_##OP(T x) { return sub_group_scan_exclusive_##OP(x); }
+#define INTEL_COLLECTIVES(T) INTEL_NAMES(T, add) INTEL_NAMES(T, min) INTEL_NAMES(T, max)
+INTEL_COLLECTIVES(char)
+INTEL_COLLECTIVES(uchar)
+INTEL_COLLECTIVES(short)
+INTEL_COLLECTIVES(ushort)

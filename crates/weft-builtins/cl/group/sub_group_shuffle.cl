@@ -16,6 +16,7 @@
     BUILTIN T sub_group_clustered_rotate(T x, int delta, uint cluster) { \
         return from_lane(x, (__weft_lane() & -cluster) | ((__weft_lane() + delta) & (cluster - 1))); \
     } \
+    BUILTIN T intel_sub_group_broadcast(T x, uint lane) { return sub_group_broadcast(x, lane); } \
     BUILTIN T intel_sub_group_shuffle(T x, uint lane) { return from_lane(x, lane); } \
     BUILTIN T intel_sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle_xor(x, mask); } \
     BUILTIN T intel_sub_group_shuffle_up(T previous, T current, uint delta) { \
