@@ -2,6 +2,8 @@
 
 use weft_llvm::Type;
 
+use crate::PRIVATE;
+
 /// An overloaded function's name and parameter types.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
@@ -97,7 +99,7 @@ impl Param {
             Self::Vector(scalar, width) => format!("Dv{width}_{}", scalar.code()),
             Self::Named(name) => format!("{}{name}", name.len()),
             Self::Atomic(scalar) => format!("U7_Atomic{}", scalar.code()),
-            Self::Pointer(0, pointee) => format!("P{}", pointee.mangle()),
+            Self::Pointer(PRIVATE, pointee) => format!("P{}", pointee.mangle()),
             Self::Pointer(space, pointee) => format!("PU3AS{space}{}", pointee.mangle()),
         }
     }
@@ -111,7 +113,7 @@ impl Signature {
         let name = parser.identifier()?.to_owned();
         let mut params = Vec::new();
         while !parser.rest.is_empty() {
-            params.push(parser.qualified()?.1);
+            params.push(parser.param()?.1);
         }
         params.retain(|param| *param != Param::Scalar(Scalar::Void));
         Some(Self { name, params })
@@ -131,8 +133,8 @@ impl Signature {
 
 struct Parser<'a> {
     rest: &'a str,
-    /// The types that a substitution may name, each with its address space.
-    seen: Vec<(u32, Param)>,
+    /// The types that a substitution may name, the qualified ones with their address space.
+    seen: Vec<(Option<u32>, Param)>,
 }
 
 impl<'a> Parser<'a> {
@@ -159,22 +161,23 @@ impl<'a> Parser<'a> {
         CODES.iter().find(|(code, _)| self.eat(code)).map(|&(_, scalar)| scalar)
     }
 
-    /// A type, and the address space that qualifies it.
-    fn qualified(&mut self) -> Option<(u32, Param)> {
-        let start = self.rest.len();
-        let space = if self.eat("U3AS") { self.take(1)?.parse().ok()? } else { 0 };
+    /// A pointee, and its address space.
+    fn pointee(&mut self) -> Option<(u32, Param)> {
+        let space = if self.eat("U3AS") { self.take(1)?.parse().ok()? } else { PRIVATE };
         while self.eat("r") || self.eat("V") || self.eat("K") {}
-        if self.rest.len() == start {
-            return self.unqualified();
+        match self.param()? {
+            (Some(space), param) => Some((space, param)),
+            (None, param) => {
+                // A qualified type can be substituted even if, as for `private`, its qualifier has no spelling.
+                self.seen.push((Some(space), param.clone()));
+                Some((space, param))
+            }
         }
-        let qualified = (space, self.unqualified()?.1);
-        self.seen.push(qualified.clone());
-        Some(qualified)
     }
 
-    fn unqualified(&mut self) -> Option<(u32, Param)> {
+    fn param(&mut self) -> Option<(Option<u32>, Param)> {
         if let Some(scalar) = self.scalar() {
-            return Some((0, Param::Scalar(scalar)));
+            return Some((None, Param::Scalar(scalar)));
         }
         let param = if self.eat("S") {
             let digits;
@@ -182,7 +185,7 @@ impl<'a> Parser<'a> {
             let index = if digits.is_empty() { 0 } else { usize::from(u8::from_str_radix(digits, 36).ok()?) + 1 };
             return self.seen.get(index).cloned();
         } else if self.eat("P") {
-            let (space, pointee) = self.qualified()?;
+            let (space, pointee) = self.pointee()?;
             Param::Pointer(space, Box::new(pointee))
         } else if self.eat("Dv") {
             let width = self.number().filter(|width| matches!(width, 2 | 3 | 4 | 8 | 16))?;
@@ -193,8 +196,8 @@ impl<'a> Parser<'a> {
         } else {
             Param::Named(self.identifier()?.to_owned())
         };
-        self.seen.push((0, param.clone()));
-        Some((0, param))
+        self.seen.push((None, param.clone()));
+        Some((None, param))
     }
 }
 
@@ -208,6 +211,7 @@ mod tests {
             ("_Z12get_work_dimv", "_Z12get_work_dimv"),
             ("_Z6sincosDv4_fPU3AS4S_", "_Z6sincosDv4_fPU3AS4Dv4_f"),
             ("_Z6selectDv2_DhS_Dv2_s", "_Z6selectDv2_DhDv2_DhDv2_s"),
+            ("_Z1fPd1aS1_", "_Z1fPd1a1a"),
             ("_Z1fPU3AS1KiS0_PS_", "_Z1fPU3AS1iPU3AS1iPU3AS1i"),
             (
                 "_Z1fPU3AS4VU7_AtomiciPU3AS4ii12memory_orderS4_12memory_scope",

@@ -24,6 +24,8 @@ fn declared_symbols() -> BTreeSet<String> {
 fn each_declared_function_is_provided_on_each_device() {
     let mut symbols = declared_symbols();
     symbols.retain(|symbol| !NOT_OFFERED.iter().any(|part| symbol.contains(part)));
+    // A slip in Clang's header.
+    symbols.retain(|symbol| !(symbol.contains("block_write") && symbol.contains("image2d_ro")));
     assert!(symbols.len() > 10_000, "only {} symbols were found", symbols.len());
     for device in [Device::Cpu, Device::Gpu] {
         let mut missing: Vec<_> = symbols.iter().filter(|symbol| !provides(symbol, device)).collect();
