@@ -52,6 +52,8 @@ pub struct KernelInfo {
     pub optimise: bool,
     /// True under `-cl-denorms-are-zero`.
     pub flush_denormals: bool,
+    /// True under `-g`.
+    pub debug: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,9 +7,18 @@ use weft_runtime::cl::cl_icd::cl_icd_dispatch;
 use weft_runtime::cl::{CL_INVALID_OPERATION, cl_int};
 
 use crate::ffi::Entry;
-use crate::{memory, program};
+use crate::{context, device, event, memory, native_kernel, platform, program, queue};
 
-const AREAS: &[&[&[Entry]]] = &[memory::TABLES, program::TABLES];
+const CORE: &[&[Entry]] = &[
+    platform::ENTRY_POINTS,
+    device::ENTRY_POINTS,
+    context::ENTRY_POINTS,
+    queue::ENTRY_POINTS,
+    event::ENTRY_POINTS,
+    native_kernel::ENTRY_POINTS,
+];
+
+const AREAS: &[&[&[Entry]]] = &[CORE, memory::TABLES, program::TABLES];
 
 const SLOT: usize = size_of::<usize>();
 

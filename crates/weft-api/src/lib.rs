@@ -6,7 +6,13 @@
 #[macro_use]
 pub mod ffi;
 
+mod context;
+mod device;
 mod dispatch;
 pub mod enqueue;
+mod event;
 mod memory;
+mod native_kernel;
+mod platform;
 mod program;
+mod queue;

@@ -28,6 +28,7 @@ pub mod space {
 /// The build options that outlive the front end, as string attributes of kernels.
 pub mod option {
     pub const ARG_INFO: &str = "weft-arg-info";
+    pub const DEBUG: &str = "weft-debug";
     pub const FLUSH_DENORMALS: &str = "weft-flush-denormals";
     pub const OPT_DISABLE: &str = "weft-opt-disable";
     pub const UNIFORM_GROUPS: &str = "weft-uniform-groups";
@@ -45,6 +46,7 @@ pub fn finish(module: &Module, options: &CompileOptions) {
     let uniform_groups = options.uniform_work_group_size || matches!(options.language, Language::C(..200));
     let marks = [
         (options.kernel_arg_info, option::ARG_INFO),
+        (options.debug, option::DEBUG),
         (options.denorms_are_zero, option::FLUSH_DENORMALS),
         (options.opt_disable, option::OPT_DISABLE),
         (uniform_groups, option::UNIFORM_GROUPS),

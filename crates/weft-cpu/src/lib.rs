@@ -1,1 +1,76 @@
-//! The CPU device.
+//! The CPU device: it loads kernels as shared objects and shares their work-groups out among the runtime's workers.
+
+mod code;
+mod enqueue;
+mod host;
+mod info;
+mod launch;
+mod mapping;
+mod scratch;
+
+use std::sync::Arc;
+
+use weft_abi::program::{Globals, KernelInfo};
+use weft_abi::protocol::Output;
+use weft_abi::target::{CPU_SUB_GROUP_SIZE, Target};
+use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue};
+use weft_runtime::error::log;
+use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
+use weft_runtime::{Execution, Result, fail};
+
+const GROUP_SHAPE: GroupShape =
+    GroupShape { lanes: CPU_SUB_GROUP_SIZE as u64, lanes_span_rows: false, best_size: 4096, groups_per_unit: 8 };
+
+struct Cpu {
+    info: DeviceInfo,
+    target: Target,
+}
+
+/// The host's processor, as one device.
+pub fn discover() -> Vec<Arc<dyn Backend>> {
+    let processor = host::Processor::identify();
+    let Some(target) = processor.target() else {
+        log("there is no CPU device, because the processor lacks SSE4.2");
+        return Vec::new();
+    };
+    vec![Arc::new(Cpu { info: info::describe(&processor, target.isa), target: Target::Cpu(target) })]
+}
+
+impl Backend for Cpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn code(&self) -> &dyn DeviceCode {
+        self
+    }
+
+    fn create_device_queue(&self, size: u32) -> Result<Box<dyn DeviceQueue>> {
+        Ok(Box::new(enqueue::CpuQueue::new(size)))
+    }
+}
+
+impl DeviceCode for Cpu {
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn group_shape(&self) -> GroupShape {
+        GROUP_SHAPE
+    }
+
+    fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+        let Output::Cpu(code) = code else { fail!(CL_OUT_OF_RESOURCES, "the compiler gave no code for the CPU") };
+        // Every worker may need as much at once.
+        let private_limit = self.info.max_allocation / u64::from(self.info.compute_units);
+        Ok(Arc::new(code::LoadedKernel::load(kernel, &code, private_limit)?))
+    }
+
+    fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {
+        Ok(Box::new(code::Variables::new(globals)?))
+    }
+
+    fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()> {
+        launch::run(launch, code.downcast(), execution)
+    }
+}

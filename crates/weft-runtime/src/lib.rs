@@ -17,6 +17,7 @@ pub mod error;
 pub mod event;
 pub mod memory;
 pub mod object;
+pub mod platform;
 pub mod pool;
 pub mod program;
 pub mod queue;

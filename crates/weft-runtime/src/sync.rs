@@ -2,7 +2,7 @@
 
 use std::sync::PoisonError;
 pub use std::sync::{MutexGuard, atomic};
-pub use std::thread;
+pub use std::{thread, thread_local};
 
 /// A mutex that stays usable after a panic, which the entry points turn into an error code.
 #[derive(Debug, Default)]
@@ -15,6 +15,10 @@ impl<T> Mutex<T> {
 
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        self.0.try_lock().ok()
     }
 
     pub fn get_mut(&mut self) -> &mut T {

@@ -156,6 +156,12 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> Properties<T> {
 #[repr(transparent)]
 pub struct UserData(*mut c_void);
 
+impl UserData {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+}
+
 // SAFETY: Weft only hands it back, and the specification lets callbacks run on any thread.
 unsafe impl Send for UserData {}
 // SAFETY: as for `Send`.

@@ -32,6 +32,7 @@ pub fn kernel(module: &Module, graph: &CallGraph, kernel: Value, role: KernelRol
         uses,
         optimise: !has(option::OPT_DISABLE),
         flush_denormals: has(option::FLUSH_DENORMALS),
+        debug: has(option::DEBUG),
     }
 }
 

@@ -1,12 +1,16 @@
 //! A device as applications see it, and the [`Backend`] behind it.
 
 mod backend;
+mod extensions;
 mod info;
+mod partition;
 
 use std::sync::Arc;
 
 pub use backend::{Backend, DeviceQueue, Stream};
+pub use extensions::{common_extensions, common_features};
 pub use info::{DeviceInfo, ImageLimits, Named, UsmCapabilities, version};
+pub use partition::Partition;
 
 use crate::cl::cl_device_partition_property;
 use crate::memory::DeviceMemory;

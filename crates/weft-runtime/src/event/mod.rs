@@ -121,6 +121,12 @@ impl Event {
         }
     }
 
+    /// The status, for a host that may do nothing but ask again.
+    pub fn poll(&self) -> cl_int {
+        self.flush();
+        self.status()
+    }
+
     /// Ends a user event with `CL_COMPLETE` or a negative status.
     pub fn resolve(self: &Arc<Self>, status: cl_int) -> Result<()> {
         ensure!(self.queue().is_none(), CL_INVALID_EVENT, "the event is not a user event");
@@ -148,6 +154,7 @@ impl Event {
     /// Blocks until the event has ended, running commands that it depends on meanwhile.
     pub fn wait(&self) -> Result<()> {
         if let Some(queue) = self.queue().filter(|_| !self.has_ended()) {
+            queue.check_process()?;
             queue.help_until(self, false);
         }
         self.sleep();
@@ -158,6 +165,18 @@ impl Event {
             "an awaited event failed with status {status}"
         );
         Ok(())
+    }
+
+    /// Blocks until all of `events` have ended, whether or not some fail.
+    pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
+        // This thread can serve only one queue at a time.
+        let queue = |event: &Self| event.queue().map(Arc::as_ptr);
+        events.iter().filter(|event| queue(event) != queue(&events[0])).for_each(|event| event.flush());
+        let mut outcome = Ok(());
+        for event in events {
+            outcome = outcome.and(event.wait());
+        }
+        outcome
     }
 
     /// Blocks until other threads have ended the event.

@@ -1,46 +1,65 @@
 //! The process's worker threads.
+//!
+//! Workers start on first use, poll briefly when they run out of work, and then sleep. They take [`Task`]s from one
+//! list, and help with the loops of [`Team::for_each`]. A forked child starts a new pool.
 
-use std::ops::Range;
+mod host;
+mod parallel;
+mod timer;
+mod worker;
+
 use std::sync::{Arc, Weak};
+
+pub use host::{generation, spawn};
+use worker::Pool;
 
 /// Work that a worker takes on.
 pub trait Task: Send + Sync {
     fn run(self: Arc<Self>);
+
+    /// Called when the delay of [`remind_later`] is over.
+    fn remind(self: Arc<Self>) {}
 }
 
 /// Some of the pool's workers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Team {
+    first: usize,
     size: usize,
 }
 
 impl Team {
+    /// As many workers as the affinity mask and the cgroup allow, or `WEFT_THREADS`.
     pub fn all() -> Self {
-        Self { size: 1 }
+        Self { first: 0, size: host::processors().count }
     }
 
     pub fn size(self) -> usize {
         self.size
     }
 
+    /// `size` workers, after the first `skip`.
+    pub fn part(self, skip: usize, size: usize) -> Self {
+        assert!(size > 0 && skip + size <= self.size);
+        Self { first: self.first + skip, size }
+    }
+
+    fn members(self) -> std::ops::Range<usize> {
+        self.first..self.first + self.size
+    }
+
     /// Has a worker run `task`, unless it is gone by then.
     pub fn post(self, task: Weak<dyn Task>) {
-        std::thread::spawn(move || task.upgrade().map(Task::run));
-    }
-
-    /// Like [`Self::post`], within a millisecond or so, and usually without a system call.
-    pub fn post_later(self, task: Weak<dyn Task>) {
-        self.post(task);
-    }
-
-    /// Calls `work` on ranges that together cover `0..count`, on the caller and on idle workers, and returns when
-    /// all are done. A range is a multiple of `grain`, but for the last.
-    pub fn for_each(self, count: usize, _grain: usize, work: impl Fn(Range<usize>) + Sync) {
-        work(0..count);
+        Pool::get().post(self, task);
     }
 }
 
-/// Runs `wait`, which sleeps until another thread acts.
+/// Calls [`Task::remind`] within about a third of a millisecond. While the host is active, it costs no system call.
+pub fn remind_later(task: Weak<dyn Task>) {
+    Pool::get().timer.add(task);
+}
+
+/// Runs `wait`, which sleeps until another thread acts. If the caller is a worker, others stand in for it.
 pub fn blocking<T>(wait: impl FnOnce() -> T) -> T {
-    wait()
+    Pool::get().blocking(wait)
 }

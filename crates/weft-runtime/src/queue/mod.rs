@@ -11,7 +11,7 @@ use crate::cl::*;
 use crate::device::{DeviceQueue, Stream};
 use crate::object::Header;
 use crate::sync::Mutex;
-use crate::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use crate::{Context, Device, Result, ensure, object};
 
 /// The properties that every device offers for host queues, and with device-side enqueue for its own.
@@ -39,6 +39,10 @@ pub struct Queue {
     state: Mutex<State>,
     /// Whether the pool will look at the ready list in a moment.
     watched: AtomicBool,
+    /// Whether a worker is on its way to the ready list.
+    called: AtomicBool,
+    /// The [`crate::pool::generation`] that the flags and the unfinished commands belong to.
+    generation: AtomicU32,
     context: Arc<Context>,
 }
 
@@ -79,6 +83,8 @@ impl Queue {
             property_list: options.list,
             state: Mutex::default(),
             watched: AtomicBool::new(false),
+            called: AtomicBool::new(false),
+            generation: AtomicU32::new(crate::pool::generation()),
             context,
         });
         queue.context.add_queue(&queue);

@@ -9,9 +9,10 @@ use std::sync::{Arc, Weak};
 use super::Queue;
 use crate::cl::*;
 use crate::event::Edge;
-use crate::pool::Task;
+use crate::pool::{self, Task};
+use crate::sync::MutexGuard;
 use crate::sync::atomic::Ordering;
-use crate::{Command, Error, Event, Mode, Result};
+use crate::{Command, Error, Event, Mode, Result, fail};
 
 /// How a command joins a queue.
 #[derive(Clone, Copy)]
@@ -63,9 +64,10 @@ impl State {
 }
 
 impl Queue {
-    /// Adds a command. Only a blocking submission can fail.
+    /// Adds a command. A blocking submission also returns the failure of an earlier command.
     pub fn submit(self: &Arc<Self>, submission: Submission, command: Box<dyn Command>) -> Result<Arc<Event>> {
         let Submission { kind, wait_list, blocking } = submission;
+        self.check_process()?;
         let mode = command.mode(&self.device);
         let streamed = mode == Mode::Streamed && self.stream.is_some();
         let in_order = self.is_in_order();
@@ -99,9 +101,10 @@ impl Queue {
 
     /// Makes sure that every command gets run without another call from the host.
     pub fn flush(self: &Arc<Self>) {
-        if !self.state.lock().ready.is_empty() {
-            self.call_worker();
+        if self.check_process().is_err() {
+            return;
         }
+        self.call_worker_if_needed();
         if let Some(stream) = self.stream() {
             stream.flush();
         }
@@ -109,6 +112,7 @@ impl Queue {
 
     /// Blocks until every command submitted so far has ended.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
+        self.check_process()?;
         let mut state = self.state.lock();
         // From the last backwards: once that has ended, the others mostly have.
         let mut sequence = state.next_sequence();
@@ -155,13 +159,39 @@ impl Queue {
     }
 
     pub(crate) fn call_worker(self: &Arc<Self>) {
-        self.device.team().post(Arc::downgrade(self) as Weak<dyn Task>);
+        if !self.called.swap(true, Ordering::SeqCst) {
+            self.device.team().post(Arc::downgrade(self) as Weak<dyn Task>);
+        }
+    }
+
+    fn call_worker_if_needed(self: &Arc<Self>) {
+        if !self.state.lock().ready.is_empty() {
+            self.call_worker();
+        }
+    }
+
+    /// Lets a forked child use a queue that was idle. Commands in flight went with the parent's threads.
+    pub(crate) fn check_process(&self) -> Result<()> {
+        let generation = pool::generation();
+        if self.generation.load(Ordering::Acquire) == generation {
+            return Ok(());
+        }
+        let idle = |state: &MutexGuard<State>| state.unfinished.iter().flatten().all(|event| event.has_ended());
+        let Some(mut state) = self.state.try_lock().filter(|state| self.stream.is_none() && idle(state)) else {
+            fail!(CL_OUT_OF_RESOURCES, "the command queue was in use when the process forked; create a new one");
+        };
+        state.first = state.next_sequence();
+        state.unfinished.clear();
+        self.watched.store(false, Ordering::SeqCst);
+        self.called.store(false, Ordering::SeqCst);
+        self.generation.store(generation, Ordering::Release);
+        Ok(())
     }
 
     /// Has a worker come in a moment, in case the host makes no blocking call.
     fn watch(self: &Arc<Self>) {
         if !self.watched.swap(true, Ordering::SeqCst) {
-            self.device.team().post_later(Arc::downgrade(self) as Weak<dyn Task>);
+            pool::remind_later(Arc::downgrade(self) as Weak<dyn Task>);
         }
     }
 
@@ -187,7 +217,7 @@ impl Queue {
 
 impl Task for Queue {
     fn run(self: Arc<Self>) {
-        self.watched.store(false, Ordering::SeqCst);
+        self.called.store(false, Ordering::SeqCst);
         loop {
             let mut state = self.state.lock();
             let Some(event) = state.ready.pop_front() else { return };
@@ -198,5 +228,10 @@ impl Task for Queue {
             }
             event.run(&self, true);
         }
+    }
+
+    fn remind(self: Arc<Self>) {
+        self.watched.store(false, Ordering::SeqCst);
+        self.call_worker_if_needed();
     }
 }

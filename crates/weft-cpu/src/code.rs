@@ -1,0 +1,106 @@
+//! Kernels as loaded shared objects, and their programs' variables.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use weft_abi::launch::{CpuEntry, Range};
+use weft_abi::program::{Globals, KernelInfo};
+use weft_abi::protocol::{CpuCode, PrivateLayout};
+use weft_runtime::program::{Code, DeviceBlock};
+use weft_runtime::{Result, cache, ensure, error};
+
+use crate::mapping::Mapping;
+
+pub struct LoadedKernel {
+    pub entry: CpuEntry,
+    private: PrivateLayout,
+    private_limit: u64,
+    /// What a work-item took lately, in picoseconds; zero before the first measurement.
+    pub item_cost: AtomicU64,
+    _library: Library,
+}
+
+impl Code for LoadedKernel {}
+
+impl LoadedKernel {
+    pub fn load(kernel: &KernelInfo, code: &CpuCode, private_limit: u64) -> Result<Self> {
+        let refusal = |why: io::Error| error!(CL_OUT_OF_RESOURCES, "cannot load kernel {}: {why}", kernel.name);
+        // Debuggers and profilers can read a file of the cache, but that may be off, full or `noexec`.
+        let from_cache = cache::publish(&code.object).and_then(|path| open(path).ok());
+        let library = from_cache.map_or_else(|| open_from_memory(&code.object), Ok).map_err(refusal)?;
+        // SAFETY: the compiler gives the symbol this type, and the pointer is kept no longer than the library.
+        let entry = unsafe { library.get::<CpuEntry>(code.symbol.as_str()) };
+        let entry = *entry.map_err(|why| refusal(explained(why)))?;
+        Ok(Self { entry, private: code.private, private_limit, item_cost: AtomicU64::new(0), _library: library })
+    }
+
+    /// The private memory that a thread needs for the groups of `range`.
+    pub fn private_size(&self, kernel: &KernelInfo, range: &Range) -> Result<usize> {
+        let (size, limit) = (self.private.bytes(range.local_size), self.private_limit);
+        ensure!(
+            size <= limit,
+            CL_OUT_OF_RESOURCES,
+            "a work-group of kernel {} needs {size} bytes of private memory, and the limit is {limit}",
+            kernel.name
+        );
+        Ok(size as usize)
+    }
+}
+
+fn explained(error: libloading::Error) -> io::Error {
+    io::Error::other(std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
+}
+
+fn open(path: impl AsRef<std::path::Path>) -> io::Result<Library> {
+    // SAFETY: the object is our own compiler's, and has no constructors.
+    unsafe { Library::open(Some(path.as_ref()), RTLD_NOW | RTLD_LOCAL) }.map_err(explained)
+}
+
+fn open_from_memory(object: &[u8]) -> io::Result<Library> {
+    static LOADS: AtomicU64 = AtomicU64::new(0);
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"weft-kernel".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    file.write_all(object)?;
+    // `dlopen` knows a loaded object by its path, and descriptors are reused. Spelling a serial number in `./` and
+    // `//` makes each path new without keeping a descriptor for each kernel. A debugger needs the process's number.
+    let serial = format!("{:b}", LOADS.fetch_add(1, Ordering::Relaxed)).replace('1', "./").replace('0', "//");
+    let process = std::fs::read_link("/proc/self")?;
+    open(format!("/proc/{}/fd/{serial}{}", process.display(), file.as_raw_fd()))
+}
+
+/// The block of a program's variables.
+pub struct Variables {
+    address: u64,
+    _memory: Mapping,
+}
+
+impl Variables {
+    pub fn new(globals: &Globals) -> Result<Self> {
+        let align = globals.align.max(1) as usize;
+        let memory = Mapping::new(globals.size as usize + align, "the program's variables")?;
+        let start = memory.start().wrapping_add(memory.start().align_offset(align));
+        // SAFETY: the mapping is new, and has room for the block after any padding.
+        let block = unsafe { std::slice::from_raw_parts_mut(start, globals.size as usize) };
+        block[..globals.initial.len()].copy_from_slice(&globals.initial);
+        let address = start.expose_provenance() as u64;
+        for &offset in &globals.relocations {
+            let word = block[offset as usize..].first_chunk_mut().expect("a relocation lies within the block");
+            *word = u64::from_ne_bytes(*word).wrapping_add(address).to_ne_bytes();
+        }
+        Ok(Self { address, _memory: memory })
+    }
+}
+
+impl DeviceBlock for Variables {
+    fn address(&self) -> u64 {
+        self.address
+    }
+}

@@ -1,0 +1,112 @@
+//! The extensions and features that the runtime and the compiler give to every device.
+
+use super::{Named, version};
+
+/// Those at version 1.0.0.
+const EXTENSIONS: &[&str] = &[
+    "cl_ext_cxx_for_opencl",
+    "cl_ext_float_atomics",
+    "cl_ext_image_from_buffer",
+    "cl_ext_image_unorm_int_2_101010",
+    "cl_ext_immutable_memory_objects",
+    "cl_intel_required_subgroup_size",
+    "cl_intel_subgroups",
+    "cl_khr_3d_image_writes",
+    "cl_khr_async_work_group_copy_fence",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_create_command_queue",
+    "cl_khr_depth_images",
+    "cl_khr_device_uuid",
+    "cl_khr_expect_assume",
+    "cl_khr_extended_async_copies",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_extended_versioning",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_icd",
+    "cl_khr_il_program",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_kernel_clock",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_mipmap_image",
+    "cl_khr_mipmap_image_writes",
+    "cl_khr_semaphore",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_spirv_queries",
+    "cl_khr_srgb_image_writes",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroups",
+    "cl_khr_suggested_local_work_size",
+    "cl_khr_work_group_uniform_arithmetic",
+];
+
+const LATER_VERSIONS: &[Named] = &[
+    Named { name: "cl_ext_buffer_device_address", version: version(1, 0, 2) },
+    Named { name: "cl_ext_image_requirements_info", version: version(0, 5, 0) },
+    Named { name: "cl_intel_unified_shared_memory", version: version(1, 2, 0) },
+    Named { name: "cl_khr_command_buffer", version: version(0, 9, 8) },
+    Named { name: "cl_khr_command_buffer_mutable_dispatch", version: version(0, 9, 5) },
+    Named { name: "cl_khr_integer_dot_product", version: version(2, 0, 0) },
+];
+
+const FEATURES: &[&str] = &[
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
+    "__opencl_c_ext_fp16_global_atomic_add",
+    "__opencl_c_ext_fp16_global_atomic_load_store",
+    "__opencl_c_ext_fp16_global_atomic_min_max",
+    "__opencl_c_ext_fp16_local_atomic_add",
+    "__opencl_c_ext_fp16_local_atomic_load_store",
+    "__opencl_c_ext_fp16_local_atomic_min_max",
+    "__opencl_c_ext_fp32_global_atomic_add",
+    "__opencl_c_ext_fp32_global_atomic_min_max",
+    "__opencl_c_ext_fp32_local_atomic_add",
+    "__opencl_c_ext_fp32_local_atomic_min_max",
+    "__opencl_c_ext_fp64_global_atomic_add",
+    "__opencl_c_ext_fp64_global_atomic_min_max",
+    "__opencl_c_ext_fp64_local_atomic_add",
+    "__opencl_c_ext_fp64_local_atomic_min_max",
+    "__opencl_c_ext_image_unorm_int_2_101010",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_kernel_clock_scope_device",
+    "__opencl_c_kernel_clock_scope_sub_group",
+    "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_pipes",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+];
+
+pub fn common_extensions() -> Vec<Named> {
+    let first_versions = EXTENSIONS.iter().map(|name| Named { name, version: version(1, 0, 0) });
+    let mut extensions: Vec<_> = first_versions.chain(LATER_VERSIONS.iter().copied()).collect();
+    extensions.sort_by_key(|extension| extension.name);
+    extensions
+}
+
+pub fn common_features() -> Vec<Named> {
+    FEATURES.iter().map(|name| Named { name, version: version(3, 0, 0) }).collect()
+}

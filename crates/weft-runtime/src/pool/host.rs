@@ -1,0 +1,78 @@
+//! Living in someone else's process: its processors, its signals and its forks.
+
+use std::io;
+use std::mem::zeroed;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Once, OnceLock};
+
+use crate::settings::settings;
+use crate::sync::thread;
+
+/// As much as a main thread usually has, since workers run the application's callbacks and native kernels.
+const STACK_SIZE: usize = 8 << 20;
+
+pub struct Processors {
+    pub count: usize,
+    mask: Option<libc::cpu_set_t>,
+}
+
+/// The processors of the thread that first used Weft.
+pub fn processors() -> &'static Processors {
+    static PROCESSORS: OnceLock<Processors> = OnceLock::new();
+    PROCESSORS.get_or_init(|| {
+        let count = settings().threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        // SAFETY: all zeros is an empty set, and the call writes no more than the size given.
+        let mask = unsafe {
+            let mut mask = zeroed();
+            (libc::sched_getaffinity(0, size_of_val(&mask), &mut mask) == 0).then_some(mask)
+        };
+        Processors { count, mask }
+    })
+}
+
+/// A number that changes in the child of a `fork`, where the parent's threads no longer exist.
+pub fn generation() -> u32 {
+    static GENERATION: AtomicU32 = AtomicU32::new(0);
+    static REGISTER: Once = Once::new();
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+    }
+    // SAFETY: the handler is async-signal-safe, and the library is never unloaded.
+    REGISTER.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    GENERATION.load(Ordering::Relaxed)
+}
+
+/// Starts a detached thread that takes none of the host's signals, nor the affinity of whichever thread starts it.
+pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let mask = processors().mask;
+    let builder = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
+    let spawned = with_signals_blocked(|| {
+        builder.spawn(move || {
+            if let Some(mask) = mask {
+                // SAFETY: the mask is initialised. If it is no longer allowed, the inherited one stays.
+                unsafe { libc::sched_setaffinity(0, size_of_val(&mask), &mask) };
+            }
+            body();
+        })
+    });
+    spawned.map(drop)
+}
+
+/// A new thread inherits the mask, so no signal can reach it before it could block them itself.
+fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
+    // A fault must still reach the host's crash handler, and a profiler's tick the thread that it measures.
+    const OPEN: [i32; 7] =
+        [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGSYS, libc::SIGPROF];
+    // SAFETY: both sets are initialised before they are read.
+    unsafe {
+        let (mut blocked, mut before) = (zeroed(), zeroed());
+        libc::sigfillset(&mut blocked);
+        for signal in OPEN {
+            libc::sigdelset(&mut blocked, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, &mut before);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        result
+    }
+}

@@ -1,0 +1,149 @@
+//! One loop on many threads.
+//!
+//! The range is cut into one share for each thread. A worker always starts on the same share, so a repeated loop
+//! finds its data in that core's cache, and then takes from the others. The leader *offers* the loop to workers and
+//! withdraws the offers that were not taken, so it never waits for a worker to wake up.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::null_mut;
+
+use smallvec::SmallVec;
+
+use super::Team;
+use super::worker::{Pool, current_worker};
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
+use crate::sync::atomic::{AtomicBool, AtomicUsize};
+use crate::sync::{spin_until, thread};
+
+/// How long the leader polls for the last helper, in nanoseconds.
+const SPIN: u64 = 500_000;
+/// Waking costs a system call, so each thread wakes only this many, who do the same.
+const WAKE_EACH: usize = 2;
+
+/// In grains.
+#[repr(align(128))]
+struct Share {
+    next: AtomicUsize,
+    end: usize,
+}
+
+pub struct Loop<'a> {
+    work: &'a (dyn Fn(Range<usize>) + Sync),
+    count: usize,
+    grain: usize,
+    /// The most grains to take at once.
+    bite: usize,
+    /// Share `i` belongs to worker `first + i`.
+    shares: &'a [Share],
+    first: usize,
+    leader_share: usize,
+    next_to_wake: AtomicUsize,
+    /// Offers that are neither withdrawn nor signed off.
+    open_offers: AtomicUsize,
+    panicked: AtomicBool,
+    leader: thread::Thread,
+}
+
+impl Team {
+    /// Calls `work` on ranges that together cover `0..count`, on the caller and on idle workers, and returns when
+    /// all are done. A range is a multiple of `grain`, but for the last.
+    pub fn for_each(self, count: usize, grain: usize, work: impl Fn(Range<usize>) + Sync) {
+        let grain = grain.max(1);
+        if self.size > 1 && count > grain {
+            self.lead(count, grain, &work);
+        } else if count > 0 {
+            work(0..count);
+        }
+    }
+
+    fn lead(self, count: usize, grain: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        let pool = Pool::get();
+        let grains = count.div_ceil(grain);
+        let threads = self.size.min(grains);
+        let bound = |share: usize| share * (grains / threads) + share.min(grains % threads);
+        let shares: SmallVec<[Share; 16]> =
+            (0..threads).map(|share| Share { next: AtomicUsize::new(bound(share)), end: bound(share + 1) }).collect();
+        // A host thread takes the first worker's place, so that there are never more threads than processors.
+        let own = current_worker().and_then(|index| index.checked_sub(self.first)).filter(|&share| share < threads);
+        let job = Loop {
+            work,
+            count,
+            grain,
+            bite: (grains / threads / 8).max(1),
+            shares: &shares,
+            first: self.first,
+            leader_share: own.unwrap_or(0),
+            next_to_wake: AtomicUsize::new(0),
+            open_offers: AtomicUsize::new(threads),
+            panicked: AtomicBool::new(false),
+            leader: thread::current(),
+        };
+        let offer = (&raw const job).cast::<Loop<'static>>().cast_mut();
+        let exchange = |share: usize, from, to| {
+            let slot = &pool.workers[self.first + share].offer;
+            slot.load(SeqCst) == from && slot.compare_exchange(from, to, SeqCst, SeqCst).is_ok()
+        };
+        let helpers = || (0..threads).filter(|&share| share != job.leader_share);
+        let offered = helpers().filter(|&share| exchange(share, null_mut(), offer)).count();
+        job.take_part(pool, job.leader_share);
+        let withdrawn = helpers().filter(|&share| exchange(share, offer, null_mut())).count();
+        job.open_offers.fetch_sub(threads - offered + withdrawn, AcqRel);
+
+        let done = || job.open_offers.load(Acquire) == 0;
+        if !spin_until(SPIN, done) {
+            while !done() {
+                thread::park();
+            }
+        }
+        assert!(!job.panicked.load(Relaxed), "a part of a parallel loop panicked");
+    }
+}
+
+impl Loop<'_> {
+    /// # Safety
+    /// The caller has taken an offer of `this`, and uses the pointer no more afterwards.
+    pub unsafe fn help(this: *const Self, pool: &'static Pool, worker: usize) {
+        // SAFETY: the leader keeps the loop while an offer is open, and signing off is the last access.
+        unsafe {
+            (*this).take_part(pool, worker - (*this).first);
+            let leader = (*this).leader.clone();
+            if (*this).open_offers.fetch_sub(1, AcqRel) == 1 {
+                leader.unpark();
+            }
+        }
+    }
+
+    fn take_part(&self, pool: &'static Pool, own: usize) {
+        let threads = self.shares.len();
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            self.wake_others(pool);
+            for share in (own..threads).chain(0..own) {
+                while let Some(grains) = self.take(&self.shares[share]) {
+                    (self.work)(grains.start * self.grain..self.count.min(grains.end.saturating_mul(self.grain)));
+                }
+            }
+        }));
+        if outcome.is_err() {
+            self.panicked.store(true, Relaxed);
+        }
+    }
+
+    fn wake_others(&self, pool: &'static Pool) {
+        let threads = self.shares.len();
+        let mut woken = 0;
+        while woken < WAKE_EACH && self.next_to_wake.load(Relaxed) < threads {
+            let share = self.next_to_wake.fetch_add(1, Relaxed);
+            if share < threads && share != self.leader_share && pool.wake(self.first + share) {
+                woken += 1;
+            }
+        }
+    }
+
+    /// Bites get smaller towards the end of a share, so that threads finish together.
+    fn take(&self, share: &Share) -> Option<Range<usize>> {
+        let after = |next: usize| next + ((share.end - next) / 4).clamp(1, self.bite);
+        let start = share.next.fetch_update(Relaxed, Relaxed, |next| (next < share.end).then(|| after(next))).ok()?;
+        Some(start..after(start))
+    }
+}

@@ -1,0 +1,211 @@
+//! The workers, and how they fall asleep without missing work.
+//!
+//! Whoever has work publishes it and then reads a worker's state; a worker changes its state and then looks for
+//! work. All these accesses are sequentially consistent, so one of the two always sees the other.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::ptr::null_mut;
+use std::sync::Weak;
+
+use super::parallel::Loop;
+use super::timer::Timer;
+use super::{Task, Team, generation, spawn};
+use crate::error::guarded;
+use crate::sync::atomic::Ordering::SeqCst;
+use crate::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
+use crate::sync::{Mutex, spin_until, thread, thread_local};
+
+/// How long an idle worker polls, in nanoseconds: long enough to span the host's work between two launches.
+const SPIN: u64 = 150_000;
+
+const ABSENT: u8 = 0;
+const BUSY: u8 = 1;
+const POLLING: u8 = 2;
+const ASLEEP: u8 = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Host,
+    Worker(usize),
+    StandIn,
+}
+
+thread_local!(static ROLE: Cell<Role> = const { Cell::new(Role::Host) });
+
+/// The calling thread's place in the pool.
+pub fn current_worker() -> Option<usize> {
+    if let Role::Worker(index) = ROLE.with(Cell::get) { Some(index) } else { None }
+}
+
+/// Aligned so that no two workers poll the same pair of cache lines.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Worker {
+    state: AtomicU8,
+    /// A loop that the worker may help with. Whoever replaces the pointer with null has taken the offer or its return.
+    pub offer: AtomicPtr<Loop<'static>>,
+    thread: Mutex<Option<thread::Thread>>,
+}
+
+pub struct Pool {
+    pub workers: Box<[Worker]>,
+    pub timer: Timer,
+    tasks: Mutex<VecDeque<(Team, Weak<dyn Task>)>>,
+    /// The length of `tasks`, to look at without the lock.
+    pending: AtomicUsize,
+    /// Pool threads that are inside a blocking call of the application's.
+    blocked: AtomicUsize,
+    generation: u32,
+}
+
+impl Pool {
+    /// This process's pool. A forked child leaks its parent's, whose locks may be held for ever.
+    pub fn get() -> &'static Self {
+        use std::sync::atomic::{AtomicPtr, Ordering};
+        static POOL: AtomicPtr<Pool> = AtomicPtr::new(null_mut());
+        loop {
+            let current = POOL.load(Ordering::Acquire);
+            // SAFETY: a pool is never freed.
+            if let Some(pool) = unsafe { current.as_ref() }.filter(|pool| pool.generation == generation()) {
+                return pool;
+            }
+            let fresh = Box::leak(Box::new(Self::new(Team::all().size())));
+            let _ = POOL.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire);
+        }
+    }
+
+    fn new(size: usize) -> Self {
+        Self {
+            workers: (0..size).map(|_| Worker::default()).collect(),
+            timer: Timer::default(),
+            tasks: Mutex::default(),
+            pending: AtomicUsize::new(0),
+            blocked: AtomicUsize::new(0),
+            generation: generation(),
+        }
+    }
+
+    pub fn post(&'static self, team: Team, task: Weak<dyn Task>) {
+        let mut tasks = self.tasks.lock();
+        tasks.push_back((team, task));
+        self.pending.store(tasks.len(), SeqCst);
+        drop(tasks);
+        self.call(team);
+    }
+
+    /// Gets an idle member of `team` to look for tasks. Busy ones will anyway.
+    fn call(&'static self, team: Team) {
+        let claim = |index: usize| self.workers[index].change(POLLING, BUSY) || self.wake(index);
+        if team.members().any(claim) {
+            return;
+        }
+        if self.blocked.load(SeqCst) > 0 {
+            self.stand_in();
+        } else if team.members().all(|index| self.workers[index].state.load(SeqCst) == ABSENT) {
+            // No thread can be started. Late is better than never.
+            while self.run_task(|other| other == team) {}
+        }
+    }
+
+    /// Wakes or starts a worker, and says whether it did.
+    pub fn wake(&'static self, index: usize) -> bool {
+        let worker = &self.workers[index];
+        if worker.change(ASLEEP, BUSY) {
+            worker.thread.lock().as_ref().inspect(|thread| thread.unpark());
+            return true;
+        }
+        worker.change(ABSENT, BUSY)
+            && spawn("weft-worker", move || self.serve(index))
+                .inspect_err(|_| worker.state.store(ABSENT, SeqCst))
+                .is_ok()
+    }
+
+    fn serve(&'static self, index: usize) {
+        ROLE.with(|role| role.set(Role::Worker(index)));
+        let worker = &self.workers[index];
+        *worker.thread.lock() = Some(thread::current());
+        let mine = |team: Team| team.members().contains(&index);
+        loop {
+            while self.run_task(mine) || worker.take_offer(self, index) {}
+            worker.state.store(POLLING, SeqCst);
+            let has_task = self.pending.load(SeqCst) > 0 && self.tasks.lock().iter().any(|&(team, _)| mine(team));
+            if !has_task {
+                worker.idle();
+            }
+            worker.state.store(BUSY, SeqCst);
+        }
+    }
+
+    /// Runs the first task whose team is `eligible`, and says whether there was one.
+    fn run_task(&'static self, eligible: impl Fn(Team) -> bool) -> bool {
+        if self.pending.load(SeqCst) == 0 {
+            return false;
+        }
+        let mut tasks = self.tasks.lock();
+        let position = tasks.iter().position(|&(team, _)| eligible(team));
+        let Some((_, task)) = position.and_then(|position| tasks.remove(position)) else { return false };
+        self.pending.store(tasks.len(), SeqCst);
+        let next = tasks.iter().map(|&(team, _)| team).find(|&team| eligible(team));
+        drop(tasks);
+        // The next task's poster may have counted on this thread.
+        if let Some(team) = next {
+            self.call(team);
+        }
+        let _ = guarded(|| {
+            task.upgrade().into_iter().for_each(Task::run);
+            Ok(())
+        });
+        true
+    }
+
+    pub fn blocking<T>(&'static self, wait: impl FnOnce() -> T) -> T {
+        if ROLE.with(Cell::get) == Role::Host {
+            return wait();
+        }
+        self.blocked.fetch_add(1, SeqCst);
+        if self.pending.load(SeqCst) > 0 {
+            self.stand_in();
+        }
+        let result = wait();
+        self.blocked.fetch_sub(1, SeqCst);
+        result
+    }
+
+    /// Starts a thread that lives only while there are tasks, since a blocked worker may be waiting for one of them.
+    fn stand_in(&'static self) {
+        let _ = spawn("weft-stand-in", || {
+            ROLE.with(|role| role.set(Role::StandIn));
+            while self.run_task(|_| true) {}
+        });
+    }
+}
+
+impl Worker {
+    fn change(&self, from: u8, to: u8) -> bool {
+        self.state.load(SeqCst) == from && self.state.compare_exchange(from, to, SeqCst, SeqCst).is_ok()
+    }
+
+    fn has_offer(&self) -> bool {
+        !self.offer.load(SeqCst).is_null()
+    }
+
+    fn take_offer(&self, pool: &'static Pool, index: usize) -> bool {
+        let offer = self.offer.swap(null_mut(), SeqCst);
+        if !offer.is_null() {
+            // SAFETY: the loop's leader finds its offer taken, and so waits until this call has signed off.
+            unsafe { Loop::help(offer, pool, index) };
+        }
+        !offer.is_null()
+    }
+
+    /// Returns when there is an offer, or when someone has called this worker.
+    fn idle(&self) {
+        let called = |state| self.has_offer() || self.state.load(SeqCst) != state;
+        if !spin_until(SPIN, || called(POLLING)) && self.change(POLLING, ASLEEP) {
+            while !called(ASLEEP) {
+                thread::park();
+            }
+        }
+    }
+}
