@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use crate::cl::cl_context_properties;
-use crate::memory::SharedMemory;
+use crate::memory::{PublicBuffers, SharedMemory};
 use crate::object::{Destructors, Header};
 use crate::sync::Mutex;
 use crate::{Device, Error, Queue, Result, ensure, error, object};
@@ -15,6 +15,7 @@ pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 pub struct Context {
     header: Header,
     pub shared_memory: SharedMemory,
+    pub public_buffers: PublicBuffers,
     devices: Vec<Arc<Device>>,
     /// As the application gave them, terminator included.
     properties: Vec<cl_context_properties>,
@@ -44,6 +45,7 @@ impl Context {
         Ok(Arc::new(Self {
             header: Header::new::<Self>(),
             shared_memory: SharedMemory::default(),
+            public_buffers: PublicBuffers::default(),
             default_queues: Mutex::new(vec![Weak::new(); devices.len()]),
             queues: Mutex::default(),
             devices,

@@ -38,7 +38,7 @@ fn create_buffer_with_properties(
 ) -> Result<Arc<Mem>> {
     let creation = creation(context, properties, &[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], flags, host_ptr)?;
     // SAFETY: the specification makes the application keep `host_ptr` valid.
-    unsafe { Mem::buffer(creation, size).map(Arc::new) }
+    unsafe { Mem::buffer(creation, size) }
 }
 
 fn create_sub_buffer(

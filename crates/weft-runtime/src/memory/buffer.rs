@@ -1,12 +1,13 @@
 //! Buffers, sub-buffers and the commands on them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::cl::*;
 
 use super::operation::{Area, Kind, checked_pattern};
 use super::{ALIGNMENT, Creation, MapFlags, Mapped, Mem, MemFlags, MemKind, Operation, Rect, Size};
-use crate::{Context, Result, ensure, error};
+use crate::sync::Mutex;
+use crate::{Context, Device, Result, ensure, error};
 
 /// One side of a rectangular transfer, as the application gives it. A pitch of zero means no gap.
 #[derive(Clone, Copy, Debug)]
@@ -39,10 +40,37 @@ pub(super) fn largest_allocation(context: &Context) -> usize {
     context.devices().iter().map(|device| device.info().max_allocation as usize).max().unwrap_or(0)
 }
 
+/// A context's buffers that move between devices, and that kernels may reach by address rather than by argument.
+#[derive(Default)]
+pub struct PublicBuffers(Mutex<Vec<Weak<Mem>>>);
+
+impl PublicBuffers {
+    fn add(&self, buffer: &Arc<Mem>) {
+        let mut all = self.0.lock();
+        if all.len() == all.capacity() {
+            all.retain(|buffer| buffer.strong_count() > 0);
+        }
+        all.push(Arc::downgrade(buffer));
+    }
+
+    /// Those that `addresses` point into on `device`. A launch must [`Mem::acquire`] them.
+    pub fn reached_by(&self, device: &Device, addresses: &[u64]) -> Vec<Arc<Mem>> {
+        if addresses.is_empty() {
+            return Vec::new();
+        }
+        let mut all: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
+        all.retain(|buffer| {
+            let bytes = buffer.address(device).map_or(0..0, |start| start..start + buffer.size() as u64);
+            addresses.iter().any(|address| bytes.contains(address))
+        });
+        all
+    }
+}
+
 impl Mem {
     /// # Safety
     /// A host pointer must be valid for `size` bytes; under `CL_MEM_USE_HOST_PTR`, as long as the buffer lives.
-    pub unsafe fn buffer(creation: Creation, size: usize) -> Result<Self> {
+    pub unsafe fn buffer(creation: Creation, size: usize) -> Result<Arc<Self>> {
         let limit = largest_allocation(&creation.context);
         ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size is {size}, but must be from 1 to {limit}");
         if let Some(shared) = creation.context.shared_memory.find(creation.host_pointer) {
@@ -50,7 +78,11 @@ impl Mem {
             ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "size is {size}, but host_ptr's allocation has {room} bytes");
         }
         // SAFETY: the caller's promise.
-        unsafe { creation.allocate(MemKind::Buffer, size) }
+        let buffer = Arc::new(unsafe { creation.allocate(MemKind::Buffer, size)? });
+        if buffer.may_move() && buffer.has_public_address() {
+            buffer.context().public_buffers.add(&buffer);
+        }
+        Ok(buffer)
     }
 
     pub fn sub_buffer(self: &Arc<Self>, flags: MemFlags, origin: usize, size: usize) -> Result<Self> {

@@ -22,7 +22,7 @@ mod storage;
 mod transfer;
 mod validity;
 
-pub use buffer::Window;
+pub use buffer::{PublicBuffers, Window};
 pub use device::{DeviceMemory, Residence};
 pub use flags::{MapFlags, MemFlags, Migration};
 pub use image::{Format, Image, ImageDescription, ImageRegion, ImageType, Requirements};
