@@ -1,1 +1,12 @@
 //! Buffers, images, pipes and shared virtual memory.
+
+#[macro_use]
+mod support;
+
+mod buffers;
+mod devices;
+mod image_commands;
+mod image_formats;
+mod image_sampling;
+mod refusals;
+mod shared;
