@@ -46,6 +46,11 @@ pub enum BinaryError {
 }
 
 impl Binary {
+    /// The length of [`Self::to_bytes`].
+    pub fn size(&self) -> usize {
+        Self { kind: self.kind, bitcode: Vec::new() }.to_bytes().len() + self.bitcode.len()
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let section = [&BITCODE[..], &(self.bitcode.len() as u64).to_le_bytes(), &self.bitcode].concat();
         seal(self.kind, &section)

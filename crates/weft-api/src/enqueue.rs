@@ -39,6 +39,17 @@ impl Enqueue {
         Self { blocking: blocking != CL_FALSE, ..self }
     }
 
+    /// Adds to the wait list.
+    pub fn after(mut self, events: impl IntoIterator<Item = Arc<Event>>) -> Self {
+        self.wait_list.extend(events);
+        self
+    }
+
+    /// Whether an event of the wait list has failed already.
+    pub fn is_doomed(&self) -> bool {
+        self.wait_list.iter().any(|event| event.status() < CL_COMPLETE)
+    }
+
     /// Submits `command`, waits if the call blocks, and gives the application the event if it asked.
     pub fn submit(self, kind: cl_command_type, command: impl Command) -> Result<()> {
         self.submit_boxed(kind, Box::new(command))

@@ -16,3 +16,4 @@ mod native_kernel;
 mod platform;
 mod program;
 mod queue;
+mod semaphore;

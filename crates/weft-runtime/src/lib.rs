@@ -6,7 +6,6 @@
 //! Locks are taken in this order: a queue's, an event's, the pool's. None is held while a command, a callback or a
 //! destructor runs.
 
-pub mod background;
 pub mod cache;
 pub mod clock;
 pub mod command;
@@ -21,6 +20,7 @@ pub mod platform;
 pub mod pool;
 pub mod program;
 pub mod queue;
+pub mod semaphore;
 pub mod settings;
 pub mod sync;
 

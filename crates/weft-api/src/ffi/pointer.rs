@@ -104,6 +104,11 @@ impl<T> Out<T> {
         self.0
     }
 
+    /// For a place that the application has filled with `U`s.
+    pub fn as_input<U>(self) -> In<U> {
+        In(self.0.cast())
+    }
+
     /// Does nothing for a null pointer.
     pub fn write(self, value: T) {
         self.write_all([value]);

@@ -69,7 +69,7 @@ fn give_back(process: Process, reusable: bool) {
     pool.busy.retain(|&descriptors| descriptors != process.descriptors());
     if reusable {
         pool.idle.push((process, Instant::now()));
-        pool.retiring = pool.retiring || crate::background::spawn("weft-retire", retire).is_ok();
+        pool.retiring = pool.retiring || crate::pool::spawn("weft-retire", retire).is_ok();
     } else {
         drop(process);
     }

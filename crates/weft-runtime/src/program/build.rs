@@ -208,7 +208,7 @@ impl Job {
         // The work is sent only to a thread that exists, so that a failure to start one loses nothing.
         let (sender, receiver) = std::sync::mpsc::channel();
         let serve = move || receiver.into_iter().for_each(|work: Box<dyn FnOnce() + Send>| work());
-        if !crowded && crate::background::spawn("weft-build", serve).is_ok() {
+        if !crowded && crate::pool::spawn("weft-build", serve).is_ok() {
             let _ = sender.send(Box::new(work));
         } else {
             work();

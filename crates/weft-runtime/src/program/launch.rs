@@ -10,10 +10,11 @@ use weft_abi::program::KernelInfo;
 
 use super::Executable;
 use crate::cl::CL_DEVICE_TYPE_CPU;
+use crate::memory::Mem;
 use crate::{Command, Device, Execution, Mode, Queue, Result};
 
-/// About what it costs to wake a worker.
-const BRIEF: Duration = Duration::from_micros(30);
+/// The longest launch for which saving a thread switch matters.
+const BRIEF: Duration = Duration::from_micros(500);
 /// The most work-items of a launch that counts as brief while nothing is known of its kernel.
 const BRIEF_ITEMS: u64 = 256;
 
@@ -39,6 +40,8 @@ pub struct Launch {
 /// The memory that a launch's arguments name.
 #[derive(Default)]
 pub(super) struct Buffers {
+    /// Each with whether the kernel may write to it.
+    pub objects: SmallVec<[(Arc<Mem>, bool); 4]>,
     /// See [`weft_abi::target::Variant`] for these three.
     pub aligned: bool,
     pub disjoint: bool,
@@ -78,6 +81,9 @@ impl Launch {
 
 impl Command for Launch {
     fn run(&self, execution: &Execution) -> Result<()> {
+        for (mem, writes) in self.buffers.objects.iter().filter(|(mem, _)| mem.may_move()) {
+            mem.acquire(execution.device(), *writes)?;
+        }
         self.executable.run(self, execution)
     }
 

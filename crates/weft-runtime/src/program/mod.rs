@@ -6,7 +6,9 @@
 
 mod build;
 mod code;
+mod command_buffer;
 mod device;
+mod kernel;
 mod launch;
 mod object;
 mod printf;
@@ -14,6 +16,8 @@ mod spirv;
 
 pub use build::{Job, dialect};
 pub use code::Executable;
+pub use command_buffer::{CommandBuffer, CommandBufferOptions, Configuration, Dispatch, UPDATABLE_FIELDS};
 pub use device::{Code, DeviceBlock, DeviceCode, GroupShape};
+pub use kernel::{Argument, Arguments, Grid, GroupLimits, Kernel, Reach};
 pub use launch::{ArgBlock, Launch};
 pub use object::{Build, MAX_SOURCE_SIZE, Program};

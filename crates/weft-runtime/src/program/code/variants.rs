@@ -221,7 +221,7 @@ fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant
     if IN_BACKGROUND.fetch_update(Relaxed, Relaxed, |threads| (threads < limit).then_some(threads + 1)).is_err() {
         return false;
     }
-    let started = crate::background::spawn("weft-specialise", move || {
+    let started = crate::pool::spawn("weft-specialise", move || {
         match executable.generate(kernel, &variant) {
             Ok(code) => {
                 remember(&executable, kernel, &variant);

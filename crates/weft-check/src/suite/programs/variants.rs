@@ -1,0 +1,88 @@
+//! Kernels that are specialised at launch must still serve every launch.
+
+use super::{compilations, log_of};
+use crate::prelude::*;
+
+tests! {
+    Process: each_assumption_is_checked, a_hot_kernel_is_specialised_and_remembered;
+}
+
+/// Stores twice, so that the result tells whether `to` and `from` are one buffer.
+const STEP: &str = "kernel void step_all(global uint *to, global const uint *from, uint factor, local uint *tile) {
+    size_t i = get_global_id(0);
+    tile[get_local_id(0)] = from[i];
+    to[i] = factor * tile[get_local_id(0)];
+    to[i] += from[i] + get_local_size(0) + 1000 * get_global_size(0);
+}";
+
+#[derive(Clone, Copy)]
+struct Step {
+    size: usize,
+    local: usize,
+    offset: usize,
+    factor: u32,
+    in_place: bool,
+}
+
+const USUAL: Step = Step { size: 256, local: 32, offset: 0, factor: 3, in_place: false };
+
+fn check(cl: &Cl, kernel: &Kernel, Step { size, local, offset, factor, in_place }: Step) {
+    let values = random::<u32>(1, offset + size);
+    let (to, other) = (cl.buffer(&values), cl.buffer(&values));
+    let range = Range::new([size]).local([local]).offset([offset]);
+    cl.run(kernel, range, &[&to, if in_place { &to } else { &other }, &factor, &Local(4 * local)]);
+    assert_each(&cl.read(&to)[offset..], |i| {
+        let scaled = values[offset + i].wrapping_mul(factor);
+        let group = local.min(size - i / local * local);
+        scaled
+            .wrapping_add(if in_place { scaled } else { values[offset + i] })
+            .wrapping_add((group + 1000 * size) as u32)
+    });
+}
+
+fn each_assumption_is_checked() {
+    let cl = open();
+    cl.require_weft();
+    if role().is_none() {
+        for policy in ["always", "first", "never"] {
+            log_of(rerun(policy).env("WEFT_SPECIALISE", policy));
+        }
+        return;
+    }
+    let kernel = cl.kernel(STEP);
+    let changes = [
+        Step { in_place: true, ..USUAL },
+        Step { factor: 5, ..USUAL },
+        Step { local: 16, ..USUAL },
+        Step { size: 512, ..USUAL },
+        Step { size: 250, ..USUAL },
+        Step { offset: 7, ..USUAL },
+    ];
+    for step in changes.into_iter().flat_map(|changed| [USUAL, changed]) {
+        check(&cl, &kernel, step);
+    }
+}
+
+fn a_hot_kernel_is_specialised_and_remembered() {
+    let cl = open();
+    cl.require_weft();
+    let log = scratch().join("log");
+    let specialised = || std::fs::read_to_string(&log).unwrap().contains("is specialised");
+    match role().as_deref() {
+        None => {
+            let first = rerun("first").env("WEFT_LOG", "1").stderr(std::fs::File::create(&log).unwrap()).status();
+            assert!(first.unwrap().success(), "{:?}", std::fs::read_to_string(&log));
+            let later = log_of(&mut rerun("later"));
+            assert!(later.contains("is specialised") && compilations(&later) == 0, "{later}");
+        }
+        Some("first") => {
+            let kernel = cl.kernel(STEP);
+            while !specialised() {
+                check(&cl, &kernel, Step { size: 1 << 15, ..USUAL });
+            }
+            check(&cl, &kernel, Step { size: 1 << 15, ..USUAL });
+            check(&cl, &kernel, Step { size: 1 << 15, in_place: true, ..USUAL });
+        }
+        Some(_) => check(&cl, &cl.kernel(STEP), Step { size: 1 << 15, ..USUAL }),
+    }
+}
