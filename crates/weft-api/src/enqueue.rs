@@ -56,7 +56,8 @@ impl Enqueue {
     }
 
     pub fn submit_boxed(self, kind: cl_command_type, command: Box<dyn Command>) -> Result<()> {
-        let submission = Submission { kind, wait_list: &self.wait_list, blocking: self.blocking };
+        let submission =
+            Submission { kind, wait_list: &self.wait_list, blocking: self.blocking, observed: !self.event.is_null() };
         let event = self.queue.submit(submission, command)?;
         if !self.event.is_null() {
             self.event.write(Handle::give(event));

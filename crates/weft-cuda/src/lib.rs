@@ -1,5 +1,120 @@
-//! The NVIDIA device.
+//! The NVIDIA device, over the CUDA driver API.
+//!
+//! Cards are listed through NVML, and CUDA starts with the first context that has one. Each host queue is a stream.
+//! `driver` holds every call into NVIDIA's libraries; `docs/gpu.md` describes the device as users see it.
 
-pub fn discover() -> Vec<std::sync::Arc<dyn weft_runtime::device::Backend>> {
-    Vec::new()
+mod discovery;
+mod driver;
+mod info;
+mod kernel;
+mod memory;
+mod pool;
+mod queue;
+mod wait;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use driver::nvml::Card;
+use driver::{Context, Failure, Outcome};
+use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue, Stream};
+use weft_runtime::memory::DeviceMemory;
+use weft_runtime::program::DeviceCode;
+use weft_runtime::{Error, Result, cl, ensure};
+
+/// A device for each usable card. Why there are none goes only to the log.
+pub fn discover() -> Vec<Arc<dyn Backend>> {
+    let (cards, reasons) = discovery::survey();
+    reasons.iter().for_each(weft_runtime::error::log);
+    cards.into_iter().map(|card| Arc::new(Gpu::new(card)) as _).collect()
+}
+
+/// The usable cards' names, and a sentence on each reason why there are not more.
+pub fn diagnose() -> (Vec<String>, Vec<String>) {
+    let (cards, reasons) = discovery::survey();
+    (cards.into_iter().map(|card| card.name).collect(), reasons)
+}
+
+/// A card, and its CUDA context from the first use on.
+struct Connection {
+    card: Card,
+    context: OnceLock<Context>,
+}
+
+impl Connection {
+    fn context(&self) -> Outcome<Context> {
+        match self.context.get() {
+            Some(context) => Ok(*context),
+            None => Context::open(&self.card).map(|opened| *self.context.get_or_init(|| opened)),
+        }
+    }
+}
+
+struct Gpu {
+    connection: Arc<Connection>,
+    info: DeviceInfo,
+    memory: Arc<dyn DeviceMemory>,
+    kernels: kernel::Kernels,
+    clock: Arc<queue::Clock>,
+    device_queues: AtomicU32,
+}
+
+impl Gpu {
+    fn new(card: Card) -> Self {
+        let info = info::describe(&card);
+        let connection = Arc::new(Connection { card, context: OnceLock::new() });
+        let memory = Arc::new(memory::GpuMemory::new(connection.clone()));
+        let kernels = kernel::Kernels::new(connection.clone(), memory.clone());
+        Self { connection, info, memory, kernels, clock: Arc::default(), device_queues: AtomicU32::new(0) }
+    }
+}
+
+impl Backend for Gpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn open(&self) -> Result<()> {
+        let concurrent = self.connection.context().and_then(|context| context.enter()?.has_concurrent_managed_access());
+        let concurrent = concurrent.map_err(|failure| Error::from(failure).with_code(cl::CL_DEVICE_NOT_AVAILABLE))?;
+        ensure!(
+            concurrent || self.info.svm == 0,
+            CL_DEVICE_NOT_AVAILABLE,
+            "the card does not let the host touch managed memory while a kernel runs"
+        );
+        Ok(())
+    }
+
+    fn memory(&self) -> Option<&Arc<dyn DeviceMemory>> {
+        Some(&self.memory)
+    }
+
+    fn code(&self) -> &dyn DeviceCode {
+        &self.kernels
+    }
+
+    fn create_stream(&self) -> Result<Option<Box<dyn Stream>>> {
+        Ok(Some(Box::new(queue::GpuStream::new(self.connection.context()?, self.clock.clone())?)))
+    }
+
+    fn create_device_queue(&self, size: u32) -> Result<Box<dyn DeviceQueue>> {
+        let number = self.device_queues.fetch_add(1, Ordering::Relaxed);
+        Ok(Box::new(QueueHandle(weft_abi::gpu::queue_handle(number, size))))
+    }
+}
+
+/// An on-device queue has no storage of its own: see [`kernel::nested`].
+struct QueueHandle(u64);
+
+impl DeviceQueue for QueueHandle {
+    fn handle(&self) -> u64 {
+        self.0
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        let code = if failure.out_of_memory { cl::CL_MEM_OBJECT_ALLOCATION_FAILURE } else { cl::CL_OUT_OF_RESOURCES };
+        Self::new(code, format!("the GPU failed: {failure}"))
+    }
 }

@@ -40,6 +40,8 @@ pub enum Mode {
     /// Only adds work to the queue's [`Stream`]. It runs on the submitting thread if it can, and as soon as the
     /// streamed commands before it were issued. On a queue without a stream it counts as `Brief`.
     Streamed,
+    /// Waits for the queue's [`Stream`] itself. It counts as `Streamed` in a call that blocks anyway, or else as `Long`.
+    Synchronising,
 }
 
 /// A closure as a [`Command`].
@@ -114,6 +116,11 @@ impl Completion {
     /// Whether the command's times are wanted.
     pub fn is_profiled(&self) -> bool {
         self.0.as_ref().is_some_and(|event| event.is_timed())
+    }
+
+    /// Whether the application has the event, and so may wait for this command alone.
+    pub fn is_observed(&self) -> bool {
+        self.0.as_ref().is_some_and(|event| event.is_observed())
     }
 
     /// Replaces the host's measure of the command with the device's, on the scale of [`crate::clock::now`].

@@ -33,6 +33,7 @@ pub struct Event {
     /// Its place among its queue's commands.
     sequence: u64,
     streamed: bool,
+    observed: bool,
     /// Only falls, and only under the lock of `state` once it reaches `CL_COMPLETE`.
     status: AtomicI32,
     blockers: AtomicU32,
@@ -59,11 +60,12 @@ impl Event {
         kind: cl_command_type,
         sequence: u64,
         streamed: bool,
+        observed: bool,
         command: Box<dyn Command>,
     ) -> Arc<Self> {
         let times = queue.is_timed().then(|| Box::new(Mutex::new(Times::queued_now())));
         let mut event = Self::new(Origin::Command(queue), kind, CL_QUEUED, State::with_command(command));
-        (event.sequence, event.streamed, event.times) = (sequence, streamed, times);
+        (event.sequence, event.streamed, event.observed, event.times) = (sequence, streamed, observed, times);
         Arc::new(event)
     }
 
@@ -74,6 +76,7 @@ impl Event {
             kind,
             sequence: 0,
             streamed: false,
+            observed: false,
             status: AtomicI32::new(status),
             blockers: AtomicU32::new(1),
             holds: AtomicU32::new(1),
@@ -103,6 +106,10 @@ impl Event {
 
     pub(crate) fn sequence(&self) -> u64 {
         self.sequence
+    }
+
+    pub(crate) fn is_observed(&self) -> bool {
+        self.observed
     }
 
     pub fn status(&self) -> cl_int {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::storage::{Intent, Side};
-use super::{MapFlags, Mem, Migration, Pattern, Place, Rect, Space, Transfer};
+use super::{DeviceMemory, MapFlags, Mem, Migration, Pattern, Place, Rect, Space, Transfer};
 use crate::{Command, Context, Device, Execution, Mode, Result, ensure};
 
 /// Copying this much takes about as long as waking a thread.
@@ -103,6 +103,21 @@ impl Operation {
         })
     }
 
+    /// Whether `card` can take the operation without making the caller wait.
+    fn streams_on(&self, card: &dyn DeviceMemory) -> bool {
+        let streams = |area: &Area, written| match area {
+            Area::Pointer(Place { space: Space::Host, rect }) => card.streams(*rect, written),
+            _ => true,
+        };
+        match &self.0 {
+            Kind::Copy { from, to } => streams(from, false) && streams(to, true),
+            Kind::Fill { to, .. } => !matches!(to, Area::Pointer(Place { space: Space::Host, .. })),
+            Kind::Map { mem, .. } | Kind::Unmap { mem, .. } => !mem.may_move(),
+            Kind::Migrate { .. } => false,
+            Kind::Prefetch { .. } => true,
+        }
+    }
+
     pub fn migrate(objects: Vec<Arc<Mem>>, how: Migration) -> Self {
         Self(Kind::Migrate { objects, how })
     }
@@ -135,7 +150,8 @@ impl Command for Operation {
 
     fn mode(&self, device: &Device) -> Mode {
         match device.memory() {
-            Some(_) => Mode::Streamed,
+            Some(card) if self.streams_on(&**card) => Mode::Streamed,
+            Some(_) => Mode::Synchronising,
             None if self.bytes() <= BRIEF_BYTES => Mode::Brief,
             None => Mode::Long,
         }

@@ -89,7 +89,9 @@ impl Command for Launch {
 
     fn mode(&self, device: &Device) -> Mode {
         if device.info().kind != CL_DEVICE_TYPE_CPU {
-            Mode::Streamed
+            // The host has work to do after such a kernel, before the next command may start.
+            let uses = self.info().uses;
+            if uses.printf || uses.device_enqueue { Mode::Synchronising } else { Mode::Streamed }
         } else if self.expected_time().map_or(self.work_items() <= BRIEF_ITEMS, |time| time < BRIEF) {
             Mode::Brief
         } else {

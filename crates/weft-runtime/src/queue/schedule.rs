@@ -22,6 +22,8 @@ pub struct Submission<'a> {
     pub wait_list: &'a [Arc<Event>],
     /// Whether to return only when the command has ended.
     pub blocking: bool,
+    /// Whether the application gets the event.
+    pub observed: bool,
 }
 
 #[derive(Default)]
@@ -66,15 +68,19 @@ impl State {
 impl Queue {
     /// Adds a command. A blocking submission also returns the failure of an earlier command.
     pub fn submit(self: &Arc<Self>, submission: Submission, command: Box<dyn Command>) -> Result<Arc<Event>> {
-        let Submission { kind, wait_list, blocking } = submission;
+        let Submission { kind, wait_list, blocking, observed } = submission;
         self.check_process()?;
-        let mode = command.mode(&self.device);
+        let mode = match command.mode(&self.device) {
+            Mode::Synchronising if blocking => Mode::Streamed,
+            Mode::Synchronising => Mode::Long,
+            mode => mode,
+        };
         let streamed = mode == Mode::Streamed && self.stream.is_some();
         let in_order = self.is_in_order();
         let joins = in_order || matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && wait_list.is_empty();
 
         let mut state = self.state.lock();
-        let event = Event::for_command(self.clone(), kind, state.next_sequence(), streamed, command);
+        let event = Event::for_command(self.clone(), kind, state.next_sequence(), streamed, observed, command);
         state.append(&event, joins, in_order || kind == CL_COMMAND_BARRIER);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Edge::Wait));
         let ready = event.unblock();

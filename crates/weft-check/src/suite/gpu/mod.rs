@@ -1,1 +1,19 @@
 //! What only a GPU device does, alone or in one context with the CPU.
+
+mod faults;
+mod kernels;
+mod transfers;
+mod with_cpu;
+
+use crate::prelude::*;
+
+fn require_weft_gpu(cl: &Cl) {
+    cl.require_weft();
+    if !cl.device.is_gpu() {
+        skip("needs a GPU device");
+    }
+}
+
+fn cpu_of(platform: Platform) -> Device {
+    platform.devices(CL_DEVICE_TYPE_CPU).unwrap()[0]
+}

@@ -1,0 +1,77 @@
+//! Kernels that meet the limits and the habits of the card.
+
+use super::require_weft_gpu;
+use crate::prelude::*;
+
+tests! {
+    Host: inline_ptx, a_range_taller_than_the_grid, null_survives_address_space_casts, siblings_of_many_sizes,
+        a_tree_wider_than_the_queue;
+}
+
+fn inline_ptx(cl: &Cl) {
+    require_weft_gpu(cl);
+    let words = cl.buffer(&[1_u32, 6]);
+    let source = r#"kernel void reverse(global uint *words) {
+        __asm__("brev.b32 %0, %1;" : "=r"(words[get_global_id(0)]) : "r"(words[get_global_id(0)]));
+    }"#;
+    cl.run(&cl.kernel(source), 2, &[&words]);
+    assert_eq!(cl.read(&words), [1_u32, 6].map(u32::reverse_bits));
+}
+
+fn a_range_taller_than_the_grid(cl: &Cl) {
+    let out = cl.zeroed::<u32>(70_000);
+    let kernel = cl.kernel("kernel void ids(global uint *out) { out[get_global_id(1) - 3] = get_group_id(1); }");
+    cl.run(&kernel, Range::new([1, 70_000]).local([1, 1]).offset([0, 3]), &[&out]);
+    assert_each(&cl.read(&out), |index| index as u32);
+}
+
+fn null_survives_address_space_casts(cl: &Cl) {
+    cl.require("__opencl_c_generic_address_space");
+    let out = cl.buffer(&[1, 0, 9, 9]);
+    let kernel = cl.kernel(
+        "kernel void nulls(global int *out) {
+            local int first;
+            for (int i = 0; i < 2; i++) {
+                local int *narrow = out[i] ? &first : (local int *)0;
+                int *volatile wide = narrow;
+                local int *volatile back = (local int *)wide;
+                out[2 + i] = (narrow == 0) + (wide == 0) + (back == 0);
+            }
+        }",
+    );
+    cl.run(&kernel, 1, &[&out]);
+    assert_eq!(cl.read(&out)[2..], [0, 3]);
+}
+
+/// The GPU merges these into few launches, in which each must still see its own range.
+fn siblings_of_many_sizes(cl: &Cl) {
+    cl.require("__opencl_c_device_enqueue __opencl_c_work_group_collective_functions");
+    let _default = cl.default_device_queue();
+    let out = cl.zeroed::<u32>(200);
+    let kernel = cl.kernel(
+        "kernel void spawn(global uint *sums) {
+            uint n = get_global_id(0) + 1;
+            enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(n, n, min(n, 48u)), ^{
+                uint sum = work_group_reduce_add((uint)get_global_id(0));
+                if (get_local_id(0) == get_local_size(0) - 1) atomic_add(sums + n - 1, sum);
+            });
+        }",
+    );
+    cl.run(&kernel, 200, &[&out]);
+    assert_each(&cl.read(&out), |index| (index + 1..2 * (index + 1)).sum::<usize>() as u32);
+}
+
+fn a_tree_wider_than_the_queue(cl: &Cl) {
+    require_weft_gpu(cl);
+    let _default = cl.default_device_queue();
+    let leaves = cl.zeroed::<u32>(1);
+    let kernel = cl.kernel(
+        "void grow(global uint *leaves, int depth) {
+            if (depth == 0) atomic_inc(leaves);
+            else enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2), ^{ grow(leaves, depth - 1); });
+        }
+        kernel void tree(global uint *leaves) { grow(leaves, 18); }",
+    );
+    cl.run(&kernel, 1, &[&leaves]);
+    assert_eq!(cl.read(&leaves), [1 << 18]);
+}

@@ -1,0 +1,114 @@
+//! From PTX to the card's own code, and launches of it.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+
+use super::api::{Failure, Handle, Outcome, call};
+use super::{Context, Current, Stream};
+
+const JIT_ERROR_LOG_BUFFER: u32 = 5;
+const JIT_ERROR_LOG_BUFFER_SIZE: u32 = 6;
+const JIT_INPUT_PTX: u32 = 1;
+const MAX_DYNAMIC_SHARED_SIZE: u32 = 8;
+
+fn c_string(text: &str) -> Outcome<CString> {
+    CString::new(text).map_err(|_| Failure::new("the kernel's code holds a zero byte"))
+}
+
+impl Current {
+    /// Compiles PTX for this card. A failure holds the assembler's log.
+    pub fn assemble(&self, ptx: &str) -> Outcome<Vec<u8>> {
+        let ptx = c_string(ptx)?;
+        let mut log = vec![0_u8; 16 << 10];
+        let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE];
+        let mut values = [log.as_mut_ptr() as usize, log.len() - 1];
+        let (api, mut linker, mut image, mut size) = (self.api, Handle(0), ptr::null(), 0);
+        // SAFETY: the options and the log outlive the linker, as they must. The image is the linker's, and is copied
+        // before that is destroyed.
+        let image = unsafe {
+            call!(api, cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), &mut linker))?;
+            let (text, length, name) = (ptx.as_ptr(), ptx.count_bytes() + 1, c"kernel".as_ptr());
+            let image = call!(
+                api,
+                cuLinkAddData_v2(linker, JIT_INPUT_PTX, text, length, name, 0, ptr::null_mut(), ptr::null_mut())
+            )
+            .and_then(|()| call!(api, cuLinkComplete(linker, &mut image, &mut size)))
+            .map(|()| std::slice::from_raw_parts(image, size).to_vec());
+            (api.cuLinkDestroy)(linker);
+            image
+        };
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        image.map_err(|failure| if log.is_empty() { failure } else { Failure::new(format!("{failure}: {log}")) })
+    }
+}
+
+pub struct Module {
+    context: Context,
+    handle: Handle,
+}
+
+impl Module {
+    /// # Safety
+    /// `image` must be a whole result of [`Current::assemble`]: the driver takes no length.
+    pub unsafe fn load(current: &Current, image: &[u8]) -> Outcome<Self> {
+        let mut handle = Handle(0);
+        // SAFETY: the caller's promise.
+        unsafe { call!(current.api, cuModuleLoadData(&mut handle, image.as_ptr()))? };
+        Ok(Self { context: **current, handle })
+    }
+
+    pub fn function(&self, current: &Current, name: &str) -> Outcome<Function> {
+        let (name, mut handle) = (c_string(name)?, Handle(0));
+        // SAFETY: the module is this value's own, and the name ends in a zero.
+        unsafe { call!(current.api, cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()))? };
+        Ok(Function(handle))
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: the module is this value's own.
+        self.context.release(|api| unsafe { (api.cuModuleUnload)(self.handle) });
+    }
+}
+
+/// A kernel of a [`Module`], valid while that is loaded.
+#[derive(Clone, Copy)]
+pub struct Function(Handle);
+
+/// The shape of one driver launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub groups: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_memory: u32,
+}
+
+impl Function {
+    /// # Safety
+    /// The function's module must be loaded.
+    pub unsafe fn allow_shared_memory(self, current: &Current, bytes: u32) -> Outcome {
+        // SAFETY: the caller's promise.
+        unsafe { call!(current.api, cuFuncSetAttribute(self.0, MAX_DYNAMIC_SHARED_SIZE, bytes as i32)) }
+    }
+}
+
+impl Stream {
+    /// # Safety
+    /// `parameters` must point to a value for each of the function's parameters. Its module, and the memory that it
+    /// touches, must live until the stream has passed it.
+    pub unsafe fn launch(
+        &self,
+        current: &Current,
+        function: Function,
+        grid: Grid,
+        parameters: &[*const c_void],
+    ) -> Outcome {
+        let Grid { groups: [gx, gy, gz], threads: [tx, ty, tz], shared_memory: shared } = grid;
+        let (stream, values) = (self.handle, parameters.as_ptr());
+        // SAFETY: the caller's promise; the driver copies the values before it returns.
+        unsafe {
+            call!(current.api, cuLaunchKernel(function.0, gx, gy, gz, tx, ty, tz, shared, stream, values, ptr::null()))
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! From an NDRange to driver launches.
+
+use std::array;
+
+use weft_abi::gpu::MAX_GRID;
+use weft_abi::launch::Range;
+
+/// Large enough to hide the cost of starting a group, and small enough to fill a multiprocessor in any case.
+pub const USUAL_GROUP_SIZE: u64 = 256;
+
+/// Groups of one size that fit one grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    pub first_group: [u64; 3],
+    pub groups: [u32; 3],
+    pub threads: [u32; 3],
+}
+
+/// Usually one. Short groups and those past the grid's limits come in further pieces.
+pub fn pieces(range: &Range) -> impl Iterator<Item = Piece> {
+    let runs = move |dim: usize| {
+        let (local, limit) = (range.local_size[dim], u64::from(MAX_GRID[dim]));
+        let (whole, rest) = (range.global_size[dim] / local, range.global_size[dim] % local);
+        let run = move |first: u64| (first, (whole - first).min(limit) as u32, local as u32);
+        (0..whole).step_by(limit as usize).map(run).chain((rest > 0).then_some((whole, 1, rest as u32)))
+    };
+    let piece = |runs: [(u64, u32, u32); 3]| Piece {
+        first_group: runs.map(|run| run.0),
+        groups: runs.map(|run| run.1),
+        threads: runs.map(|run| run.2),
+    };
+    runs(2).flat_map(move |z| runs(1).flat_map(move |y| runs(0).map(move |x| piece([x, y, z]))))
+}
+
+/// The local size for a launch from a kernel that gives none. `group_size` in `cl/gpu/enqueue.cl` follows the same rule.
+pub fn choose_block_local_size(global: [u64; 3]) -> [u64; 3] {
+    array::from_fn(|dim| if dim == 0 { global[0].clamp(1, USUAL_GROUP_SIZE) } else { 1 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_cover_short_groups_and_tall_ranges() {
+        let range = Range { global_size: [10, 70_000, 1], local_size: [4, 1, 1], ..Range::default() };
+        let piece = |first_group, groups, threads| Piece { first_group, groups, threads };
+        assert_eq!(
+            pieces(&range).collect::<Vec<_>>(),
+            [
+                piece([0, 0, 0], [2, 65535, 1], [4, 1, 1]),
+                piece([2, 0, 0], [1, 65535, 1], [2, 1, 1]),
+                piece([0, 65535, 0], [2, 4465, 1], [4, 1, 1]),
+                piece([2, 65535, 0], [1, 4465, 1], [2, 1, 1]),
+            ]
+        );
+    }
+}

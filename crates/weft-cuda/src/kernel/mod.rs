@@ -1,0 +1,160 @@
+//! Loading kernels, and launching them.
+
+mod grid;
+pub mod nested;
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use weft_abi::gpu::{self, LOCAL_MEMORY, LOCAL_START, WARP_SIZE};
+use weft_abi::launch::Environment;
+use weft_abi::printf;
+use weft_abi::program::{Globals, KernelInfo};
+use weft_abi::protocol::{ByteBuf, Output};
+use weft_abi::target::{GpuTarget, Target};
+use weft_runtime::device::Stream as _;
+use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
+use weft_runtime::{Execution, Result, cache, fail};
+
+use crate::Connection;
+use crate::driver::{Current, Function, Grid, Module, Outcome};
+use crate::memory::{GpuMemory, Scratch};
+use crate::queue::GpuStream;
+
+pub const PRINTF_BUFFER: usize = 16 << 20;
+/// The most shared memory that a launch asks for: local memory, with room for the gaps that align its parts.
+const SHARED_MEMORY: u32 = LOCAL_MEMORY + (15 << 10);
+
+pub struct Kernels {
+    connection: Arc<Connection>,
+    memory: Arc<GpuMemory>,
+    target: Target,
+}
+
+struct Loaded {
+    function: Function,
+    _module: Module,
+}
+
+impl Code for Loaded {}
+
+/// Loads one kernel, from the cache if the driver has compiled this PTX before.
+pub fn load_ptx(current: &Current, ptx: &str, symbol: &str) -> Outcome<(Module, Function)> {
+    let key = blake3::Hasher::new().update(current.compiler_identity().as_bytes()).update(ptx.as_bytes()).finalize();
+    let image = match cache::global().and_then(|cache| cache.get::<ByteBuf>(&key)) {
+        Some(image) => image,
+        None => {
+            let image = ByteBuf::from(current.assemble(ptx)?);
+            cache::global().inspect(|cache| cache.put(&key, &image));
+            image
+        }
+    };
+    // SAFETY: the image is from `assemble`; the cache checks that an entry is whole.
+    let module = unsafe { Module::load(current, &image)? };
+    let function = module.function(current, symbol)?;
+    Ok((module, function))
+}
+
+impl Kernels {
+    pub(crate) fn new(connection: Arc<Connection>, memory: Arc<GpuMemory>) -> Self {
+        Self { target: Target::Gpu(GpuTarget { sm: connection.card.sm }), connection, memory }
+    }
+
+    /// Runs a kernel that needs the host afterwards, to print or to launch its children.
+    fn launch_and_serve(&self, launch: &Launch, function: Function, queue: &GpuStream) -> Result<()> {
+        let mut environment = launch.environment();
+        let prints = |kernel: u32| launch.executable.kernel(kernel).uses.printf;
+        let mut output = None;
+        if prints(launch.kernel) || launch.info().blocks.iter().copied().any(prints) {
+            let buffer = output.insert(Scratch::new(&self.memory, size_of::<printf::Header>() + PRINTF_BUFFER)?);
+            buffer.write(0, &[printf::Header { used: 0, capacity: PRINTF_BUFFER as u64 }])?;
+            environment.printf = buffer.address();
+        }
+        let result = if launch.info().uses.device_enqueue {
+            nested::run(&self.memory, launch, environment, queue, |environment| {
+                issue(launch, function, environment, queue)
+            })
+        } else {
+            issue(launch, function, environment, queue)
+        };
+        // Whatever failed, the buffer must outlive the kernels that did start.
+        let ended = queue.synchronize();
+        if let (Some(buffer), Ok(())) = (output, &ended) {
+            let used = buffer.read_words(0, 1)?[0].min(PRINTF_BUFFER as u64) as usize;
+            let words = buffer.read_words(0, (size_of::<printf::Header>() + used) / 8)?;
+            launch.executable.print(&words.into_iter().flat_map(u64::to_ne_bytes).collect::<Vec<_>>());
+        }
+        result.and(ended)
+    }
+}
+
+impl DeviceCode for Kernels {
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn group_shape(&self) -> GroupShape {
+        let (lanes, best_size) = (WARP_SIZE.into(), grid::USUAL_GROUP_SIZE);
+        GroupShape { lanes, lanes_span_rows: true, best_size, groups_per_unit: 1 }
+    }
+
+    fn load(&self, _kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+        let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
+        let current = self.connection.context()?.enter()?;
+        let (module, function) = load_ptx(&current, &code.ptx, &code.symbol)?;
+        // SAFETY: the module is loaded.
+        unsafe { function.allow_shared_memory(&current, SHARED_MEMORY)? };
+        Ok(Arc::new(Loaded { function, _module: module }))
+    }
+
+    fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {
+        let align = globals.align.max(1);
+        let memory = Scratch::new(&self.memory, (globals.size + align) as usize)?;
+        let address = memory.address().next_multiple_of(align);
+        let mut bytes = globals.initial.clone();
+        bytes.resize(globals.size as usize, 0);
+        for &offset in &globals.relocations {
+            if let Some(word) = bytes.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) {
+                *word = u64::from_le_bytes(*word).wrapping_add(address).to_le_bytes();
+            }
+        }
+        memory.write((address - memory.address()) as usize, &bytes)?;
+        Ok(Box::new(GlobalsBlock { address, _memory: memory }))
+    }
+
+    fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()> {
+        let (function, queue) = (code.downcast::<Loaded>().function, GpuStream::of(execution)?);
+        if launch.info().uses.printf || launch.info().uses.device_enqueue {
+            self.launch_and_serve(launch, function, queue)
+        } else {
+            issue(launch, function, launch.environment(), queue)
+        }
+    }
+}
+
+fn issue(launch: &Launch, function: Function, environment: Environment, queue: &GpuStream) -> Result<()> {
+    let slots = launch.info().args.iter().map(|arg| launch.args[arg.offset as usize..].as_ptr().cast::<c_void>());
+    let mut parameters: SmallVec<[_; 16]> = [std::ptr::null()].into_iter().chain(slots).collect();
+    let shared_memory = if launch.local_memory == 0 { 0 } else { LOCAL_START + launch.local_memory as u32 };
+    Ok(queue.issue(|current, stream| {
+        grid::pieces(&launch.range).try_for_each(|grid::Piece { first_group, groups, threads }| {
+            let record = gpu::Launch { range: launch.range, environment, first_group };
+            parameters[0] = (&raw const record).cast();
+            // SAFETY: these are the parameters of `weft_abi::gpu`. The runtime keeps the code and the arguments'
+            // memory until the command has ended.
+            unsafe { stream.launch(current, function, Grid { groups, threads, shared_memory }, &parameters) }
+        })
+    })?)
+}
+
+struct GlobalsBlock {
+    address: u64,
+    _memory: Scratch,
+}
+
+impl DeviceBlock for GlobalsBlock {
+    fn address(&self) -> u64 {
+        self.address
+    }
+}

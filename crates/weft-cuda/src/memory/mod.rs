@@ -1,0 +1,105 @@
+//! The card's memory, and transfers to, from and within it.
+
+mod fill;
+mod heap;
+mod staging;
+mod transfer;
+
+use std::sync::Arc;
+
+use staging::{Direction, Staging};
+use weft_runtime::memory::{DeviceMemory, Rect, Residence, Transfer};
+use weft_runtime::program::DeviceBlock;
+use weft_runtime::{Execution, Result};
+
+use crate::Connection;
+use crate::queue::GpuStream;
+
+pub struct GpuMemory {
+    connection: Arc<Connection>,
+    heap: heap::Heap,
+    staging: Staging,
+    filler: fill::Filler,
+}
+
+impl GpuMemory {
+    pub fn new(connection: Arc<Connection>) -> Self {
+        Self { connection, heap: Default::default(), staging: Default::default(), filler: Default::default() }
+    }
+}
+
+impl DeviceMemory for GpuMemory {
+    fn allocate(&self, residence: Residence, size: usize) -> Result<u64> {
+        self.heap.allocate(self.connection.context()?, residence, size)
+    }
+
+    unsafe fn free(&self, _residence: Residence, address: u64, _size: usize) {
+        self.heap.free(address);
+    }
+
+    unsafe fn upload(&self, from: *const u8, to: u64, size: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.staging.copy(self.connection.context()?, Direction::ToCard, from as u64, to, size) }?)
+    }
+
+    unsafe fn download(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.staging.copy(self.connection.context()?, Direction::ToHost, to as u64, from, size) }?)
+    }
+
+    fn streams(&self, host: Rect, written: bool) -> bool {
+        let current = self.connection.context().and_then(|context| context.enter());
+        let pageable = current.and_then(|current| current.is_pageable(host.start as u64)).unwrap_or(true);
+        !pageable || !written && transfer::is_taken_at_once(host)
+    }
+
+    unsafe fn issue(&self, transfer: &Transfer, execution: &Execution) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer(transfer, GpuStream::of(execution)?, execution.device().team()) }
+    }
+}
+
+/// Device memory for the device's own use.
+pub struct Scratch {
+    memory: Arc<GpuMemory>,
+    address: u64,
+    size: usize,
+}
+
+impl Scratch {
+    pub fn new(memory: &Arc<GpuMemory>, size: usize) -> Result<Self> {
+        Ok(Self { address: memory.allocate(Residence::Device, size)?, memory: memory.clone(), size })
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Copies `values` to `offset`, and waits for that. The card must not be using those bytes.
+    pub fn write<T: Copy>(&self, offset: usize, values: &[T]) -> Result<()> {
+        assert!(offset + size_of_val(values) <= self.size);
+        // SAFETY: the slice is readable, and fits the block.
+        unsafe { self.memory.upload(values.as_ptr().cast(), self.address + offset as u64, size_of_val(values)) }
+    }
+
+    /// The card must have finished with the words.
+    pub fn read_words(&self, offset: usize, count: usize) -> Result<Vec<u64>> {
+        assert!(offset + 8 * count <= self.size);
+        let mut words = vec![0; count];
+        // SAFETY: both sides hold `count` words.
+        unsafe { self.memory.download(self.address + offset as u64, words.as_mut_ptr().cast(), 8 * count)? };
+        Ok(words)
+    }
+}
+
+impl DeviceBlock for Scratch {
+    fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.memory.heap.free(self.address);
+    }
+}
