@@ -181,7 +181,7 @@ impl Fences {
     fn start_watcher(self: &Arc<Self>) {
         let fences = self.clone();
         let started = self.context.enter().and_then(|_| {
-            let watcher = weft_runtime::background::spawn("weft-gpu", move || fences.watch());
+            let watcher = weft_runtime::pool::spawn("weft-gpu", move || fences.watch());
             watcher.map_err(|error| Failure::new(format!("no thread could be started: {error}")))
         });
         if let Err(failure) = started {
