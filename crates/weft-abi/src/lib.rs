@@ -12,3 +12,4 @@ pub mod printf;
 pub mod program;
 pub mod protocol;
 pub mod target;
+pub mod trace;

@@ -29,7 +29,7 @@ pub fn run(launch: &Launch, kernel: &LoadedKernel, execution: &Execution) -> Res
     let output = info.uses.printf.then(PrintfBuffer::new).transpose()?;
     record.environment.printf = output.as_ref().map_or(0, PrintfBuffer::address);
     let outcome = if info.uses.device_enqueue {
-        Family::run(launch, record.environment, team, |parent| {
+        Family::run(launch, record.environment, execution, |parent| {
             record.environment.parent = parent;
             // SAFETY: the launch keeps what its arguments name, and the family outlives this call.
             let outcome = unsafe { run_groups(kernel, info, &record, team) };

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use crate::device::Stream;
+use crate::trace::SpanId;
 use crate::{Device, Event, Queue, Result, error};
 
 /// Work for a queue. It is dropped just before its event ends, so it should own the objects that it uses.
@@ -94,6 +95,11 @@ impl Execution<'_> {
     /// If the work fails, it is only dropped.
     pub fn then(&self, epilogue: impl FnOnce() -> Result<()> + Send + 'static) {
         self.event.add_epilogue(Box::new(epilogue));
+    }
+
+    /// What a trace calls this command, if one is being recorded.
+    pub fn span(&self) -> Option<SpanId> {
+        self.event.span()
     }
 
     /// Notes that the kernel itself has ended, though its children have not.

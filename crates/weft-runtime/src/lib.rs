@@ -23,6 +23,7 @@ pub mod queue;
 pub mod semaphore;
 pub mod settings;
 pub mod sync;
+pub mod trace;
 
 pub use command::{Command, Completion, Execution, Mode};
 pub use context::Context;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod output;
+mod recording;
 mod tree;
 
 use std::process::ExitCode;

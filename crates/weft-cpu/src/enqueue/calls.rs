@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use weft_runtime::error::guarded;
+use weft_runtime::trace::SpanId;
 
 use super::Family;
 use super::child::{Child, NdRange, sub_group_size};
@@ -30,8 +31,9 @@ pub enum Refusal {
 #[repr(C)]
 pub struct Parent<'a> {
     call: unsafe extern "C" fn(&Parent, Operation, u64, u64) -> i64,
-    family: &'a Family,
+    pub family: &'a Family,
     id: Id,
+    pub span: Option<SpanId>,
 }
 
 /// The comments give the two operands.
@@ -72,8 +74,8 @@ struct Request {
 }
 
 impl<'a> Parent<'a> {
-    pub fn new(family: &'a Family, id: Id) -> Self {
-        Self { call, family, id }
+    pub fn new(family: &'a Family, id: Id, span: Option<SpanId>) -> Self {
+        Self { call, family, id, span }
     }
 
     pub fn address(&self) -> u64 {
@@ -137,7 +139,7 @@ impl<'a> Parent<'a> {
         if request.wait_list.is_null() != (request.wait_count == 0) || range.is_none() && wait_list.is_empty() {
             return Err(Refusal::WaitList);
         }
-        let child = range.map(|range| Child::new(self.family, request.block as u32, range, literal, local_sizes));
+        let child = range.map(|range| Child::new(self, request.block as u32, range, literal, local_sizes));
         let command = Command { queue, child: child.transpose()?.map(Box::new) };
 
         let graph = &mut self.family.state.lock().graph;

@@ -4,6 +4,7 @@ use weft_abi::launch::{CpuLaunch, Environment, LOCAL_ALIGN, Range};
 use weft_abi::program::KernelInfo;
 use weft_abi::target::{CPU_MAX_GROUP_SIZE, CPU_SUB_GROUP_SIZE};
 use weft_runtime::Result;
+use weft_runtime::trace::SpanId;
 
 use super::Family;
 use super::calls::{Parent, Refusal};
@@ -65,7 +66,8 @@ pub fn sub_group_size(block: &KernelInfo) -> u32 {
 }
 
 pub struct Child {
-    block: u32,
+    pub block: u32,
+    pub parent_span: Option<SpanId>,
     range: Range,
     /// Padding, the argument block at `args`, more padding and the copy of the block literal.
     bytes: Vec<u8>,
@@ -74,13 +76,13 @@ pub struct Child {
 
 impl Child {
     pub fn new(
-        family: &Family,
+        parent: &Parent,
         block: u32,
         range: &NdRange,
         literal: &[u8],
         local_sizes: &[u64],
     ) -> Result<Self, Refusal> {
-        let info = family.executable.kernel(block);
+        let info = parent.family.executable.kernel(block);
         let range = range.resolve(info)?;
         let asked = literal.get(4..8).and_then(|word| word.try_into().ok()).map_or(0, u32::from_ne_bytes);
         let literal_align = (asked as usize).max(size_of::<u64>());
@@ -113,7 +115,7 @@ impl Child {
         if local_memory > LOCAL_MEMORY {
             return Err(Refusal::Resources);
         }
-        Ok(Self { block, range, bytes, args })
+        Ok(Self { block, parent_span: parent.span, range, bytes, args })
     }
 
     /// `own` is what this child's own children know it by.

@@ -14,13 +14,14 @@ use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 
 use weft_abi::launch::Environment;
-use weft_runtime::Result;
 use weft_runtime::clock::now;
 use weft_runtime::device::DeviceQueue;
 use weft_runtime::error::guarded;
 use weft_runtime::pool::{Task, Team};
 use weft_runtime::program::{Executable, Launch};
 use weft_runtime::sync::Mutex;
+use weft_runtime::trace::SpanId;
+use weft_runtime::{Execution, Result};
 
 use self::calls::Parent;
 use self::graph::Graph;
@@ -86,13 +87,14 @@ impl Family {
     pub fn run(
         launch: &Launch,
         environment: Environment,
-        team: Team,
+        execution: &Execution,
         root: impl FnOnce(u64) -> Result<()>,
     ) -> Result<()> {
         let queues = launch.default_queue.iter().chain(&launch.queues).filter_map(|queue| {
             let queue: &CpuQueue = (queue.on_device()? as &dyn std::any::Any).downcast_ref()?;
             Some(queue.0.clone())
         });
+        let team = execution.device().team();
         let (graph, id) = Graph::with_root();
         let state = State { graph, running: 0, called: false, idle_leader: None, child_cost: WORTH_SHARING };
         let (executable, state) = (launch.executable.clone(), Mutex::new(state));
@@ -105,7 +107,7 @@ impl Family {
             state,
         });
 
-        let outcome = root(Parent::new(&family, id).address());
+        let outcome = root(Parent::new(&family, id, execution.span()).address());
         family.state.lock().graph.work_ended(id, 0, 0, outcome);
         loop {
             family.drain();
@@ -136,13 +138,17 @@ impl Family {
                 self.team.post(Arc::downgrade(self) as Weak<dyn Task>);
                 start = now();
             }
-            let outcome = guarded(|| child.run(self, &Parent::new(self, id)));
-            drop(child);
+            let span = child.parent_span.and_then(|_| SpanId::next());
+            let outcome = guarded(|| child.run(self, &Parent::new(self, id, span)));
             let end = now();
+            if let Some((span, parent)) = span.zip(child.parent_span) {
+                span.record_child(parent, &self.executable.kernel(child.block).name, start, end);
+            }
+            drop(child);
             state = self.state.lock();
             state.child_cost = (3 * state.child_cost + (end - start).min(8 * WORTH_SHARING)) / 4;
             state.graph.work_ended(id, start, end, outcome);
-            start = end;
+            start = if span.is_some() { now() } else { end };
         }
         state.running -= 1;
         if state.running == 0 {

@@ -131,7 +131,7 @@ impl Event {
             Some(error) => Err(*error),
             None => epilogues.into_iter().try_for_each(|epilogue| epilogue()),
         });
-        self.mark_complete();
+        command.as_deref().inspect(|&command| self.mark_complete(command));
         // The command's objects go first, so that their destructors have run when a wait for the event returns.
         drop(command);
         let status = result.as_ref().map_or_else(Error::code, |()| CL_COMPLETE);

@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub(crate) use graph::Edge;
 use graph::State;
 pub use times::Times;
+use times::Timing;
 
 use crate::cl::*;
 use crate::object::Header;
@@ -39,7 +40,7 @@ pub struct Event {
     blockers: AtomicU32,
     holds: AtomicU32,
     state: Mutex<State>,
-    times: Option<Box<Mutex<Times>>>,
+    times: Option<Box<Timing>>,
 }
 
 enum Origin {
@@ -63,7 +64,7 @@ impl Event {
         observed: bool,
         command: Box<dyn Command>,
     ) -> Arc<Self> {
-        let times = queue.is_timed().then(|| Box::new(Mutex::new(Times::queued_now())));
+        let times = Timing::wanted_by(&queue);
         let mut event = Self::new(Origin::Command(queue), kind, CL_QUEUED, State::with_command(command));
         (event.sequence, event.streamed, event.observed, event.times) = (sequence, streamed, observed, times);
         Arc::new(event)

@@ -3,7 +3,9 @@
 use super::Event;
 use crate::cl::CL_COMPLETE;
 use crate::clock::now;
-use crate::{Result, ensure, error};
+use crate::sync::Mutex;
+use crate::trace::SpanId;
+use crate::{Command, Queue, Result, ensure, error};
 
 /// In nanoseconds of [`crate::clock::now`]; zero for a stage not yet reached.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,9 +18,17 @@ pub struct Times {
     pub complete: u64,
 }
 
-impl Times {
-    pub(super) fn queued_now() -> Self {
-        Self { queued: now(), ..Self::default() }
+/// The part of an event that only profiling and tracing pay for.
+pub(super) struct Timing {
+    times: Mutex<Times>,
+    span: Option<SpanId>,
+}
+
+impl Timing {
+    pub fn wanted_by(queue: &Queue) -> Option<Box<Self>> {
+        let span = SpanId::next();
+        let start = || Box::new(Self { times: Mutex::new(Times { queued: now(), ..Times::default() }), span });
+        (queue.is_profiling() || span.is_some()).then(start)
     }
 }
 
@@ -29,16 +39,20 @@ impl Event {
             error!(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE")
         })?;
         ensure!(self.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the command is not complete");
-        Ok(*times.lock())
+        Ok(*times.times.lock())
     }
 
     pub(crate) fn is_timed(&self) -> bool {
         self.times.is_some()
     }
 
+    pub(crate) fn span(&self) -> Option<SpanId> {
+        self.times.as_ref()?.span
+    }
+
     fn update_times(&self, update: impl FnOnce(&mut Times)) {
-        if let Some(times) = &self.times {
-            update(&mut times.lock());
+        if let Some(timing) = &self.times {
+            update(&mut timing.times.lock());
         }
     }
 
@@ -62,13 +76,16 @@ impl Event {
         });
     }
 
-    pub(super) fn mark_complete(&self) {
+    pub(super) fn mark_complete(&self, command: &dyn Command) {
         self.update_times(|times| {
             if times.complete == 0 {
                 times.complete = now();
             }
             if times.end == 0 {
                 times.end = times.complete;
+            }
+            if let Some((span, queue)) = self.span().zip(self.queue()) {
+                span.record_command(queue, self.kind, command, *times);
             }
         });
     }

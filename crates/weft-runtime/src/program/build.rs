@@ -13,7 +13,7 @@ use super::{Build, Executable, Program};
 use crate::cl::*;
 use crate::device::DeviceInfo;
 use crate::error::{guarded, log};
-use crate::{Context, Device, Error, Result, compiler, ensure, error};
+use crate::{Context, Device, Error, Result, compiler, ensure, error, trace};
 
 /// What diagnostics call a program's source.
 const SOURCE_NAME: &str = "program.cl";
@@ -175,7 +175,8 @@ impl Job {
         for (index, input) in self.inputs {
             let options = self.program.state.lock().builds[index].options.clone();
             let mut build = Build { options, log: self.warnings.clone(), ..Build::none(input.binary()) };
-            build.status = match guarded(|| make(&self.program.devices()[index], input, self.product, &mut build)) {
+            let make = || guarded(|| make(&self.program.devices()[index], input, self.product, &mut build));
+            build.status = match trace::building(|| "program".into(), make) {
                 Ok(true) => CL_BUILD_SUCCESS,
                 Ok(false) => CL_BUILD_ERROR,
                 Err(error) => {

@@ -34,6 +34,7 @@ pub struct Queue {
     on_device: Option<(Box<dyn DeviceQueue>, u32)>,
     device: Arc<Device>,
     device_index: usize,
+    number: u64,
     properties: AtomicU64,
     property_list: Vec<cl_queue_properties>,
     state: Mutex<State>,
@@ -66,6 +67,7 @@ impl Queue {
     }
 
     fn create(context: Arc<Context>, device_index: usize, options: QueueOptions) -> Result<Arc<Self>> {
+        static CREATED: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
         let device = context.devices()[device_index].clone();
         let (stream, on_device) = if options.properties & CL_QUEUE_ON_DEVICE == 0 {
             (device.backend().create_stream()?, None)
@@ -79,6 +81,7 @@ impl Queue {
             on_device,
             device,
             device_index,
+            number: CREATED.fetch_add(1, Ordering::Relaxed) + 1,
             properties: AtomicU64::new(options.properties),
             property_list: options.list,
             state: Mutex::default(),
@@ -134,8 +137,9 @@ impl Queue {
         self.properties() & CL_QUEUE_PROFILING_ENABLE != 0
     }
 
-    pub(crate) fn is_timed(&self) -> bool {
-        self.is_profiling()
+    /// Counts from 1 in the order of creation.
+    pub(crate) fn number(&self) -> u64 {
+        self.number
     }
 
     /// Turns properties on or off, as OpenCL 1.0 allows, and returns the old ones.

@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
+use crate::recording::{self, Recording};
 use crate::tree;
 
 /// Runs a program with Weft as its only OpenCL platform
@@ -16,6 +17,8 @@ pub struct Arguments {
     /// Show the CPU device as a GPU, for programs that ask only for GPUs
     #[arg(long)]
     as_gpu: bool,
+    #[command(flatten)]
+    recording: recording::Arguments,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     program: Vec<OsString>,
@@ -30,6 +33,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if arguments.as_gpu {
         command.env("WEFT_AS_GPU", "1");
     }
+    let recording = Recording::start(arguments.recording, &mut command)?;
     let status = command.status().with_context(|| format!("cannot run {}", arguments.program[0].display()))?;
+    recording.map_or(Ok(()), Recording::finish)?;
     Ok(ExitCode::from(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8))
 }

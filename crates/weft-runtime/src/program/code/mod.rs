@@ -140,10 +140,12 @@ impl Executable {
     /// The code of a variant, from the cache or the compiler.
     fn generate(&self, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
         let (device, info) = (self.backend.code(), self.kernel(kernel));
-        let response = compiler::ask_once(&self.key(("code", kernel, variant)), || {
+        let request = || {
             let (prepared, target, variant) = (self.prepared.clone(), device.target().clone(), variant.clone());
             Request::Generate(Generate { prepared, kernel, target, variant, emit: Emit::Code })
-        });
+        };
+        let ask = || compiler::ask_once(&self.key(("code", kernel, variant)), request);
+        let response = crate::trace::building(|| format!("code of {}", info.name), ask);
         let refusal = || error!(CL_OUT_OF_RESOURCES, "no code for kernel {}: {}", info.name, response.log.trim_end());
         device.load(info, response.output.ok_or_else(refusal)?)
     }

@@ -1,0 +1,56 @@
+//! Spans in the Trace Event format, which Perfetto opens.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use weft_abi::trace::Span;
+
+/// One row of the timeline. Spans that overlap need a row each.
+struct Track {
+    id: usize,
+    free_from: u64,
+}
+
+/// `spans` are in the order of their starts.
+pub fn write(spans: &[Span], out: &mut impl Write) -> io::Result<()> {
+    let origin = spans.first().map_or(0, |span| span.start);
+    let microseconds = |nanoseconds: u64| nanoseconds as f64 / 1e3;
+    out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
+    let mut separator = "";
+    let mut emit = |event: Value| write!(out, "{}\n{event}", std::mem::replace(&mut separator, ","));
+
+    let mut places: HashMap<(u32, &str), Vec<Track>> = HashMap::new();
+    let mut track_count = 0;
+    // The track and the start of each span, for the arrows from it.
+    let mut drawn = HashMap::new();
+    for (index, span) in spans.iter().enumerate() {
+        let (pid, ts) = (span.process, microseconds(span.start - origin));
+        let tracks = places.entry((pid, &span.place)).or_default();
+        let free = tracks.iter().position(|track| track.free_from <= span.start).unwrap_or(tracks.len());
+        if free == tracks.len() {
+            track_count += 1;
+            tracks.push(Track { id: track_count, free_from: 0 });
+            emit(
+                json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": track_count, "args": {"name": span.place}}),
+            )?;
+        }
+        tracks[free].free_from = span.end;
+        let (tid, dur) = (tracks[free].id, microseconds(span.end.saturating_sub(span.start)));
+        let args = if span.bytes > 0 { json!({"bytes": span.bytes}) } else { json!({}) };
+        emit(json!({
+            "ph": "X", "name": span.name, "cat": span.activity, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args
+        }))?;
+        // Arrows are bound to the span around their ends, and the middle is within it after any rounding.
+        let middle = ts + dur / 2.0;
+        drawn.insert((pid, span.id), (tid, middle));
+        if let Some(&from) = span.parent.and_then(|parent| drawn.get(&(pid, parent))) {
+            for (phase, (tid, ts)) in [("s", from), ("f", (tid, middle))] {
+                emit(json!({
+                    "ph": phase, "name": "enqueue", "cat": "child", "id": index, "bp": "e", "pid": pid, "tid": tid, "ts": ts
+                }))?;
+            }
+        }
+    }
+    out.write_all(b"\n]}\n")
+}
