@@ -11,5 +11,6 @@ pub mod pipe;
 pub mod printf;
 pub mod program;
 pub mod protocol;
+pub mod spirv;
 pub mod target;
 pub mod trace;
