@@ -11,6 +11,7 @@ pub mod pipe;
 pub mod printf;
 pub mod program;
 pub mod protocol;
+pub mod sanitizer;
 pub mod spirv;
 pub mod target;
 pub mod trace;

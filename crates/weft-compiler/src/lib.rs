@@ -9,6 +9,7 @@ mod error;
 pub mod lld;
 pub mod lower;
 pub mod portable;
+pub mod sanitize;
 pub mod server;
 mod shim;
 pub mod spirv;

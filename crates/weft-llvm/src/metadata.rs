@@ -1,5 +1,6 @@
 //! Metadata, wrapped as values, and source locations.
 
+use llvm_sys::LLVMDbgRecordKind::LLVMDbgRecordDeclare;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 
@@ -85,6 +86,33 @@ impl Value {
     /// Of an instruction.
     pub fn source_column(self) -> u32 {
         ffi!(LLVMGetDebugLocColumn(self.0))
+    }
+
+    /// The text of an instruction's line, if the debug information embeds the source.
+    pub fn source_text(self) -> Option<String> {
+        let line = ffi!(LLVMGetDebugLocLine(self.0)).checked_sub(1)?;
+        let file = ffi!(LLVMDIScopeGetFile(LLVMDILocationGetScope(LLVMInstructionGetDebugLoc(self.0))));
+        let mut length = 0;
+        let data = (!file.is_null()).then(|| ffi!(LLVMDIFileGetSource(file, &mut length))).filter(|_| length > 0)?;
+        let source = ffi!(std::slice::from_raw_parts(data.cast::<u8>(), length as usize));
+        let text = source.split(|&byte| byte == b'\n').nth(line as usize)?;
+        Some(String::from_utf8_lossy(text).trim().to_owned())
+    }
+
+    /// The addresses that a function's debug information declares as variables, with their names.
+    pub fn variable_names(self) -> Vec<(Self, String)> {
+        let present = |record: llvm_sys::prelude::LLVMDbgRecordRef| (!record.is_null()).then_some(record);
+        let records = self.instructions().into_iter().flat_map(|inst| {
+            let first = present(ffi!(LLVMGetFirstDbgRecord(inst.0)));
+            std::iter::successors(first, move |&record| present(ffi!(LLVMGetNextDbgRecord(record))))
+        });
+        let is_declaration = |record: &_| matches!(ffi!(LLVMDbgRecordGetKind(*record)), LLVMDbgRecordDeclare);
+        let named = records.filter(is_declaration).filter_map(|record| {
+            let variable = Self(ffi!(LLVMMetadataAsValue(raw_context(), LLVMDbgVariableRecordGetVariable(record))));
+            let name = variable.md_members().into_iter().find_map(Self::as_md_string)?;
+            Some((Self::from_raw(ffi!(LLVMDbgVariableRecordGetValue(record, 0)))?, name))
+        });
+        named.collect()
     }
 
     /// Gives this instruction the source location of another.

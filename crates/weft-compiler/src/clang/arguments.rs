@@ -110,6 +110,7 @@ fn switches(options: &CompileOptions, line: &mut Vec<String>) {
         (options.warnings_are_errors, "-Werror"),
         (options.debug, "-debug-info-kind=limited"),
         (options.debug, "-dwarf-version=4"),
+        (options.debug, "-gembed-source"),
     ];
     line.extend(switches.into_iter().filter(|(on, _)| *on).map(|(_, switch)| switch.into()));
     if !options.warnings_are_errors {

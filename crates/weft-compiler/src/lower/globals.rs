@@ -44,7 +44,7 @@ pub fn lower(module: &Module) -> Result<Globals> {
             Error::Program(format!("the initialiser of '{}' is neither data nor an address", variable.name()))
         })?;
     }
-    relocate::run(&offsets, |build| primitive::address(module, build, "__weft_globals", space::GLOBAL, align));
+    relocate::run(layout, &offsets, |build| primitive::address(module, build, "__weft_globals", space::GLOBAL, align));
     Ok(globals)
 }
 

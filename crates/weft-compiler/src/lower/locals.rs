@@ -34,5 +34,5 @@ pub fn base(module: &Module, build: &Builder) -> Value {
 /// Needs a module that holds one kernel.
 pub fn lower(module: &Module) {
     let (offsets, _) = arrange(module.layout(), variables(module));
-    relocate::run(&offsets, |build| base(module, build));
+    relocate::run(module.layout(), &offsets, |build| base(module, build));
 }

@@ -22,3 +22,4 @@ mod specialise;
 
 pub use isolate::{Isolated, isolate};
 pub use prepare::prepare;
+pub use relocate::VARIABLE_TAG;

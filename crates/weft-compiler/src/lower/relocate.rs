@@ -8,6 +8,9 @@ use std::collections::{HashMap, HashSet};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Layout, Type, Value};
 
+/// The metadata on the address of a moved variable: its symbol and its size.
+pub const VARIABLE_TAG: &str = "weft.variable";
+
 /// Each variable with its offset in the block.
 pub type Offsets = Vec<(Value, u64)>;
 
@@ -31,7 +34,7 @@ pub fn instructions_using(value: Value) -> impl Iterator<Item = Value> {
 }
 
 /// Rewrites all uses and erases the variables. `base` emits the address of the block.
-pub fn run(offsets: &Offsets, base: impl Fn(&Builder) -> Value) {
+pub fn run(layout: Layout, offsets: &Offsets, base: impl Fn(&Builder) -> Value) {
     let by_variable: HashMap<_, _> = offsets.iter().copied().collect();
     let (mut functions, mut seen) = (Vec::new(), HashSet::new());
     for &(variable, _) in offsets {
@@ -42,7 +45,7 @@ pub fn run(offsets: &Offsets, base: impl Fn(&Builder) -> Value) {
         // After the allocas, which the inliner expects in one run.
         let start = instructions.iter().find(|inst| !inst.is(LLVMAlloca)).expect("a block has a terminator");
         let build = Builder::before(*start);
-        let mut rewriter = Rewriter { offsets: &by_variable, base: base(&build), build, done: HashMap::new() };
+        let mut rewriter = Rewriter { layout, offsets: &by_variable, base: base(&build), build, done: HashMap::new() };
         for inst in instructions {
             for (operand, index) in inst.operands().into_iter().zip(0..) {
                 rewriter.rewrite(operand).inspect(|&new| inst.set_operand(index, new));
@@ -55,6 +58,7 @@ pub fn run(offsets: &Offsets, base: impl Fn(&Builder) -> Value) {
 }
 
 struct Rewriter<'a> {
+    layout: Layout,
     offsets: &'a HashMap<Value, u64>,
     build: Builder,
     base: Value,
@@ -84,7 +88,10 @@ impl Rewriter<'_> {
 
     fn address(&self, variable: Value) -> Option<Value> {
         let offset = Value::i64(*self.offsets.get(&variable)? as i64);
-        Some(self.build.pointer_cast(self.build.inbounds_gep(Type::i8(), self.base, &[offset]), variable.ty()))
+        let address = self.build.pointer_cast(self.build.inbounds_gep(Type::i8(), self.base, &[offset]), variable.ty());
+        let size = Value::i64(self.layout.size(variable.value_type()) as i64);
+        address.set_metadata(VARIABLE_TAG, Some(Value::md_node(&[Value::md_string(&variable.name()), size])));
+        Some(address)
     }
 
     fn rebuild(&mut self, constant: Value) -> Option<Value> {

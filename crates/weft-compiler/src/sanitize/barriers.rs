@@ -1,0 +1,51 @@
+//! Reports barriers, and lets the sanitizer end a group whose work-items disagree on one.
+
+use weft_abi::sanitizer::Site;
+use weft_builtins::Signature;
+use weft_llvm::names::*;
+use weft_llvm::{Builder, Module, Type, Value};
+
+use super::hooks::{Hook, HookCalls};
+
+const BARRIER: &str = "__weft_barrier";
+/// Stands before a barrier and holds its flags, which the primitive does not take.
+const FENCES: &str = "weft.fences";
+const LOCAL_AND_GLOBAL: i32 = 3;
+
+fn calls_of(module: &Module, name: &str) -> Vec<Value> {
+    module.function(name).map(Value::calls).unwrap_or_default()
+}
+
+/// Needs the built-in functions not yet inlined.
+pub fn mark_fences(module: &Module) {
+    let marker = module.declare(FENCES, Type::function(Type::void(), &[Type::i32()]));
+    for barrier in calls_of(module, BARRIER) {
+        let caller = barrier.function();
+        let name = Signature::parse(&caller.name()).map(|signature| signature.name);
+        let has_flags = matches!(name.as_deref(), Some("barrier" | "work_group_barrier"));
+        Builder::before(barrier)
+            .call(marker, &[if has_flags { caller.param(0) } else { Value::i32(LOCAL_AND_GLOBAL) }]);
+    }
+}
+
+pub fn instrument(module: &Module, kernel: Value, hooks: &mut HookCalls) {
+    for marker in calls_of(module, FENCES) {
+        let site = hooks.site(marker, Site::default());
+        hooks.call(&Builder::before(marker), Hook::Arrive, Type::void(), &[site, hooks.item, marker.operand(0)]);
+        marker.erase();
+    }
+    module.function(FENCES).inspect(|marker| marker.erase());
+
+    for barrier in calls_of(module, BARRIER) {
+        let head = barrier.block().split_off_head(barrier.next().expect("a block ends in a terminator"));
+        let (rest, leave) = (head.successors()[0], kernel.append_block(""));
+        head.terminator().inspect(|branch| branch.erase());
+        let build = Builder::at_end(head);
+        let goes_on = hooks.call(&build, Hook::Resume, Type::i32(), &[]);
+        build.cond_br(build.icmp(LLVMIntNE, goes_on, Value::i32(0)), rest, leave);
+        Builder::at_end(leave).ret(None);
+    }
+    for barrier in calls_of(module, "__weft_sub_group_barrier") {
+        hooks.call(&Builder::after(barrier), Hook::SubGroupBarrier, Type::void(), &[hooks.item]);
+    }
+}
