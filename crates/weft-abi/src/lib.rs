@@ -4,6 +4,7 @@
 //! program binaries, which users store.
 
 pub mod binary;
+pub mod explanation;
 pub mod gpu;
 pub mod launch;
 pub mod options;

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
+use crate::explanation::Explanation;
 use crate::program::ProgramInfo;
 use crate::target::{Target, Variant};
 
@@ -40,6 +41,8 @@ pub struct Compile {
     pub dialect: Dialect,
     /// The host's working directory, for relative includes.
     pub directory: ByteBuf,
+    /// Where a debugger finds a file `name` with the source, if not in `directory`.
+    pub source_directory: Option<String>,
 }
 
 /// What a device offers to OpenCL C.
@@ -138,6 +141,7 @@ pub struct CpuCode {
     /// The name of its [`crate::launch::CpuEntry`].
     pub symbol: String,
     pub private: PrivateLayout,
+    pub explanation: Explanation,
 }
 
 /// How much private memory a worker must lend a CPU kernel, for arrays and for values that cross barriers.

@@ -1,24 +1,26 @@
 //! What the compiler reads of SPIR-V, and so what devices may report.
 
+use std::ffi::CStr;
+
 /// Versions 1.0 to 1.`NEWEST_MINOR_VERSION`.
 pub const NEWEST_MINOR_VERSION: u32 = 6;
 
-pub const INSTRUCTION_SETS: &[&str] = &["OpenCL.std"];
+pub const INSTRUCTION_SETS: &[&CStr] = &[c"OpenCL.std"];
 
-pub const EXTENSIONS: &[&str] = &[
-    "SPV_EXT_shader_atomic_float16_add",
-    "SPV_EXT_shader_atomic_float_add",
-    "SPV_EXT_shader_atomic_float_min_max",
-    "SPV_INTEL_subgroups",
-    "SPV_KHR_bit_instructions",
-    "SPV_KHR_expect_assume",
-    "SPV_KHR_integer_dot_product",
-    "SPV_KHR_linkonce_odr",
-    "SPV_KHR_no_integer_wrap_decoration",
-    "SPV_KHR_non_semantic_info",
-    "SPV_KHR_shader_clock",
-    "SPV_KHR_subgroup_rotate",
-    "SPV_KHR_uniform_group_instructions",
+pub const EXTENSIONS: &[&CStr] = &[
+    c"SPV_EXT_shader_atomic_float16_add",
+    c"SPV_EXT_shader_atomic_float_add",
+    c"SPV_EXT_shader_atomic_float_min_max",
+    c"SPV_INTEL_subgroups",
+    c"SPV_KHR_bit_instructions",
+    c"SPV_KHR_expect_assume",
+    c"SPV_KHR_integer_dot_product",
+    c"SPV_KHR_linkonce_odr",
+    c"SPV_KHR_no_integer_wrap_decoration",
+    c"SPV_KHR_non_semantic_info",
+    c"SPV_KHR_shader_clock",
+    c"SPV_KHR_subgroup_rotate",
+    c"SPV_KHR_uniform_group_instructions",
 ];
 
 /// Each capability's number and name.

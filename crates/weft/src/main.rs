@@ -1,6 +1,7 @@
 //! The `weft` command.
 
 mod commands;
+mod compilation;
 mod output;
 mod recording;
 mod tree;

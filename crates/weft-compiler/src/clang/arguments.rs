@@ -58,7 +58,8 @@ pub fn build(request: &Compile, declarations: Declarations) -> Vec<String> {
     dialect(&request.dialect, options.language, &mut line);
     switches(options, &mut line);
     if options.debug {
-        line.push(format!("-fdebug-compilation-dir={}", String::from_utf8_lossy(&request.directory)));
+        let working = String::from_utf8_lossy(&request.directory);
+        line.push(format!("-fdebug-compilation-dir={}", request.source_directory.as_deref().unwrap_or(&working)));
         line.extend(["-main-file-name".into(), request.name.clone()]);
     }
     for define in &options.defines {

@@ -35,6 +35,15 @@ pub fn arguments(module: &Module, kernel: Value, info: &KernelInfo, variant: &Va
         if variant.disjoint_buffers && matches!(arg.kind, ArgKind::Global | ArgKind::Constant) {
             kernel.add_attribute(Slot::Param(index), Attribute::flag("noalias"));
         }
+        // Pixels lie elsewhere, so no store changes a descriptor, and its loads may leave loops and branches.
+        if matches!(arg.kind, ArgKind::Image(..)) {
+            let size = Attribute::number("dereferenceable", size_of::<ImageDescriptor>() as u64);
+            for attribute in
+                [Attribute::flag("noalias"), Attribute::flag("readonly"), Attribute::number("align", 8), size]
+            {
+                kernel.add_attribute(Slot::Param(index), attribute);
+            }
+        }
     }
     Ok(())
 }

@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
             Op::Capability => check_capability(inst.word(0)?)?,
             Op::Extension => {
                 let (name, _) = binary::string(inst.operands)?;
-                if !EXTENSIONS.contains(&name.as_str()) {
+                if !EXTENSIONS.iter().any(|known| known.to_bytes() == name.as_bytes()) {
                     return Err(format!("the extension {name} is not supported"));
                 }
             }

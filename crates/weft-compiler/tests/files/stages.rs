@@ -79,6 +79,7 @@ fn read(case: &Case, log: &mut String) -> Result<Module> {
         source: source.into(),
         name: case.path.file_name().unwrap().display().to_string(),
         headers: Vec::new(),
+        source_directory: None,
         options: weft_abi::options::parse_compile(&case.options).unwrap().options,
         dialect: Dialect { features: FEATURES.split_whitespace().map(String::from).collect(), macros: Vec::new() },
         directory: case.path.parent().unwrap().as_os_str().as_bytes().to_vec().into(),

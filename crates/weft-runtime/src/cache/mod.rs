@@ -66,6 +66,17 @@ pub fn publish(object: &[u8]) -> Option<PathBuf> {
     global()?.publish(object)
 }
 
+/// Keeps a source for debuggers to show, and gives the directory in which it has that name.
+pub fn publish_source(name: &str, source: &[u8]) -> Option<String> {
+    let cache = global()?;
+    let directory = cache.path(&blake3::hash(source), "source");
+    let file = directory.join(name);
+    if read(&file).is_none_or(|found| found != source) {
+        create_private(&directory).and_then(|()| cache.write(&file, source)).ok()?;
+    }
+    directory.into_os_string().into_string().ok()
+}
+
 impl Cache {
     /// Creates the directory if need be. It holds code that will run, so it must be this user's alone.
     pub fn open(directory: PathBuf, limit: u64) -> io::Result<Self> {
@@ -109,7 +120,13 @@ impl Cache {
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
         let describe = |file: fs::DirEntry| {
             Hash::from_hex(file.file_name().to_str()?.split_once('.')?.0).ok()?;
-            let metadata = file.metadata().ok().filter(fs::Metadata::is_file)?;
+            let mut metadata = file.metadata().ok()?;
+            if metadata.is_dir() && file.path().extension()? == "source" {
+                let only_file = fs::read_dir(file.path()).ok()?.flatten().next();
+                metadata = only_file.and_then(|file| file.metadata().ok()).unwrap_or(metadata);
+            } else if !metadata.is_file() {
+                return None;
+            }
             let size = metadata.len().next_multiple_of(BLOCK);
             Some(Entry { path: file.path(), size, last_used: metadata.modified().ok()? })
         };
@@ -122,7 +139,7 @@ impl Cache {
         entries.sort_by_key(|entry| entry.last_used);
         let mut used = entries.iter().map(|entry| entry.size).sum();
         for entry in &entries {
-            if used > size && fs::remove_file(&entry.path).is_ok() {
+            if used > size && fs::remove_file(&entry.path).or_else(|_| fs::remove_dir_all(&entry.path)).is_ok() {
                 used -= entry.size;
             }
         }
@@ -141,7 +158,7 @@ impl Cache {
         }
         create_private(&self.directory)?;
         self.reserve(size)?;
-        let name = path.file_name().unwrap_or_default();
+        let name = path.strip_prefix(&self.directory).ok().and_then(|inside| inside.iter().next()).unwrap_or_default();
         let mut file = tempfile::Builder::new().prefix(name).suffix(".part").tempfile_in(&self.directory)?;
         file.write_all(bytes)?;
         file.persist(path)?;

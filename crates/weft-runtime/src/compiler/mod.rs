@@ -10,6 +10,7 @@ mod tests;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -102,12 +103,12 @@ fn install() -> Result<&'static Install, String> {
 
 /// The working directory is part of the key only for a source that it can affect.
 fn compile_cached(compile: Compile) -> Response {
-    let Compile { source, name, headers, options, dialect, directory } = &compile;
+    let Compile { source, name, headers, options, dialect, directory, source_directory } = &compile;
     let names_the_clock = |word: &[u8]| matches!(word, b"__DATE" | b"__TIME");
     if source.windows(6).any(names_the_clock) {
         return ask(&Request::Compile(compile));
     }
-    let anywhere = key(&("source", source, name, headers, options, dialect));
+    let anywhere = key(&("source", source, name, headers, options, dialect, source_directory));
     let here = key(&(anywhere, directory));
     let debug = options.debug;
     let choose = |response: &Response| if debug || !dependencies(response).is_empty() { &here } else { &anywhere };
@@ -142,6 +143,10 @@ fn dependencies(response: &Response) -> &[Dependency] {
 }
 
 fn is_unchanged(dependency: &Dependency) -> bool {
-    let contents = std::fs::read(OsStr::from_bytes(&dependency.path));
-    contents.ok().map(|contents| blake3::hash(&contents)) == dependency.hash
+    let path = Path::new(OsStr::from_bytes(&dependency.path));
+    match dependency.hash {
+        // It may be an include directory that was missing.
+        None => !path.exists(),
+        Some(hash) => path.is_file() && std::fs::read(path).is_ok_and(|contents| blake3::hash(&contents) == hash),
+    }
 }

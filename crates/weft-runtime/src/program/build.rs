@@ -13,7 +13,7 @@ use super::{Build, Executable, Program};
 use crate::cl::*;
 use crate::device::DeviceInfo;
 use crate::error::{guarded, log};
-use crate::{Context, Device, Error, Result, compiler, ensure, error, trace};
+use crate::{Context, Device, Error, Result, cache, compiler, ensure, error, trace};
 
 /// What diagnostics call a program's source.
 const SOURCE_NAME: &str = "program.cl";
@@ -138,6 +138,7 @@ impl Program {
                     options: options.clone(),
                     dialect: dialect(self.devices()[index].info()),
                     directory: std::env::current_dir().unwrap_or("/".into()).into_os_string().into_vec().into(),
+                    source_directory: options.debug.then(|| cache::publish_source(SOURCE_NAME, source)).flatten(),
                 }))),
                 Origin::Il { module, .. } => Input::Request(Box::new(Request::Translate {
                     spirv: ByteBuf::from(&module[..]),

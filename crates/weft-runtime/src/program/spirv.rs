@@ -4,9 +4,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use weft_abi::spirv::NEWEST_MINOR_VERSION;
+
 const MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;
-const NEWEST_VERSION: u32 = 0x0001_0400;
+const NEWEST_VERSION: u32 = 0x0001_0000 | NEWEST_MINOR_VERSION << 8;
 
 const OP_MEMORY_MODEL: u32 = 14;
 const OP_TYPE_INT: u32 = 21;
@@ -64,7 +66,9 @@ fn words(module: &[u8]) -> Result<Vec<u32>, String> {
     }
     match read(words[1]) {
         0x0001_0000..=NEWEST_VERSION => Ok(words.iter().copied().map(read).collect()),
-        other => Err(format!("it has version {}.{}, not 1.0 to 1.4", other >> 16, other >> 8 & 0xff)),
+        other => {
+            Err(format!("it has version {}.{}, not 1.0 to 1.{NEWEST_MINOR_VERSION}", other >> 16, other >> 8 & 0xff))
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! One file for each subcommand.
 
+mod build;
 mod check;
+mod explain;
 mod fuzz;
 mod run;
 
@@ -12,6 +14,8 @@ use anyhow::Result;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Arguments),
+    Build(build::Arguments),
+    Explain(explain::Arguments),
     Check(check::Arguments),
     Fuzz(fuzz::Arguments),
 }
@@ -20,6 +24,8 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Run(arguments) => run::run(arguments),
+            Self::Build(arguments) => build::run(arguments),
+            Self::Explain(arguments) => explain::run(arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Fuzz(arguments) => fuzz::run(arguments),
         }

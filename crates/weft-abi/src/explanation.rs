@@ -1,0 +1,39 @@
+//! What the CPU back end decided for a kernel, for `weft explain`.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// Work-items in one vector; 1 on the scalar path.
+    pub lanes: u32,
+    /// The dimension that vectors run along, or `None` for the linear local id.
+    pub dimension: Option<u32>,
+    pub remarks: Vec<Remark>,
+}
+
+/// An operation that costs more than its source suggests.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Remark {
+    /// Known only in a program that was built with `-g`.
+    pub place: Option<Place>,
+    pub kind: RemarkKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RemarkKind {
+    Gather,
+    Scatter,
+    DivergentLoop,
+    /// A call that runs once for each work-item.
+    ScalarCall,
+    /// An atomic operation that runs once for each work-item.
+    ScalarAtomic,
+}

@@ -1,0 +1,116 @@
+//! What `weft build` and `weft explain` share: from a file to a prepared program, without any device.
+
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use weft_abi::options::{self, Parsed};
+use weft_abi::program::{KernelInfo, KernelRole};
+use weft_abi::protocol::{ByteBuf, Compile, CompileOptions, Emit, Generate, Output, Request};
+use weft_abi::target::{GpuTarget, Isa, Target, Variant};
+use weft_runtime::program::{MAX_SOURCE_SIZE, dialect};
+
+/// A value of `--target`.
+#[derive(Clone, Copy)]
+pub enum TargetName {
+    /// The host's processor, or the given instruction set.
+    Cpu(Option<Isa>),
+    Gpu(u32),
+}
+
+pub fn parse_target(name: &str) -> Result<TargetName, String> {
+    Ok(match name {
+        "cpu" => TargetName::Cpu(None),
+        "sse4.2" => TargetName::Cpu(Some(Isa::Sse42)),
+        "avx2" => TargetName::Cpu(Some(Isa::Avx2)),
+        "avx512" => TargetName::Cpu(Some(Isa::Avx512)),
+        _ => {
+            let sm = name.strip_prefix("sm_").and_then(|number| number.parse().ok());
+            let sm = sm.filter(|&sm| sm >= weft_abi::gpu::OLDEST_SM);
+            TargetName::Gpu(sm.ok_or("expected cpu, sse4.2, avx2, avx512, or sm_70 or later")?)
+        }
+    })
+}
+
+/// Parses build options, and prints the warnings.
+pub fn parse_options(words: &[String]) -> Result<CompileOptions> {
+    let Parsed { options, warnings } = options::compile_from_words(words.iter().cloned())?;
+    eprint!("{warnings}");
+    Ok(options)
+}
+
+pub struct Program {
+    pub target: Target,
+    pub portable: Vec<u8>,
+    prepared: ByteBuf,
+    kernels: Vec<KernelInfo>,
+}
+
+impl Program {
+    /// Reads SPIR-V from a `.spv` file, and source from any other. Diagnostics go to standard error.
+    pub fn build(file: &Path, target: TargetName, options: CompileOptions) -> Result<Self> {
+        let cannot_read = || format!("cannot read {}", file.display());
+        let size = fs::metadata(file).with_context(cannot_read)?.len();
+        ensure!(size <= MAX_SOURCE_SIZE as u64, "{} is over the limit of {MAX_SOURCE_SIZE} bytes", file.display());
+        let contents = fs::read(file).with_context(cannot_read)?.into();
+
+        let cpu = weft_cpu::discover().pop().context("this processor lacks SSE4.2")?;
+        let mut chosen = cpu.code().target().clone();
+        match (target, &mut chosen) {
+            (TargetName::Cpu(Some(isa)), Target::Cpu(host)) => host.isa = isa,
+            (TargetName::Gpu(sm), _) => chosen = Target::Gpu(GpuTarget { sm }),
+            _ => {}
+        }
+        let request = if file.extension().is_some_and(|extension| extension == "spv") {
+            Request::Translate { spirv: contents, constants: Vec::new(), options }
+        } else {
+            let directory = env::current_dir().unwrap_or("/".into()).into_os_string().into_vec().into();
+            // Both devices offer the same language.
+            let (name, dialect) = (file.display().to_string(), dialect(cpu.info()));
+            let (source, headers, source_directory) = (contents, Vec::new(), None);
+            Request::Compile(Compile { source, name, headers, options, dialect, directory, source_directory })
+        };
+        let failed = || format!("{} did not build", file.display());
+        let Some(Output::Module { bitcode, .. }) = ask(&request) else { bail!(failed()) };
+        let request = Request::Prepare { module: bitcode.clone(), target: chosen.clone() };
+        let Some(Output::Program { prepared, info }) = ask(&request) else { bail!(failed()) };
+        Ok(Self { target: chosen, portable: bitcode.into_vec(), prepared, kernels: info.kernels })
+    }
+
+    /// The kernel of that name, or else all, each with its index.
+    pub fn kernels(&self, name: Option<&str>) -> Result<Vec<(u32, &KernelInfo)>> {
+        let chosen: Vec<_> = (0..).zip(&self.kernels).filter(|(_, k)| name.is_none_or(|name| k.name == name)).collect();
+        if let (Some(name), []) = (name, chosen.as_slice()) {
+            let users = self.kernels.iter().filter(|kernel| kernel.role == KernelRole::User);
+            let names: Vec<_> = users.map(|kernel| kernel.name.as_str()).collect();
+            bail!("the program has no kernel {name}; it has: {}", names.join(", "));
+        }
+        Ok(chosen)
+    }
+
+    pub fn generate(&self, kernel: u32, variant: Variant, emit: Emit) -> Result<Output> {
+        let (prepared, target) = (self.prepared.clone(), self.target.clone());
+        let output = ask(&Request::Generate(Generate { prepared, kernel, target, variant, emit }));
+        output.with_context(|| format!("the kernel {} did not build", self.kernels[kernel as usize].name))
+    }
+}
+
+/// What most launches satisfy, and what the driver assumes once a kernel is hot.
+pub fn usual_variant(kernel: &KernelInfo) -> Variant {
+    Variant {
+        narrow_ids: true,
+        uniform_groups: true,
+        zero_offset: true,
+        disjoint_buffers: true,
+        aligned_buffers: true,
+        local_size: kernel.required_local_size,
+        ..Variant::default()
+    }
+}
+
+fn ask(request: &Request) -> Option<Output> {
+    let response = weft_runtime::compiler::ask(request);
+    eprint!("{}", response.log);
+    response.output
+}
