@@ -64,7 +64,7 @@ mod tests {
             let (mut validity, mut model) = (Validity::new(24, 0), [0; 24]);
             for (start, length, copy, writes) in steps {
                 let range = start..24.min(start + length);
-                let change = |holders: Holders| if writes { 1 << copy } else { holders | 1 << copy };
+                let change = |holders: Holders| if writes { 1u64 << copy } else { holders | 1u64 << copy };
                 let seen: Vec<_> = validity.runs(range.clone()).flat_map(|(run, set)| run.map(move |_| set)).collect();
                 prop_assert_eq!(&seen[..], &model[range.clone()]);
                 validity.update(range.clone(), change);

@@ -3,9 +3,11 @@
 mod binaries;
 mod builds;
 mod cache;
+mod command_buffers;
 mod compiler_faults;
 mod kernel_objects;
 mod launches;
+mod semaphores;
 mod variants;
 
 use std::process::Command;
@@ -54,4 +56,9 @@ fn log_of(command: &mut Command) -> String {
 /// The requests that reached the compiler.
 fn compilations(log: &str) -> usize {
     log.matches("the compiler took").count()
+}
+
+/// An extension's function, where `F` is the `Option` that `opencl-sys` declares for it.
+fn extension<F: Nullable<Function: Copy>>(cl: &Cl, name: &CStr) -> F::Function {
+    raw!(extension_function(cl.platform.raw(), name)).unwrap_or_else(|| panic!("the platform has no {name:?}"))
 }
