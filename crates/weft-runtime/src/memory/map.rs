@@ -94,7 +94,8 @@ impl Mem {
         if !flags.may_write() {
             return Ok(None);
         }
-        if side.is_some_and(|card| self.store.storage.has_copy_on(card)) {
+        // Bringing a stale card up to date could pass other bytes through the host's copy, over what was written.
+        if side.is_some_and(|card| self.store.storage.is_current_on(card, rect.span())) {
             return Ok(Some(Transfer::copy(self.on_host(rect)?, acquire(self, side, rect, true)?)));
         }
         self.acquire_rows_on_host(rect, true).map(|()| None)

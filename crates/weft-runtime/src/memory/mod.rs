@@ -18,6 +18,8 @@ mod pipe;
 mod rect;
 mod sampler;
 mod shared;
+#[cfg(test)]
+mod simulation;
 mod storage;
 mod transfer;
 mod validity;

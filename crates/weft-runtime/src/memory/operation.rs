@@ -86,7 +86,7 @@ impl Operation {
     /// Brings the memory to `device`, and gives what is left for the device to do, in order.
     ///
     /// The commands that this one waits for must have finished, or be ahead of it in a stream of the same device.
-    fn start(&self, device: &Device) -> Result<SmallVec<[Transfer; 1]>> {
+    pub(super) fn start(&self, device: &Device) -> Result<SmallVec<[Transfer; 1]>> {
         let side = device.memory();
         Ok(match &self.0 {
             Kind::Copy { to, .. } | Kind::Fill { to, .. } if to.volume() == 0 => smallvec![],

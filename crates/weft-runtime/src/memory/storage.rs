@@ -149,15 +149,30 @@ impl Storage {
 
     /// Whether `card` has a copy, and it holds something in `range` that the host's lacks.
     pub fn is_newer_on(&self, card: &Arc<dyn DeviceMemory>, range: Range<usize>) -> bool {
-        let Self::Replicated(replicas) = self else { return false };
-        let replicas = replicas.lock();
-        let Some(index) = replicas.cards.iter().position(|copy| copy.is_on(card)) else { return false };
-        replicas.valid.runs(range).any(|(_, holders)| holders & (HOST | card_bit(index)) == card_bit(index))
+        self.has_run(card, range, |holders, own| holders & (HOST | own) == own) == Some(true)
     }
 
-    pub fn has_copy_on(&self, card: &Arc<dyn DeviceMemory>) -> bool {
-        matches!(self, Self::Replicated(replicas) if replicas.lock().cards.iter().any(|copy| copy.is_on(card)))
+    /// Whether `card` has a copy, and it lacks nothing in `range`.
+    pub fn is_current_on(&self, card: &Arc<dyn DeviceMemory>, range: Range<usize>) -> bool {
+        self.has_run(card, range, is_stale) == Some(false)
     }
+
+    /// `test` gets the holders of a run and the card's own bit. `None` if the card has no copy.
+    fn has_run(
+        &self,
+        card: &Arc<dyn DeviceMemory>,
+        range: Range<usize>,
+        test: fn(Holders, Holders) -> bool,
+    ) -> Option<bool> {
+        let Self::Replicated(replicas) = self else { return None };
+        let replicas = replicas.lock();
+        let own = card_bit(replicas.cards.iter().position(|copy| copy.is_on(card))?);
+        Some(replicas.valid.runs(range).any(|(_, holders)| test(holders, own)))
+    }
+}
+
+fn is_stale(holders: Holders, own: Holders) -> bool {
+    holders != 0 && holders & own == 0
 }
 
 fn space_of(side: Side) -> Space {
@@ -193,7 +208,7 @@ impl Replicas {
     fn acquire(&mut self, side: Side, range: Range<usize>, intent: Intent) -> Result<usize> {
         let (own, address) = self.copy_on(side)?;
         if intent != Intent::Replace {
-            let stale = self.valid.runs(range.clone()).filter(|(_, holders)| *holders != 0 && holders & own == 0);
+            let stale = self.valid.runs(range.clone()).filter(|(_, holders)| is_stale(*holders, own));
             for (run, holders) in stale.collect::<Vec<_>>() {
                 // Between two cards the bytes go by way of the host.
                 let host = (self.host_copy()? + run.start) as *mut u8;

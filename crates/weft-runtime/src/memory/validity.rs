@@ -60,7 +60,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn runs_match_a_set_for_each_byte(steps in prop::collection::vec((0..24usize, 1..25usize, 0..3, any::<bool>()), 1..20)) {
+        fn runs_match_a_set_for_each_byte(steps in prop::collection::vec((0..24usize, 1..25usize, 0..3u64, any::<bool>()), 1..20)) {
             let (mut validity, mut model) = (Validity::new(24, 0), [0; 24]);
             for (start, length, copy, writes) in steps {
                 let range = start..24.min(start + length);
