@@ -39,7 +39,9 @@ pub struct KernelInfo {
     pub attributes: String,
     pub required_local_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
-    /// Whether the local size must divide the global size.
+    /// Whether a local size that the application gives must divide the global size.
+    pub checks_local_size: bool,
+    /// Whether every launch has whole groups. A kernel that cannot tell may get short ones from the driver's own choice.
     pub uniform_groups: bool,
     /// Bytes of the kernel's own `local` variables. They start local memory; `local` arguments follow.
     pub local_size: u64,
@@ -75,6 +77,8 @@ pub struct Uses {
     pub sub_groups: bool,
     /// Barriers, work-group functions or local memory.
     pub work_group: bool,
+    /// Anything that shows how the work-items are grouped.
+    pub grouping: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -38,6 +38,7 @@ impl Needs {
         self.uses.device_enqueue |= callee.uses.device_enqueue;
         self.uses.sub_groups |= callee.uses.sub_groups;
         self.uses.work_group |= callee.uses.work_group;
+        self.uses.grouping |= callee.uses.grouping;
         self.private_size = self.private_size.max(callee.private_size);
         self.local_variables.extend(&callee.local_variables);
         self.blocks.extend(&callee.blocks);
@@ -90,6 +91,9 @@ impl CallGraph {
                 if self.needs(callee).uses.device_enqueue {
                     needs.blocks.extend(enqueue::block_of(inst));
                 }
+            } else if inst.is(LLVMCall) {
+                // Inline assembly can read anything.
+                needs.uses.grouping = true;
             } else if inst.is(LLVMAlloca) && (inst.allocated_type().is_array() || inst.allocated_type().is_struct()) {
                 frame = frame.saturating_add(self.layout.size(inst.allocated_type()));
             }
@@ -107,5 +111,6 @@ fn uses_of_builtin(name: &str) -> Uses {
         device_enqueue: on_blocks || QUEUE_FUNCTIONS.contains(&name),
         sub_groups: !on_blocks && name.contains("sub_group"),
         work_group: !on_blocks && (name.contains("work_group") || ["barrier", "wait_group_events"].contains(&name)),
+        grouping: ["local", "group", "nvvm"].iter().any(|part| name.contains(part)),
     }
 }

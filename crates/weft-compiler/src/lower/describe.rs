@@ -16,6 +16,9 @@ pub fn kernel(module: &Module, graph: &CallGraph, kernel: Value, role: KernelRol
     let (_, local_size) = locals::arrange(module.layout(), needs.local_variables.iter().copied().collect());
     let mut uses = needs.uses;
     uses.work_group |= !needs.local_variables.is_empty() || args.iter().any(|arg| arg.kind == ArgKind::Local);
+    let required_local_size: Option<[u32; 3]> = numbers(kernel, "reqd_work_group_size").try_into().ok();
+    uses.grouping |=
+        uses.work_group || uses.device_enqueue || required_local_size.is_some() || role != KernelRole::User;
     KernelInfo {
         name: kernel.name(),
         role,
@@ -23,9 +26,10 @@ pub fn kernel(module: &Module, graph: &CallGraph, kernel: Value, role: KernelRol
         args_size,
         has_arg_info: has(option::ARG_INFO),
         attributes: attributes(kernel),
-        required_local_size: numbers(kernel, "reqd_work_group_size").try_into().ok(),
+        required_local_size,
         required_sub_group_size: numbers(kernel, "intel_reqd_sub_group_size").first().copied(),
-        uniform_groups: has(option::UNIFORM_GROUPS),
+        checks_local_size: has(option::UNIFORM_GROUPS),
+        uniform_groups: has(option::UNIFORM_GROUPS) && uses.grouping,
         local_size,
         private_size: needs.private_size,
         blocks: needs.blocks.iter().copied().collect(),

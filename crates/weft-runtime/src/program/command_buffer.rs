@@ -210,11 +210,12 @@ impl Command for Replay {
         self.0.iter().flatten().try_for_each(|step| step.run(execution))
     }
 
-    /// On a device with a stream, all that can be recorded is streamed.
     fn mode(&self, device: &Device) -> Mode {
         let mut modes = self.0.iter().flatten().map(|step| step.mode(device));
         if modes.clone().all(|mode| mode == Mode::Streamed) {
             Mode::Streamed
+        } else if modes.clone().any(|mode| mode == Mode::Synchronising) {
+            Mode::Synchronising
         } else if self.0.len() <= BRIEF_STEPS && modes.all(|mode| mode != Mode::Long) {
             Mode::Brief
         } else {

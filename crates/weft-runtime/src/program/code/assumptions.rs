@@ -27,8 +27,7 @@ impl Launch {
     pub(super) fn usual_variant(&self) -> Variant {
         Variant {
             narrow_ids: self.has_narrow_ids(),
-            // A kernel that may have short groups is likely to get them some day.
-            uniform_groups: self.info().uniform_groups && self.has_uniform_groups(),
+            uniform_groups: self.has_uniform_groups(),
             zero_offset: self.range.global_offset == [0; 3],
             aligned_buffers: self.buffers.aligned,
             ..Variant::default()
@@ -42,7 +41,6 @@ impl Launch {
         };
         let constants = (0..).zip(&self.info().args).filter(|(_, arg)| is_constant(arg));
         Variant {
-            uniform_groups: self.has_uniform_groups(),
             local_size: Some(self.range.local_size.map(|size| size as u32)),
             global_size: Some(self.range.global_size),
             disjoint_buffers: self.buffers.disjoint,

@@ -10,7 +10,7 @@ use std::time::Duration;
 use weft_abi::target::Variant;
 
 use super::Executable;
-use super::assumptions::strength;
+use super::assumptions::{keep_common, strength};
 use super::heat::{Heat, MAX_PROPOSALS, Verdict};
 use crate::error::log;
 use crate::program::{Code, Launch};
@@ -19,6 +19,9 @@ use crate::{Result, cache, clock, compiler, settings};
 
 /// After a window with nothing to gain, this many times its launches go unwatched.
 const REST: u32 = 8;
+
+/// Room for the hot variants, and for those that launches waited for.
+const MAX_SPECIAL: usize = MAX_PROPOSALS + 4;
 
 /// The threads that are specialising.
 static IN_BACKGROUND: AtomicUsize = AtomicUsize::new(0);
@@ -55,9 +58,9 @@ pub(crate) struct Loaded {
 pub(crate) struct Variants {
     /// Assumes nothing, and so serves any launch that the others do not.
     general: OnceLock<Box<Loaded>>,
-    special: [OnceLock<Box<Loaded>>; MAX_PROPOSALS + 1],
-    /// Held while a launch waits for code. It guards whether the first launch's variant has been made.
-    waiting: Mutex<bool>,
+    special: [OnceLock<Box<Loaded>>; MAX_SPECIAL],
+    /// Held while a launch waits for code. It guards what the launches that waited had in common.
+    waiting: Mutex<Option<Variant>>,
     /// What was hot in earlier runs and is not loaded yet; `None` until the cache has been asked.
     remembered: Mutex<Option<Vec<Variant>>>,
     nothing_remembered: AtomicBool,
@@ -91,18 +94,22 @@ impl Variants {
         if is_served() {
             return Ok(());
         }
-        let mut has_first = self.waiting.lock();
+        let mut common = self.waiting.lock();
         if is_served() {
             return Ok(());
         }
         let variant = match policy() {
             Policy::Always => launch.exact_variant(),
-            Policy::First | Policy::Hot if !*has_first => launch.usual_variant(),
-            _ => Variant::default(),
+            Policy::Never => Variant::default(),
+            Policy::First | Policy::Hot => {
+                // Each wait gives up an assumption for good, so there are few.
+                let mut variant = launch.usual_variant();
+                common.iter().for_each(|earlier| keep_common(&mut variant, earlier));
+                common.insert(variant).clone()
+            }
         };
         if variant != Variant::default() && !self.is_full() {
             let code = launch.executable.generate(launch.kernel, &variant)?;
-            *has_first = true;
             if self.add(variant, code) {
                 return Ok(());
             }
@@ -140,7 +147,7 @@ impl Variants {
     }
 
     fn is_full(&self) -> bool {
-        self.special[MAX_PROPOSALS].get().is_some()
+        self.special[MAX_SPECIAL - 1].get().is_some()
     }
 
     /// Returns whether there was room.
@@ -209,8 +216,9 @@ impl Observation {
                 }
             }
             Verdict::Specialise(_) => {}
-            // Next to a launch of a millisecond, watching costs nothing.
-            Verdict::Content(launches) => variants.unwatched_launches.store(launches / REST * REST * REST, Relaxed),
+            // Few launches to a window are long ones, beside which watching costs nothing.
+            Verdict::Content(..REST) => {}
+            Verdict::Content(launches) => variants.unwatched_launches.store(launches.saturating_mul(REST), Relaxed),
         }
     }
 }

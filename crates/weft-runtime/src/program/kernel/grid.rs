@@ -63,7 +63,7 @@ impl Grid {
             "local_work_size is {shown:?}, over the device's limits of {max_sizes:?}"
         );
         ensure!(
-            !info.uniform_groups || (0..self.dimensions).all(|d| self.global[d].is_multiple_of(local[d])),
+            !info.checks_local_size || (0..self.dimensions).all(|d| self.global[d].is_multiple_of(local[d])),
             CL_INVALID_WORK_GROUP_SIZE,
             "local_work_size {shown:?} does not divide global_work_size {:?}, as it must before OpenCL C 2.0 and \
              under -cl-uniform-work-group-size",
@@ -83,7 +83,7 @@ impl Grid {
             compute_units: device.compute_units().into(),
             max_size,
             max_sizes: device.info().max_work_item_sizes.map(|size| size as u64),
-            uniform: info.uniform_groups || info.uses.work_group,
+            uniform: info.uses.grouping,
         })
     }
 }
