@@ -14,6 +14,7 @@ pub use serde_bytes::ByteBuf;
 
 use crate::explanation::Explanation;
 use crate::program::ProgramInfo;
+use crate::sanitizer::Checks;
 use crate::target::{Target, Variant};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,9 +119,17 @@ pub struct Response {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Output {
-    Module { bitcode: ByteBuf, dependencies: Vec<Dependency> },
-    Program { prepared: ByteBuf, info: ProgramInfo },
+    Module {
+        bitcode: ByteBuf,
+        dependencies: Vec<Dependency>,
+    },
+    Program {
+        prepared: ByteBuf,
+        info: ProgramInfo,
+    },
     Cpu(CpuCode),
+    /// In place of `Cpu`, for a target that sanitizes.
+    CheckedCpu(CpuCode, Checks),
     Gpu(GpuCode),
     Text(String),
 }

@@ -15,6 +15,8 @@ pub struct CpuTarget {
     pub model: String,
     /// Forces the work-items in one vector: a power of two up to 64, where 1 is the scalar path.
     pub lanes: Option<u32>,
+    /// Whether kernels check themselves, as [`crate::sanitizer`] describes.
+    pub sanitize: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use weft_abi::protocol::{self, Generate, Output, Request, Response};
 use weft_abi::target::Target;
 
-use crate::{Error, Result, backend, clang, lower, portable, spirv};
+use crate::{Error, Result, backend, clang, lower, portable, sanitize, spirv};
 
 /// Serves until the driver closes its end.
 pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result<()> {
@@ -50,6 +50,7 @@ fn generate(request: &Generate) -> Result<Output> {
     let Generate { prepared, kernel, target, variant, emit } = request;
     let isolated = lower::isolate(prepared, *kernel, target, variant)?;
     match target {
+        Target::Cpu(target) if target.sanitize => sanitize::generate(isolated, target, variant, *emit),
         Target::Cpu(target) => backend::cpu::generate(isolated, target, variant, *emit),
         Target::Gpu(target) => backend::gpu::generate(isolated, target, variant, *emit),
     }

@@ -9,13 +9,17 @@ use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use weft_abi::launch::{CpuEntry, Range};
 use weft_abi::program::{Globals, KernelInfo};
 use weft_abi::protocol::{CpuCode, PrivateLayout};
+use weft_abi::sanitizer::Checks;
 use weft_runtime::program::{Code, DeviceBlock};
 use weft_runtime::{Result, cache, ensure, error};
+use weft_sanitizer::CheckedKernel;
 
 use crate::mapping::Mapping;
 
 pub struct LoadedKernel {
     pub entry: CpuEntry,
+    /// Under the sanitizer, which must stand between the device and `entry`.
+    pub checked: Option<CheckedKernel>,
     private: PrivateLayout,
     private_limit: u64,
     /// What a work-item took lately, in picoseconds; zero before the first measurement.
@@ -26,7 +30,7 @@ pub struct LoadedKernel {
 impl Code for LoadedKernel {}
 
 impl LoadedKernel {
-    pub fn load(kernel: &KernelInfo, code: &CpuCode, private_limit: u64) -> Result<Self> {
+    pub fn load(kernel: &KernelInfo, code: &CpuCode, checks: Option<Checks>, private_limit: u64) -> Result<Self> {
         let refusal = |why: io::Error| error!(CL_OUT_OF_RESOURCES, "cannot load kernel {}: {why}", kernel.name);
         // Debuggers and profilers can read a file of the cache, but that may be off, full or `noexec`.
         let from_cache = cache::publish(&code.object).and_then(|path| open(path).ok());
@@ -34,7 +38,15 @@ impl LoadedKernel {
         // SAFETY: the compiler gives the symbol this type, and the pointer is kept no longer than the library.
         let entry = unsafe { library.get::<CpuEntry>(code.symbol.as_str()) };
         let entry = *entry.map_err(|why| refusal(explained(why)))?;
-        Ok(Self { entry, private: code.private, private_limit, item_cost: AtomicU64::new(0), _library: library })
+        let checked = checks.map(|checks| CheckedKernel::new(kernel.clone(), checks, entry));
+        Ok(Self {
+            entry,
+            checked,
+            private: code.private,
+            private_limit,
+            item_cost: AtomicU64::new(0),
+            _library: library,
+        })
     }
 
     /// The private memory that a thread needs for the groups of `range`.

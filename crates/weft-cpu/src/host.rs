@@ -50,6 +50,7 @@ impl Processor {
             lanes: parsed("WEFT_LANES", "a power of two up to 64", |lanes: &u32| {
                 lanes.is_power_of_two() && *lanes <= 64
             }),
+            sanitize: weft_runtime::settings::settings().sanitize,
         })
     }
 }

@@ -10,6 +10,7 @@ use weft_runtime::clock::now;
 use weft_runtime::pool::Team;
 use weft_runtime::program::Launch;
 use weft_runtime::{Execution, Result};
+use weft_sanitizer::{ArgumentMemory, Session};
 
 use crate::code::LoadedKernel;
 use crate::enqueue::Family;
@@ -32,13 +33,13 @@ pub fn run(launch: &Launch, kernel: &LoadedKernel, execution: &Execution) -> Res
         Family::run(launch, record.environment, execution, |parent| {
             record.environment.parent = parent;
             // SAFETY: the launch keeps what its arguments name, and the family outlives this call.
-            let outcome = unsafe { run_groups(kernel, info, &record, team) };
+            let outcome = unsafe { run_groups(kernel, info, &record, &launch.argument_memory, team) };
             execution.mark_end();
             outcome
         })
     } else {
         // SAFETY: the launch keeps what its arguments name.
-        unsafe { run_groups(kernel, info, &record, team) }
+        unsafe { run_groups(kernel, info, &record, &launch.argument_memory, team) }
     };
     if let Some(output) = output {
         launch.executable.print(output.bytes());
@@ -48,9 +49,19 @@ pub fn run(launch: &Launch, kernel: &LoadedKernel, execution: &Execution) -> Res
 
 /// # Safety
 /// The record suits the kernel, and the addresses in it and in its arguments are alive.
-pub unsafe fn run_groups(kernel: &LoadedKernel, info: &KernelInfo, record: &CpuLaunch, team: Team) -> Result<()> {
+pub unsafe fn run_groups(
+    kernel: &LoadedKernel,
+    info: &KernelInfo,
+    record: &CpuLaunch,
+    memory: &[ArgumentMemory],
+    team: Team,
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let session = kernel.checked.as_ref().map(|checked| unsafe { Session::new(checked, record, memory) });
+    let stand_in = session.as_ref().map(Session::stand_in);
+    let (entry, record) = stand_in.as_ref().map_or((kernel.entry, record), |(entry, record)| (*entry, record));
     let private_size = kernel.private_size(info, &record.range)?;
-    let call = Call { entry: kernel.entry, launch: record, private_size, flush_denormals: info.flush_denormals };
+    let call = Call { entry, launch: record, private_size, flush_denormals: info.flush_denormals };
     // SAFETY: the caller's promise, and each group is run once.
     let run = |groups| unsafe { call.run(groups) };
     let count = record.range.num_groups.iter().product::<u64>() as usize;

@@ -60,10 +60,14 @@ impl DeviceCode for Cpu {
     }
 
     fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
-        let Output::Cpu(code) = code else { fail!(CL_OUT_OF_RESOURCES, "the compiler gave no code for the CPU") };
+        let (code, checks) = match code {
+            Output::Cpu(code) => (code, None),
+            Output::CheckedCpu(code, checks) => (code, Some(checks)),
+            _ => fail!(CL_OUT_OF_RESOURCES, "the compiler gave no code for the CPU"),
+        };
         // Every worker may need as much at once.
         let private_limit = self.info.max_allocation / u64::from(self.info.compute_units);
-        Ok(Arc::new(code::LoadedKernel::load(kernel, &code, private_limit)?))
+        Ok(Arc::new(code::LoadedKernel::load(kernel, &code, checks, private_limit)?))
     }
 
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {

@@ -24,6 +24,10 @@ use weft_runtime::{Error, Result, cl, ensure};
 
 /// A device for each usable card. Why there are none goes only to the log.
 pub fn discover() -> Vec<Arc<dyn Backend>> {
+    // A program that chose the card would pass unchecked.
+    if weft_runtime::settings::settings().sanitize {
+        return Vec::new();
+    }
     let (cards, reasons) = discovery::survey();
     reasons.iter().for_each(weft_runtime::error::log);
     cards.into_iter().map(|card| Arc::new(Gpu::new(card)) as _).collect()

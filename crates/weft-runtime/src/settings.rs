@@ -9,6 +9,8 @@ pub struct Settings {
     pub log: bool,
     /// `WEFT_AS_GPU`: the CPU device answers to `CL_DEVICE_TYPE_GPU`.
     pub as_gpu: bool,
+    /// `WEFT_SANITIZE`: kernels check themselves, and the CPU is the only device.
+    pub sanitize: bool,
     /// `WEFT_THREADS`: the number of workers.
     pub threads: Option<usize>,
 }
@@ -18,6 +20,7 @@ pub fn settings() -> &'static Settings {
     SETTINGS.get_or_init(|| Settings {
         log: flag("WEFT_LOG"),
         as_gpu: flag("WEFT_AS_GPU"),
+        sanitize: flag("WEFT_SANITIZE"),
         threads: parsed("WEFT_THREADS", "a number from 1 to 1024", |count| (1..=1024).contains(count)),
     })
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::{ptr, slice};
 
-use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch, LOCAL_ALIGN};
+use weft_abi::launch::{CpuLaunch, CpuScratch, LOCAL_ALIGN};
 use weft_abi::sanitizer::{Hooks, Space};
 use weft_abi::target::CPU_SUB_GROUP_SIZE;
 
@@ -85,15 +85,8 @@ impl Group {
 
 impl<'a> Checker<'a> {
     /// # Safety
-    /// As for [`Session::run`].
-    pub unsafe fn run(
-        session: &'a Session<'a>,
-        args: &[u8],
-        entry: CpuEntry,
-        launch: &CpuLaunch,
-        scratch: &CpuScratch,
-        groups: Range<u64>,
-    ) {
+    /// `scratch` and `groups` are what the kernel's entry asks for.
+    pub unsafe fn run(session: &'a Session<'a>, scratch: &CpuScratch, groups: Range<u64>) {
         let checks = &session.kernel.checks;
         let mut checker = Self {
             hooks: Hooks { access, arrive, resume, sub_group_barrier },
@@ -112,15 +105,15 @@ impl<'a> Checker<'a> {
         let (checker, hooks_offset) = (&raw mut checker, checks.hooks_offset as usize);
         let mut own_args = aligned_bytes(hooks_offset + size_of_val(&checker));
         let own_args = own_args.as_mut_ptr().cast::<u8>();
-        let launch = CpuLaunch { range: launch.range, environment: launch.environment, args: own_args };
+        let launch = CpuLaunch { range: session.range, environment: session.environment, args: own_args };
         // SAFETY: the block has room for the arguments and, aligned, the pointer. The checker is reached only through
-        // that pointer from here on. The caller vouches for the entry.
+        // that pointer from here on. The caller vouches for the rest.
         unsafe {
-            own_args.copy_from(args.as_ptr(), args.len().min(hooks_offset));
+            own_args.copy_from(session.args.as_ptr(), session.args.len().min(hooks_offset));
             own_args.add(hooks_offset).cast::<*mut Self>().write(checker);
             for number in groups {
                 (*checker).group = Group::new(session, number);
-                entry(&launch, scratch, number, number + 1);
+                (session.kernel.entry)(&launch, scratch, number, number + 1);
                 (*checker).leave_barrier();
             }
         }

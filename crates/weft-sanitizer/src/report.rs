@@ -5,9 +5,10 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
+use weft_abi::protocol;
 use weft_abi::sanitizer::Location;
 
-/// Names a file to which each report is appended as a line of JSON.
+/// How `weft run` names a file to which each report is appended, as by [`protocol::send`].
 pub const REPORT_VARIABLE: &str = "WEFT_SANITIZE_REPORT";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,11 +69,8 @@ impl Report {
         let text = self.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
         let _ = io::stderr().write_all(text.as_bytes());
         let Some(path) = std::env::var_os(REPORT_VARIABLE) else { return };
-        let append = || {
-            let line = serde_json::to_string(self)? + "\n";
-            OpenOptions::new().append(true).create(true).open(&path)?.write_all(line.as_bytes())
-        };
-        if let Err(error) = append() {
+        let file = OpenOptions::new().append(true).open(&path);
+        if let Err(error) = file.and_then(|mut file| protocol::send(&mut file, self)) {
             let _ = writeln!(io::stderr(), "weft: cannot write to {}: {error}", path.display());
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range as Span;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch, Range};
+use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch, Environment, Range};
 use weft_abi::program::KernelInfo;
 use weft_abi::sanitizer::{Checks, ObjectKind, Space, UNKNOWN_OBJECT};
 
@@ -17,13 +17,14 @@ use crate::shadow::Shadow;
 pub struct CheckedKernel {
     pub(crate) info: KernelInfo,
     pub(crate) checks: Checks,
+    pub(crate) entry: CpuEntry,
     /// For each site, a bit for each kind of fault that has been reported there. Once is enough.
     reported: Vec<AtomicU8>,
 }
 
 impl CheckedKernel {
-    pub fn new(info: KernelInfo, checks: Checks) -> Self {
-        Self { reported: checks.sites.iter().map(|_| AtomicU8::new(0)).collect(), info, checks }
+    pub fn new(info: KernelInfo, checks: Checks, entry: CpuEntry) -> Self {
+        Self { reported: checks.sites.iter().map(|_| AtomicU8::new(0)).collect(), info, checks, entry }
     }
 }
 
@@ -45,12 +46,19 @@ pub struct Session<'a> {
     pub(crate) contested: Vec<bool>,
     pub(crate) allocations: Snapshot,
     pub(crate) shadow: Shadow,
-    args: &'a [u8],
+    pub(crate) environment: Environment,
+    pub(crate) args: &'a [u8],
 }
 
 impl<'a> Session<'a> {
     /// Arguments that `memory` lacks are bounded by the allocation that they point into.
-    pub fn new(kernel: &'a CheckedKernel, range: Range, args: &'a [u8], memory: &[ArgumentMemory]) -> Self {
+    ///
+    /// # Safety
+    /// `launch` suits the kernel.
+    pub unsafe fn new(kernel: &'a CheckedKernel, launch: &'a CpuLaunch, memory: &[ArgumentMemory]) -> Self {
+        let CpuLaunch { range, environment, args } = *launch;
+        // SAFETY: a record that suits the kernel has its whole argument block.
+        let args = unsafe { std::slice::from_raw_parts(args, kernel.info.args_size as usize) };
         let (objects, allocations) = (&kernel.checks.objects, allocations::snapshot());
         let extents: Vec<_> =
             objects.iter().map(|object| Extent::of(&object.kind, &kernel.info, args, memory, &allocations)).collect();
@@ -63,16 +71,16 @@ impl<'a> Session<'a> {
             })
         };
         let contested = extents.iter().map(is_contested).collect();
-        Self { kernel, range, extents, contested, allocations, shadow: Shadow::default(), args }
+        Self { kernel, range, extents, contested, allocations, shadow: Shadow::default(), environment, args }
     }
 
-    /// Runs `groups` as `entry` would, with checks.
-    ///
-    /// # Safety
-    /// `entry` is the code of this session's kernel, and the arguments are what [`CpuEntry`] asks for.
-    pub unsafe fn run(&self, entry: CpuEntry, launch: &CpuLaunch, scratch: &CpuScratch, groups: Span<u64>) {
-        // SAFETY: the caller's promise.
-        unsafe { Checker::run(self, self.args, entry, launch, scratch, groups) }
+    /// An entry and a record to use in place of the kernel's own, for as long as the session stays where it is.
+    pub fn stand_in(&self) -> (CpuEntry, CpuLaunch) {
+        unsafe extern "C" fn entry(launch: *const CpuLaunch, scratch: *const CpuScratch, first: u64, end: u64) {
+            // SAFETY: this entry is called with the record below, and otherwise as the kernel's would be.
+            unsafe { Checker::run(&*(*launch).args.cast(), &*scratch, first..end) }
+        }
+        (entry, CpuLaunch { range: self.range, environment: self.environment, args: (&raw const *self).cast() })
     }
 
     /// The first global id and the size of a group, whose number counts dimension 0 fastest.

@@ -4,6 +4,7 @@ mod commands;
 mod compilation;
 mod output;
 mod recording;
+mod sanitizing;
 mod tree;
 
 use std::process::ExitCode;

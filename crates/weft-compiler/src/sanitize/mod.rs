@@ -9,7 +9,9 @@ mod hooks;
 mod objects;
 
 use weft_abi::program::{ArgInfo, ArgKind, KernelInfo};
+use weft_abi::protocol::{Emit, Output};
 use weft_abi::sanitizer::Checks;
+use weft_abi::target::{CpuTarget, Variant};
 use weft_llvm::names::*;
 use weft_llvm::{Attribute, Module, Slot, Type, Value};
 
@@ -17,7 +19,15 @@ use self::hooks::HookCalls;
 use self::objects::Objects;
 use crate::lower::Isolated;
 use crate::portable::space;
-use crate::{Error, Result};
+use crate::{Error, Result, backend};
+
+pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
+    let (isolated, checks) = instrument(isolated)?;
+    Ok(match backend::cpu::generate(isolated, &CpuTarget { lanes: Some(1), ..target.clone() }, variant, emit)? {
+        Output::Cpu(code) => Output::CheckedCpu(code, checks),
+        text => text,
+    })
+}
 
 pub fn instrument(isolated: Isolated) -> Result<(Isolated, Checks)> {
     let Isolated { module, kernel, mut info } = isolated;

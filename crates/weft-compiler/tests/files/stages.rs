@@ -29,7 +29,7 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
         module.verify().map_err(Error::Internal)?;
         return Ok(module.to_string());
     }
-    let cpu = Target::Cpu(CpuTarget { isa: Isa::Avx2, model: String::new(), lanes: None });
+    let cpu = Target::Cpu(CpuTarget { isa: Isa::Avx2, model: String::new(), lanes: None, sanitize: false });
     let target = if stage.contains("gpu") { Target::Gpu(GpuTarget { sm: 90 }) } else { cpu };
     let (prepared, info) = lower::prepare(&module, &target)?;
     if stage.starts_with("prepare") {

@@ -4,7 +4,9 @@ use weft_abi::launch::{CpuLaunch, Environment, LOCAL_ALIGN, Range};
 use weft_abi::program::KernelInfo;
 use weft_abi::target::{CPU_MAX_GROUP_SIZE, CPU_SUB_GROUP_SIZE};
 use weft_runtime::Result;
+use weft_runtime::settings::settings;
 use weft_runtime::trace::SpanId;
+use weft_sanitizer::ArgumentMemory;
 
 use super::Family;
 use super::calls::{Parent, Refusal};
@@ -72,6 +74,8 @@ pub struct Child {
     /// Padding, the argument block at `args`, more padding and the copy of the block literal.
     bytes: Vec<u8>,
     args: usize,
+    /// Empty without the sanitizer.
+    local_sizes: Vec<ArgumentMemory>,
 }
 
 impl Child {
@@ -115,7 +119,9 @@ impl Child {
         if local_memory > LOCAL_MEMORY {
             return Err(Refusal::Resources);
         }
-        Ok(Self { block, parent_span: parent.span, range, bytes, args })
+        let local_sizes = (1..).zip(if settings().sanitize { local_sizes } else { &[] });
+        let local_sizes = local_sizes.map(|(index, &size)| ArgumentMemory { index, size, released: false }).collect();
+        Ok(Self { block, parent_span: parent.span, range, bytes, args, local_sizes })
     }
 
     /// `own` is what this child's own children know it by.
@@ -127,6 +133,6 @@ impl Child {
         let record = CpuLaunch { range: self.range, environment, args: self.bytes[self.args..].as_ptr() };
         let kernel = family.executable.code(self.block)?.downcast();
         // SAFETY: the arguments were laid out for this block, and the root's launch keeps all that they can name.
-        unsafe { run_groups(kernel, family.executable.kernel(self.block), &record, family.team) }
+        unsafe { run_groups(kernel, family.executable.kernel(self.block), &record, &self.local_sizes, family.team) }
     }
 }

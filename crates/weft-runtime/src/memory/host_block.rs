@@ -5,7 +5,10 @@ use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use weft_sanitizer::allocations;
+
 use super::ALIGNMENT;
+use crate::settings::settings;
 
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
@@ -34,11 +37,22 @@ pub(super) struct HostBlock {
 enum Source {
     Heap(Layout),
     Mapping(Option<Mapping>),
+    /// The sanitizer knows of this block, and decides when it is really freed.
+    Watched(Option<Box<HostBlock>>),
 }
 
 impl HostBlock {
     /// `alignment` is a power of two; the block has at least [`ALIGNMENT`].
     pub fn new(size: usize, alignment: usize) -> Option<Self> {
+        let block = Self::allocate(size, alignment)?;
+        if !settings().sanitize {
+            return Some(block);
+        }
+        allocations::register(block.address, size);
+        Some(Self { address: block.address, source: Source::Watched(Some(Box::new(block))) })
+    }
+
+    fn allocate(size: usize, alignment: usize) -> Option<Self> {
         let alignment = alignment.max(ALIGNMENT);
         if size < MAP_FROM || alignment > HUGE_PAGE {
             let layout = Layout::from_size_align(size.max(1), alignment).ok()?.pad_to_align();
@@ -67,6 +81,9 @@ impl Drop for HostBlock {
             // SAFETY: `new` allocated this address with this layout.
             Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
             Source::Mapping(mapping) => mapping.take().into_iter().for_each(keep_spare),
+            Source::Watched(block) => {
+                block.take().into_iter().for_each(|block| allocations::retire(self.address, block))
+            }
         }
     }
 }

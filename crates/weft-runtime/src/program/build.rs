@@ -116,7 +116,7 @@ impl Program {
         let busy = chosen.clone().any(|index| state.builds[index].status == CL_BUILD_IN_PROGRESS);
         ensure!(!busy, CL_INVALID_OPERATION, "an earlier build of the program has not ended");
 
-        let Parsed { options, warnings } = options::parse_compile(text).map_err(|why| {
+        let Parsed { mut options, warnings } = options::parse_compile(text).map_err(|why| {
             // Applications answer any failed build by showing the log. An earlier success stands.
             for index in chosen.clone() {
                 let Build { status, binary, .. } = &*state.builds[index];
@@ -127,6 +127,9 @@ impl Program {
             }
             Error::new(bad_options, why.to_string())
         })?;
+
+        // The sanitizer's reports name lines and variables.
+        options.debug |= crate::settings::settings().sanitize;
 
         let mut inputs = Vec::new();
         for index in chosen {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 use weft_abi::launch::{Environment, LOCAL_ALIGN, Range};
 use weft_abi::program::KernelInfo;
+use weft_sanitizer::ArgumentMemory;
 
 use super::Executable;
 use crate::cl::CL_DEVICE_TYPE_CPU;
@@ -34,6 +35,8 @@ pub struct Launch {
     pub default_queue: Option<Arc<Queue>>,
     /// The on-device queues among the arguments.
     pub queues: Vec<Arc<Queue>>,
+    /// Empty without the sanitizer.
+    pub argument_memory: Vec<ArgumentMemory>,
     pub(super) buffers: Buffers,
 }
 
@@ -55,7 +58,17 @@ impl Launch {
         let range = Range { work_dim: 1, global_offset: [0; 3], global_size: one, local_size: one, num_groups: one };
         let local_memory = executable.kernel(kernel).local_size;
         let (args, buffers) = (ArgBlock::new(&[]), Buffers::default());
-        Self { executable, kernel, range, args, local_memory, default_queue: None, queues: Vec::new(), buffers }
+        Self {
+            executable,
+            kernel,
+            range,
+            args,
+            local_memory,
+            default_queue: None,
+            queues: Vec::new(),
+            argument_memory: Vec::new(),
+            buffers,
+        }
     }
 
     pub fn info(&self) -> &KernelInfo {

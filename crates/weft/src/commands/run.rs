@@ -8,6 +8,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 
 use crate::recording::{self, Recording};
+use crate::sanitizing::{self, Sanitizing};
 use crate::tree;
 
 /// Runs a program with Weft as its only OpenCL platform
@@ -17,6 +18,8 @@ pub struct Arguments {
     /// Show the CPU device as a GPU, for programs that ask only for GPUs
     #[arg(long)]
     as_gpu: bool,
+    #[command(flatten)]
+    sanitizing: sanitizing::Arguments,
     #[command(flatten)]
     recording: recording::Arguments,
     /// The program and its arguments
@@ -34,7 +37,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         command.env("WEFT_AS_GPU", "1");
     }
     let recording = Recording::start(arguments.recording, &mut command)?;
+    let sanitizing = Sanitizing::start(arguments.sanitizing, &mut command)?;
     let status = command.status().with_context(|| format!("cannot run {}", arguments.program[0].display()))?;
     recording.map_or(Ok(()), Recording::finish)?;
+    if sanitizing.map_or(Ok(0), Sanitizing::finish)? > 0 && status.success() {
+        return Ok(ExitCode::FAILURE);
+    }
     Ok(ExitCode::from(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8))
 }

@@ -40,6 +40,10 @@ enum Policy {
 fn policy() -> Policy {
     static POLICY: OnceLock<Policy> = OnceLock::new();
     *POLICY.get_or_init(|| {
+        // The sanitizer traces pointers to the arguments, which a variant may have replaced.
+        if settings::settings().sanitize {
+            return Policy::Never;
+        }
         let names =
             [("never", Policy::Never), ("first", Policy::First), ("hot", Policy::Hot), ("always", Policy::Always)];
         let named = |text: &String| names.into_iter().find(|(name, _)| name == text).map(|(_, policy)| policy);

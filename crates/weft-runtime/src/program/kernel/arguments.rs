@@ -6,11 +6,14 @@ use std::sync::{Arc, Weak};
 use smallvec::SmallVec;
 use weft_abi::launch::{self, LOCAL_ALIGN};
 use weft_abi::program::{Access, ArgInfo, ArgKind, KernelInfo};
+use weft_sanitizer::ArgumentMemory;
 
 use super::Kernel;
 use crate::memory::{Mem, Sampler};
+use crate::object::Object;
 use crate::program::launch::Buffers;
 use crate::program::{ArgBlock, Executable, Launch};
+use crate::settings::settings;
 use crate::{Queue, Result, ensure, error, fail};
 
 /// A value for [`Arguments::set`].
@@ -174,6 +177,10 @@ impl Arguments {
                     ensure!(here, CL_INVALID_KERNEL_ARGS, "argument {index} is a queue on another device");
                     queues.push(queue);
                 }
+                // The sanitizer lets the kernel run, to show where it uses the buffer.
+                Binding::Mem(mem) if settings().sanitize && mem.strong_count() == 0 && is_pointer(arg) => {
+                    slot.copy_from_slice(&(LOCAL_ALIGN as u64).to_ne_bytes());
+                }
                 Binding::Mem(mem) => {
                     let mem = mem.upgrade().ok_or_else(released)?;
                     let address = mem.address(device)?;
@@ -206,8 +213,37 @@ impl Arguments {
         extents.sort_unstable_by_key(|extent| extent.start);
         buffers.disjoint = only_by_arguments && extents.windows(2).all(|pair| pair[0].end <= pair[1].start);
         let executable = executable.clone();
-        Ok(Launch { executable, kernel, range, args, local_memory, default_queue: None, queues, buffers })
+        Ok(Launch {
+            executable,
+            kernel,
+            range,
+            args,
+            local_memory,
+            default_queue: None,
+            queues,
+            argument_memory: Vec::new(),
+            buffers,
+        })
     }
+
+    /// What the sanitizer must know of the arguments. Unless `are_retained`, the application must still hold them.
+    pub(super) fn memory(&self, are_retained: bool) -> Vec<ArgumentMemory> {
+        let describe = |(index, binding): (u32, &Binding)| {
+            let (size, released) = match binding {
+                Binding::Local(size) => (*size, false),
+                Binding::Mem(mem) => mem
+                    .upgrade()
+                    .map_or((0, true), |mem| (mem.size() as u64, !are_retained && mem.header().references() == 0)),
+                _ => return None,
+            };
+            Some(ArgumentMemory { index, size, released })
+        };
+        (0..).zip(&self.bindings).filter_map(describe).collect()
+    }
+}
+
+fn is_pointer(arg: &ArgInfo) -> bool {
+    matches!(arg.kind, ArgKind::Global | ArgKind::Constant)
 }
 
 fn slot(arg: &ArgInfo) -> Range<usize> {

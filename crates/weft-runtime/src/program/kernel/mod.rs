@@ -12,6 +12,7 @@ pub use self::arguments::{Argument, Arguments, Reach};
 pub use self::grid::Grid;
 use super::{Executable, Launch, Program};
 use crate::object::Header;
+use crate::settings::settings;
 use crate::sync::{Mutex, MutexGuard};
 use crate::{Context, Device, Queue, Result, ensure, error, object};
 
@@ -158,6 +159,7 @@ impl Kernel {
     /// Waits for the compiler if no code that suits the launch is loaded.
     pub fn launch(&self, queue: &Queue, grid: Grid, arguments: Option<&Arguments>) -> Result<Option<Launch>> {
         let definition = self.definition(queue)?;
+        let are_retained = arguments.is_some();
         let own;
         let arguments = match arguments {
             Some(arguments) => arguments,
@@ -171,6 +173,9 @@ impl Kernel {
         let mut launch = arguments.bind(&definition.executable, definition.index, range, queue)?;
         if launch.info().uses.device_enqueue {
             launch.default_queue = self.context().default_device_queue(queue.device());
+        }
+        if settings().sanitize {
+            launch.argument_memory = arguments.memory(are_retained);
         }
         definition.executable.provide(&launch)?;
         Ok(Some(launch))
