@@ -1,38 +1,78 @@
 #!/usr/bin/env bash
-# Sets up, builds, tests and runs Weft. `./x help` lists the commands.
+# Sets up, builds, tests, runs and packages Weft.
 set -euo pipefail
 root=$(cd "$(dirname "$0")" && pwd)
+target=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
 dist=$root/target/dist
+venv=$root/target/venv
 
-PACKAGES=(g++ llvm-22-dev clang-22 libclang-22-dev liblld-22-dev libpolly-22-dev libzstd-dev zlib1g-dev libclc-22
+BUILD_PACKAGES=(g++ llvm-22-dev clang-22 libclang-22-dev liblld-22-dev libpolly-22-dev libzstd-dev zlib1g-dev
   ocl-icd-libopencl1 ocl-icd-opencl-dev)
+TEST_PACKAGES=(gdb opencl-clhpp-headers openmpi-bin shellcheck)
+
+usage() {
+  cat <<'END'
+usage: ./x COMMAND
+
+  run                      build, and run the example
+  run PROGRAM [ARGS...]    build, and run any OpenCL program on Weft
+  build                    leave a ready tree in target/dist
+  build --dev [CRATE...]   the same without optimisation, for a quick edit cycle
+  test                     check formatting and lints, then run every test
+  package [KIND...]        leave a wheel, a deb and a tarball in target/packages
+
+Each first installs the Debian packages that it misses.
+END
+}
+
+fail() {
+  echo "x: $*" >&2
+  exit 1
+}
 
 install_packages() {
+  # Elsewhere the user provides them, and the build names what it cannot find.
+  command -v dpkg-query >/dev/null || return 0
   local missing=() sudo=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq >&2
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  # One unreachable source should not stop an installation from the others.
+  "${sudo[@]}" apt-get update -qq >&2 || true
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# A hard link is as good as a copy, and replacing it leaves running programs alone.
-place() {
-  mkdir -p "$(dirname "$2")"
-  ln -f "$1" "$2"
+# Takes pip's arguments.
+install_python_packages() {
+  install_packages python3-venv
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
 
-# build [--dev [CRATE...]]: the unoptimised profile, and only some crates, make for a quick edit cycle.
+# Replacing a file, not writing into it, leaves running programs alone.
+place() {
+  mkdir -p "$(dirname "$2")"
+  [[ $1 -ef $2 ]] || ln -f "$1" "$2" 2>/dev/null || cp --remove-destination --preserve=timestamps "$1" "$2"
+}
+
+# shellcheck disable=SC2120  # The last lines of this file pass its arguments.
 build() {
-  install_packages "${PACKAGES[@]}"
-  local built=$root/target/release flags=(--release)
+  command -v cargo >/dev/null || fail "cargo is missing: install Rust from https://rustup.rs"
+  install_packages "${BUILD_PACKAGES[@]}"
+  local built=$target/release flags=(--release)
   if [[ ${1:-} == --dev ]]; then
     shift
-    built=$root/target/debug flags=("${@/#/--package=}")
+    built=$target/debug flags=("${@/#/--package=}")
+  elif (($#)); then
+    fail "build does not take $1"
   fi
-  (cd "$root" && cargo build "${flags[@]}")
+  (cd "$root" && cargo build --target-dir "$target" "${flags[@]}")
   for program in weft weft-compiler; do
     [[ ! -e $built/$program ]] || place "$built/$program" "$dist/bin/$program"
   done
@@ -41,17 +81,47 @@ build() {
   echo "$dist/lib/libweft.so" >"$dist/etc/OpenCL/vendors/weft.icd"
 }
 
-test_all() {
-  install_packages "${PACKAGES[@]}"
-  cd "$root"
-  cargo fmt --check
-  cargo clippy --all-targets -- -D warnings
+run() {
   build
-  cargo test --release
+  if (($# == 0)); then
+    cc -O2 -Wall -Wextra "$root/examples/tree_sum.c" -lOpenCL -o "$root/target/tree_sum"
+    set -- "$root/target/tree_sum"
+  fi
+  exec "$dist/bin/weft" run -- "$@"
+}
+
+package() {
+  (($#)) || set -- wheel deb tarball
+  for kind in "$@"; do
+    [[ $kind =~ ^(wheel|deb|tarball)$ ]] || fail "the kinds of package are wheel, deb and tarball, not $kind"
+  done
+  build
+  install_packages xz-utils
+  install_python_packages hatchling
+  "$venv/bin/python" "$root/packaging/package.py" "$@"
+}
+
+test_all() {
+  cd "$root"
+  install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+  install_python_packages -r tests/requirements.txt
+  PATH=$venv/bin:$(echo "$venv"/lib/python*/site-packages/nvidia/cuda_nvcc/bin):$PATH
+  cargo fmt --check
+  shellcheck x .ci/run
+  ruff format --check --quiet
+  ruff check --quiet
+  mypy
+  cargo clippy --locked --all-targets -- -D warnings
+  build
+  export OCL_ICD_VENDORS=$dist/etc/OpenCL/vendors/
+  unset OCL_ICD_FILENAMES
+  cargo test --release --no-fail-fast
+  pytest
 }
 
 case ${1:-help} in
-  build) build "${@:2}" ;;
+  build | run | package) "$@" ;;
   test) test_all ;;
-  *) echo "usage: ./x build [--dev [CRATE...]] | test" ;;
+  help | -h | --help) usage ;;
+  *) usage >&2 && exit 2 ;;
 esac

@@ -51,6 +51,7 @@ fn main() {
     let absent: Vec<_> = absent.map(|target| format!("ABSENT({target})")).collect();
     cc::Build::new()
         .cpp(true)
+        .cpp_link_stdlib(None)
         .compiler(format!("{}/clang++", llvm_config(&["--bindir"])))
         .std("c++17")
         .flags(["-fno-exceptions", "-fno-rtti", "-isystem", &llvm_config(&["--includedir"])])

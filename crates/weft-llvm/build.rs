@@ -17,7 +17,8 @@ fn main() {
     for library in llvm_config(&[&["--libs"], COMPONENTS].concat()).split_whitespace() {
         println!("cargo::rustc-link-lib=static:-bundle={}", library.trim_start_matches("-l"));
     }
-    for library in ["z", "zstd", "stdc++"] {
+    // Of these only zlib is on every system, and an environment may put an older C++ library ahead of the system's.
+    for library in ["z", "static:-bundle=zstd", "static:-bundle=stdc++"] {
         println!("cargo::rustc-link-lib={library}");
     }
 }

@@ -33,8 +33,14 @@ def of_root(function: Function) -> Function:
 
 
 def odd_tail(name: str, function: Function, limit: Real, terms: dict[str, int | tuple[int, int]]) -> Approximation:
-    return Approximation(name, f"({name}(r) - r) / r^3, of r^2", of_root(lambda r: (function(r) - r) / r**3),
-                         of_root(lambda r: r**3 / function(r)), (0, limit**2), terms)
+    return Approximation(
+        name,
+        f"({name}(r) - r) / r^3, of r^2",
+        of_root(lambda r: (function(r) - r) / r**3),
+        of_root(lambda r: r**3 / function(r)),
+        (0, limit**2),
+        terms,
+    )
 
 
 def exponential(name: str, base: Real, terms: dict[str, int | tuple[int, int]]) -> Approximation:
@@ -48,13 +54,31 @@ def exponentials() -> list[Approximation]:
         exponential("exp", mp.e, {"float": 6, "double": 12}),
         exponential("exp2", mp.mpf(2), {"float": 6, "double": 12}),
         exponential("exp10", mp.mpf(10), {"float": 7, "double": 12}),
-        Approximation("expm1", "(expm1(r) - r) / r^2", lambda r: (mp.expm1(r) - r) / r**2,
-                      lambda r: r**2 / mp.expm1(r), (-limit, limit), {"float": 5, "double": 10}),
-        Approximation("tanh", "(expm1(2r) / 2 - r) / r^2", lambda r: (mp.expm1(2 * r) / 2 - r) / r**2,
-                      lambda r: 2 * r**2 / mp.expm1(2 * r), (-limit / 2, limit / 2), {"float": 5, "double": 10}),
+        Approximation(
+            "expm1",
+            "(expm1(r) - r) / r^2",
+            lambda r: (mp.expm1(r) - r) / r**2,
+            lambda r: r**2 / mp.expm1(r),
+            (-limit, limit),
+            {"float": 5, "double": 10},
+        ),
+        Approximation(
+            "tanh",
+            "(expm1(2r) / 2 - r) / r^2",
+            lambda r: (mp.expm1(2 * r) / 2 - r) / r**2,
+            lambda r: 2 * r**2 / mp.expm1(2 * r),
+            (-limit / 2, limit / 2),
+            {"float": 5, "double": 10},
+        ),
         odd_tail("sinh", mp.sinh, limit, {"float": 3, "double": 5}),
-        Approximation("cosh", "(cosh(r) - 1) / r^2, of r^2", of_root(lambda r: (mp.cosh(r) - 1) / r**2),
-                      lambda z: z, (0, limit**2), {"float": 3, "double": 5}),
+        Approximation(
+            "cosh",
+            "(cosh(r) - 1) / r^2, of r^2",
+            of_root(lambda r: (mp.cosh(r) - 1) / r**2),
+            lambda z: z,
+            (0, limit**2),
+            {"float": 3, "double": 5},
+        ),
     ]
 
 
@@ -64,22 +88,45 @@ def logarithms() -> list[Approximation]:
 
     def pow_tail(kind: str, terms: int) -> Approximation:
         lead = rounded(2 * LOG2_E, BITS[kind])
-        return Approximation("pow", "log2((1 + s) / (1 - s)) / s - 2 * LOG2_E, of s^2",
-                             of_root(lambda s: 2 * LOG2_E * mp.atanh(s) / s - lead), lambda z: 1 / lead, squares,
-                             {kind: terms})
+        return Approximation(
+            "pow",
+            "log2((1 + s) / (1 - s)) / s - 2 * LOG2_E, of s^2",
+            of_root(lambda s: 2 * LOG2_E * mp.atanh(s) / s - lead),
+            lambda z: 1 / lead,
+            squares,
+            {kind: terms},
+        )
 
     return [
-        Approximation("log", "(log(1 + f) - f) / f^2", lambda f: (mp.log1p(f) - f) / f**2,
-                      lambda f: f**2 / mp.log1p(f), (1 / root - 1, root - 1), {"float": 8}),
-        Approximation("log", "(log((1 + s) / (1 - s)) - 2s) / s^3, of s^2",
-                      of_root(lambda s: 2 * (mp.atanh(s) - s) / s**3), lambda z: z / 2, squares, {"double": 7}),
+        Approximation(
+            "log",
+            "(log(1 + f) - f) / f^2",
+            lambda f: (mp.log1p(f) - f) / f**2,
+            lambda f: f**2 / mp.log1p(f),
+            (1 / root - 1, root - 1),
+            {"float": 8},
+        ),
+        Approximation(
+            "log",
+            "(log((1 + s) / (1 - s)) - 2s) / s^3, of s^2",
+            of_root(lambda s: 2 * (mp.atanh(s) - s) / s**3),
+            lambda z: z / 2,
+            squares,
+            {"double": 7},
+        ),
         pow_tail("float", 4),
         pow_tail("double", 8),
-        Approximation("precise_pow", "log2((1 + s) / (1 - s)) without its terms in s and s^3, over s^5, of s^2",
-                      of_root(lambda s: 2 * LOG2_E * (mp.atanh(s) - s - s**3 / 3) / s**5),
-                      lambda z: z**2 / (2 * LOG2_E), squares, {"double": 7}),
-        Approximation("cbrt", "cbrt(m), roughly", mp.cbrt, lambda m: 1 / mp.cbrt(m), (1 / root, root),
-                      {"float": 3, "double": 3}),
+        Approximation(
+            "precise_pow",
+            "log2((1 + s) / (1 - s)) without its terms in s and s^3, over s^5, of s^2",
+            of_root(lambda s: 2 * LOG2_E * (mp.atanh(s) - s - s**3 / 3) / s**5),
+            lambda z: z**2 / (2 * LOG2_E),
+            squares,
+            {"double": 7},
+        ),
+        Approximation(
+            "cbrt", "cbrt(m), roughly", mp.cbrt, lambda m: 1 / mp.cbrt(m), (1 / root, root), {"float": 3, "double": 3}
+        ),
     ]
 
 
@@ -93,8 +140,15 @@ def circular() -> list[Approximation]:
         # Rounding may pick the farther multiple of pi for a large argument, so the spans have a margin.
         sine("float", 4, mp.pi / 2 + 0.012),
         sine("double", 8, mp.pi / 2 + 0.0001),
-        Approximation("tan", "tan(r) / r, of r^2", of_root(lambda r: mp.tan(r) / r), of_root(lambda r: r / mp.tan(r)),
-                      (0, (mp.pi / 4 + 0.012) ** 2), {"float": (2, 3), "double": (4, 5)}, 1),
+        Approximation(
+            "tan",
+            "tan(r) / r, of r^2",
+            of_root(lambda r: mp.tan(r) / r),
+            of_root(lambda r: r / mp.tan(r)),
+            (0, (mp.pi / 4 + 0.012) ** 2),
+            {"float": (2, 3), "double": (4, 5)},
+            1,
+        ),
         odd_tail("asin", mp.asin, 0.5, {"float": 5, "double": 12}),
         odd_tail("atan", mp.atan, 1, {"float": 7, "double": 19}),
     ]
@@ -106,23 +160,53 @@ def special() -> list[Approximation]:
         return mp.erfc(a) * mp.exp(a * a) * (a + 3)
 
     def erfc(kind: str, terms: int, limit: Real) -> Approximation:
-        return Approximation("erfc", "erfc(a) * exp(a^2) * (a + 3), of (a - 3) / (a + 3)", scaled_erfc,
-                             lambda t: 1 / scaled_erfc(t), (-1, (limit - 3) / (limit + 3)), {kind: terms})
+        return Approximation(
+            "erfc",
+            "erfc(a) * exp(a^2) * (a + 3), of (a - 3) / (a + 3)",
+            scaled_erfc,
+            lambda t: 1 / scaled_erfc(t),
+            (-1, (limit - 3) / (limit + 3)),
+            {kind: terms},
+        )
 
     def stirling(x: Real) -> Real:
         return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
 
     return [
-        Approximation("erf", "erf(x) / x, of x^2", of_root(lambda x: mp.erf(x) / x), of_root(lambda x: x / mp.erf(x)),
-                      (0, 16), {"float": (6, 6)}),
-        Approximation("erf", "log(erfc(a)) / a", lambda a: mp.log(mp.erfc(a)) / a,
-                      lambda a: a * mp.erfc(a) / mp.erf(a), (0, 6), {"double": (8, 8)}),
+        Approximation(
+            "erf",
+            "erf(x) / x, of x^2",
+            of_root(lambda x: mp.erf(x) / x),
+            of_root(lambda x: x / mp.erf(x)),
+            (0, 16),
+            {"float": (6, 6)},
+        ),
+        Approximation(
+            "erf",
+            "log(erfc(a)) / a",
+            lambda a: mp.log(mp.erfc(a)) / a,
+            lambda a: a * mp.erfc(a) / mp.erf(a),
+            (0, 6),
+            {"double": (8, 8)},
+        ),
         erfc("float", 10, 10.5),
         erfc("double", 22, 27.5),
-        Approximation("gamma", "(1 / gamma(1 + r) - 1) / r", lambda r: (mp.rgamma(1 + r) - 1) / r, lambda r: 1,
-                      (-0.5, 0.5), {"double": 16}),
-        Approximation("stirling", "x times what Stirling's formula lacks of log(gamma(x)), of 1 / x^2",
-                      of_root(lambda v: stirling(1 / v)), mp.sqrt, (0, mp.mpf(24) ** -2), {"double": 4}),
+        Approximation(
+            "gamma",
+            "(1 / gamma(1 + r) - 1) / r",
+            lambda r: (mp.rgamma(1 + r) - 1) / r,
+            lambda r: 1,
+            (-0.5, 0.5),
+            {"double": 16},
+        ),
+        Approximation(
+            "stirling",
+            "x times what Stirling's formula lacks of log(gamma(x)), of 1 / x^2",
+            of_root(lambda v: stirling(1 / v)),
+            mp.sqrt,
+            (0, mp.mpf(24) ** -2),
+            {"double": 4},
+        ),
     ]
 
 
@@ -151,8 +235,14 @@ def polynomials_text(approximations: list[Approximation]) -> str:
     text = HEADER
     for each in approximations:
         for kind, terms in each.terms.items():
-            result = fit(each.target, each.weight, each.span, (terms, 1) if isinstance(terms, int) else terms,
-                         BITS[kind], each.first)
+            result = fit(
+                each.target,
+                each.weight,
+                each.span,
+                (terms, 1) if isinstance(terms, int) else terms,
+                BITS[kind],
+                each.first,
+            )
             low, high = map(float, each.span)
             text += f"\n// {each.meaning}.\n// From {low:.4g} to {high:.4g}, "
             text += f"it adds a relative error of 2^{math.log2(result.error):.1f}.\n"
@@ -170,7 +260,7 @@ def constants_text() -> str:
         text, rest = "", dict.fromkeys(BITS, value)
         for index, name in enumerate(names.split()):
             literals = []
-            for (kind, bits), spare in zip(BITS.items(), spare_bits):
+            for (kind, bits), spare in zip(BITS.items(), spare_bits, strict=False):
                 part = rounded(rest[kind], bits - spare * (index == 0), direction)
                 rest[kind] -= part
                 literals.append(literal(part, kind))
@@ -180,23 +270,32 @@ def constants_text() -> str:
     words = 20
     turns_per_radian = mp.fdiv(1, mp.fmul(2, mp.pi(prec=1400), exact=True), prec=1400)
     table = f"{int(mp.ldexp(turns_per_radian, 64 * words)):0{16 * words}x}"
-    rows = [", ".join(f"0x{table[at:at + 16]}" for at in range(row, row + 64, 16)) for row in range(0, len(table), 64)]
-    return "\n".join([
-        HEADER,
-        "// The nearest values, and what some of them lack.\n"
-        + split("PI", mp.pi) + split("ONE_OVER_PI", 1 / mp.pi) + split("LN_2", mp.ln2)
-        + split("LOG2_E LOG2_E_REST", LOG2_E) + split("LOG10_E LOG10_E_REST", 1 / mp.ln10)
-        + split("LOG2_10", mp.ln10 / mp.ln2) + split("CUBIC_TERM CUBIC_TERM_REST", 2 * LOG2_E / 3)
-        + split("SQRT_HALF", mp.sqrt(0.5)) + split("SQRT_TWO_PI", mp.sqrt(2 * mp.pi))
-        + split("LN_SQRT_TWO_PI", mp.log(2 * mp.pi) / 2),
-        "// A high part times an exponent is exact. Both parts are positive, so an infinite exponent is no harm.\n"
-        + split("LN_2_HIGH LN_2_LOW", mp.ln2, (9, 12), "d")
-        + split("LOG10_2_HIGH LOG10_2_LOW", mp.log10(2), (9, 12), "d"),
-        "// All three are positive, so that subtracting zero times each keeps the sign of a zero.\n"
-        + split("PI_HIGH PI_MIDDLE PI_LOW", mp.pi, direction="d"),
-        f"// Pi times 2^62.\n#define PI_FIXED_POINT {int(mp.nint(mp.ldexp(mp.pi, 62))):#x}\n",
-        "// The fraction bits of 1 / (2 pi).\n#define TURNS_PER_RADIAN \\\n    " + ", \\\n    ".join(rows) + "\n",
-    ])
+    rows = [
+        ", ".join(f"0x{table[at : at + 16]}" for at in range(row, row + 64, 16)) for row in range(0, len(table), 64)
+    ]
+    return "\n".join(
+        [
+            HEADER,
+            "// The nearest values, and what some of them lack.\n"
+            + split("PI", mp.pi)
+            + split("ONE_OVER_PI", 1 / mp.pi)
+            + split("LN_2", mp.ln2)
+            + split("LOG2_E LOG2_E_REST", LOG2_E)
+            + split("LOG10_E LOG10_E_REST", 1 / mp.ln10)
+            + split("LOG2_10", mp.ln10 / mp.ln2)
+            + split("CUBIC_TERM CUBIC_TERM_REST", 2 * LOG2_E / 3)
+            + split("SQRT_HALF", mp.sqrt(0.5))
+            + split("SQRT_TWO_PI", mp.sqrt(2 * mp.pi))
+            + split("LN_SQRT_TWO_PI", mp.log(2 * mp.pi) / 2),
+            "// A high part times an exponent is exact. Both parts are positive, so an infinite exponent is no harm.\n"
+            + split("LN_2_HIGH LN_2_LOW", mp.ln2, (9, 12), "d")
+            + split("LOG10_2_HIGH LOG10_2_LOW", mp.log10(2), (9, 12), "d"),
+            "// All three are positive, so that subtracting zero times each keeps the sign of a zero.\n"
+            + split("PI_HIGH PI_MIDDLE PI_LOW", mp.pi, direction="d"),
+            f"// Pi times 2^62.\n#define PI_FIXED_POINT {int(mp.nint(mp.ldexp(mp.pi, 62))):#x}\n",
+            "// The fraction bits of 1 / (2 pi).\n#define TURNS_PER_RADIAN \\\n    " + ", \\\n    ".join(rows) + "\n",
+        ]
+    )
 
 
 def main() -> None:

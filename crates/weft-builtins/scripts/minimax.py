@@ -52,8 +52,9 @@ def lawson(matrix: Any, wanted: Any) -> Any:
     return np.linalg.solve(triangle, solution)
 
 
-def fit(target: Function, weight: Function, span: tuple[Real, Real], terms: tuple[int, int], bits: int,
-        first: Real = None) -> Fit:
+def fit(
+    target: Function, weight: Function, span: tuple[Real, Real], terms: tuple[int, int], bits: int, first: Real = None
+) -> Fit:
     """Minimises `weight * |numerator / denominator - target|`. `first` pins the numerator's constant term.
 
     Coefficients are rounded one at a time, lowest first, so that those still free make up for the rounding.
@@ -74,11 +75,11 @@ def fit(target: Function, weight: Function, span: tuple[Real, Real], terms: tupl
     def improve() -> None:
         """One step of iterative refinement: the residual is exact, its correction needs only doubles."""
         below = [evaluate(parts[1], x) for x in points]
-        residual = np.array([y * d - evaluate(parts[0], x) for x, y, d in zip(points, values, below)], dtype=float)
-        scale = np.array([w / d for w, d in zip(weights, below)], dtype=float)
+        residual = np.array([y * d - evaluate(parts[0], x) for x, y, d in zip(points, values, below, strict=False)], dtype=float)
+        scale = np.array([w / d for w, d in zip(weights, below, strict=False)], dtype=float)
         free = [(side, degree) for side in (0, 1) for degree in range(terms[side] - settled[side])]
         columns = [scale * xs ** settled[side] * waves[degree] * (-ys if side else 1) for side, degree in free]
-        for (side, degree), amount in zip(free, lawson(np.array(columns).T, scale * residual)):
+        for (side, degree), amount in zip(free, lawson(np.array(columns).T, scale * residual), strict=False):
             for power in range(degree + 1):
                 parts[side][settled[side] + power] += mp.mpf(amount) * basis[degree][power]
 
@@ -90,5 +91,5 @@ def fit(target: Function, weight: Function, span: tuple[Real, Real], terms: tupl
                 improve()
                 parts[side][power] = rounded(parts[side][power], bits)
                 settled[side] += 1
-    errors = (w * abs(evaluate(parts[0], x) / evaluate(parts[1], x) - y) for x, y, w in zip(points, values, weights))
+    errors = (w * abs(evaluate(parts[0], x) / evaluate(parts[1], x) - y) for x, y, w in zip(points, values, weights, strict=False))
     return Fit(parts[0], parts[1], float(max(errors)))

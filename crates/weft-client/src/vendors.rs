@@ -10,15 +10,10 @@ use tempfile::TempDir;
 pub struct Vendors(TempDir);
 
 impl Vendors {
-    /// `driver` is an `.icd` file, or else the driver's library.
-    pub fn only(driver: &Path) -> io::Result<Self> {
-        let line = if driver.extension().is_some_and(|extension| extension == "icd") {
-            fs::read(driver)?
-        } else {
-            [driver.canonicalize()?.as_os_str().as_encoded_bytes(), b"\n"].concat()
-        };
+    /// `library` is what `dlopen` will be given.
+    pub fn naming(library: &Path) -> io::Result<Self> {
         let directory = tempfile::Builder::new().prefix("weft-vendors-").tempdir()?;
-        fs::write(directory.path().join("only.icd"), line)?;
+        fs::write(directory.path().join("only.icd"), [library.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
         Ok(Self(directory))
     }
 

@@ -1,7 +1,9 @@
 //! The `weft` command.
 
+mod child;
 mod commands;
 mod compilation;
+mod icd;
 mod output;
 mod recording;
 mod sanitizing;
@@ -20,6 +22,9 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    // Several commands do their OpenCL work in further copies of this program.
+    weft_bench::serve_if_child();
+    commands::doctor::serve_if_child();
     weft_check::serve_if_child();
     weft_fuzz::serve_if_child();
     output::end_quietly_on_a_closed_pipe();

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -10,10 +10,10 @@ use anyhow::{Context, Error, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use serde::Serialize;
-use weft_client::{Vendors, process};
+use weft_client::process;
 use weft_fuzz::{Campaign, Case, Feature, Finding, Tally};
 
-use crate::{output, tree};
+use crate::{icd, output, tree};
 
 /// Runs generated kernels on the scalar path, on vector widths and on other drivers, and compares every bit
 #[derive(clap::Args)]
@@ -75,10 +75,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         print!("{}", weft_fuzz::generate(arguments.seed.into(), &arguments.without).case.to_file());
         return Ok(ExitCode::SUCCESS);
     }
-    let vendors = |driver: &Path| Vendors::only(driver).with_context(|| format!("cannot read {}", driver.display()));
-    let driver = vendors(&arguments.driver.clone().map_or_else(tree::library, Ok)?)?;
-    let peers = arguments.peer.iter().map(|peer| vendors(peer)).collect::<Result<Vec<_>>>()?;
-    let names = arguments.peer.iter().map(|peer| peer.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+    let driver = icd::alone(&arguments.driver.clone().map_or_else(tree::library, Ok)?)?;
+    let peers = arguments.peer.iter().map(|peer| icd::alone(peer)).collect::<Result<Vec<_>>>()?;
+    let names = arguments.peer.iter().map(|peer| icd::short_name(peer));
     let campaign = Campaign {
         vendors: driver.path().into(),
         peers: names.zip(peers.iter().map(|peer| peer.path().into())).collect(),

@@ -1,9 +1,13 @@
 //! One file for each subcommand.
 
+mod bench;
 mod build;
+mod cache;
 mod check;
+pub mod doctor;
 mod explain;
 mod fuzz;
+mod install;
 mod run;
 
 use std::num::NonZero;
@@ -17,7 +21,12 @@ pub enum Command {
     Build(build::Arguments),
     Explain(explain::Arguments),
     Check(check::Arguments),
+    Bench(bench::Arguments),
     Fuzz(fuzz::Arguments),
+    Doctor(doctor::Arguments),
+    Cache(cache::Arguments),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
 }
 
 impl Command {
@@ -27,7 +36,12 @@ impl Command {
             Self::Build(arguments) => build::run(arguments),
             Self::Explain(arguments) => explain::run(arguments),
             Self::Check(arguments) => check::run(arguments),
+            Self::Bench(arguments) => bench::run(arguments),
             Self::Fuzz(arguments) => fuzz::run(arguments),
+            Self::Doctor(arguments) => doctor::run(arguments),
+            Self::Cache(arguments) => cache::run(arguments),
+            Self::Install(arguments) => install::install(arguments),
+            Self::Uninstall(arguments) => install::uninstall(arguments),
         }
     }
 }

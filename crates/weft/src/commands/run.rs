@@ -1,15 +1,15 @@
 //! `weft run`
 
 use std::ffi::OsString;
-use std::fs;
-use std::os::unix::process::ExitStatusExt;
+use std::io::ErrorKind;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+use weft_client::Vendors;
 
 use crate::recording::{self, Recording};
 use crate::sanitizing::{self, Sanitizing};
-use crate::tree;
+use crate::{child, tree};
 
 /// Runs a program with Weft as its only OpenCL platform
 #[derive(clap::Args)]
@@ -28,20 +28,26 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let vendors = tempfile::tempdir().context("cannot create a temporary directory")?;
-    fs::write(vendors.path().join("weft.icd"), tree::library()?.as_os_str().as_encoded_bytes())?;
+    let vendors = Vendors::naming(&tree::library()?).context("cannot create a temporary directory")?;
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]);
-    command.env("OCL_ICD_VENDORS", vendors.path().join("")).env_remove("OCL_ICD_FILENAMES");
+    Vendors::select(&mut command, vendors.path());
     if arguments.as_gpu {
         command.env("WEFT_AS_GPU", "1");
     }
     let recording = Recording::start(arguments.recording, &mut command)?;
     let sanitizing = Sanitizing::start(arguments.sanitizing, &mut command)?;
-    let status = command.status().with_context(|| format!("cannot run {}", arguments.program[0].display()))?;
+    let status = match child::run(&mut command) {
+        Ok(status) => status,
+        Err(error) => {
+            eprintln!("weft: cannot run {}: {error}", arguments.program[0].display());
+            // As a shell does.
+            return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
+        }
+    };
     recording.map_or(Ok(()), Recording::finish)?;
     if sanitizing.map_or(Ok(0), Sanitizing::finish)? > 0 && status.success() {
         return Ok(ExitCode::FAILURE);
     }
-    Ok(ExitCode::from(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8))
+    Ok(ExitCode::from(child::exit_code(status)))
 }
