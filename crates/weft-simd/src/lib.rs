@@ -1,1 +1,150 @@
-//! Barrier regions and the work-item vectoriser.
+//! Turns a function that runs one work-item into one that runs a box of them, as LLVM IR in and out.
+//!
+//! 1. `prepare` splits vectors into scalars and lays private arrays out by lane.
+//! 2. `plan` prices each [`Tile`] of work-items, and the scalar path, from what `analysis` finds.
+//! 3. `widen` emits a function that runs one tile, with barriers still calls.
+//! 4. `regions` cuts that function, or the scalar one, at its barriers and loops over the box.
+//!
+//! The input has everything inlined that calls a [`Primitive`]. In the output, only `Extent`, `Private` and `Fixed`
+//! primitives remain.
+
+mod analysis;
+pub mod division;
+pub mod edit;
+mod plan;
+mod prepare;
+pub mod primitive;
+mod regions;
+mod remark;
+mod tile;
+mod widen;
+
+pub use analysis::effects;
+use weft_llvm::{Machine, Module, Value};
+
+use crate::analysis::Facts;
+pub use crate::primitive::Primitive;
+pub use crate::remark::{Remark, RemarkKind};
+pub use crate::tile::Tile;
+
+/// The alignment of private memory.
+pub const PRIVATE_ALIGN: u64 = 128;
+
+/// The vector unit that code is made for.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    pub bits: u32,
+    pub registers: u32,
+    /// The narrowest element, in bits, that loads and stores can mask.
+    pub narrowest_masked: u32,
+    pub gathers: bool,
+    /// Whether scatters exist, and masked stores are as fast as plain ones.
+    pub scatters: bool,
+}
+
+/// What is known of the box's size in one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Exactly(u32),
+    /// A multiple of this, and usually long.
+    MultipleOf(u32),
+    Unknown,
+}
+
+impl Extent {
+    fn is_multiple_of(self, size: u32) -> bool {
+        match self {
+            Self::Exactly(factor) | Self::MultipleOf(factor) => factor.is_multiple_of(size),
+            Self::Unknown => size == 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// Keeps the function as it is where that is possible, with its variables for a debugger.
+    None,
+    /// One vector at a time.
+    Quick,
+    /// Larger code for a kernel that runs often.
+    Full,
+}
+
+pub struct Options<'a> {
+    pub machine: &'a Machine,
+    pub unit: Unit,
+    pub extents: [Extent; 3],
+    /// Forces the lanes of a vector, along dimension 0. Sub-group primitives need it, and at least 2.
+    pub lanes: Option<u32>,
+    pub effort: Effort,
+    /// Keeps private variables off the stack, so that their addresses can be recognised.
+    pub no_stack: bool,
+}
+
+/// A function that runs a box of work-items.
+pub struct BoxFunction {
+    pub function: Value,
+    pub tile: Tile,
+    /// Bytes of private memory for one tile.
+    pub private_bytes: u64,
+    /// Whether each tile of the box needs those bytes for itself.
+    pub private_per_tile: bool,
+}
+
+/// Whether work-items of `function` may wait for each other, so that a box must be exactly one work-group.
+pub fn suspends(function: Value) -> bool {
+    primitive::calls_in(function).iter().any(|(_, primitive)| primitive.suspends())
+}
+
+pub use prepare::yield_in_spin_loops;
+
+/// Replaces `function`. An error is LLVM's complaint about a pass.
+pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<BoxFunction, String> {
+    let (function, tile, private_bytes) = match vector_candidate(module, function, options)? {
+        Some(Candidate { function: scalar, tile, private }) => {
+            let part_bytes = private.bytes(tile.lanes);
+            let wide = widen::widen(module, scalar, &Facts::new(module, scalar, &tile)?, tile, part_bytes, options);
+            scalar.erase();
+            edit::succeed(function, wide);
+            wide.run_passes("sroa,early-cse,instsimplify,simplifycfg,adce", Some(options.machine))?;
+            (wide, tile, part_bytes.saturating_mul(tile.parts() as u64))
+        }
+        None => (function, Tile::SCALAR, prepare::for_scalar_path(module, function, options)),
+    };
+    let private = regions::loop_over_box(module, function, tile, private_bytes, options)?;
+    Ok(BoxFunction { function, tile, private_bytes: private.bytes, private_per_tile: private.per_tile })
+}
+
+/// The tile that [`run_box`] would choose, and what is slow about running `function` in vectors.
+pub fn explain(module: &Module, function: Value, options: &Options) -> Result<(Tile, Vec<Remark>), String> {
+    let copy = edit::copy_function(module, function);
+    prepare::for_vectors(module, copy, options)?;
+    let choice = plan::choose(module, copy, options)?;
+    let remarks = remark::collect(&Facts::new(module, copy, &choice.tile)?, &choice.tile);
+    let scalar = options.lanes.is_none() && plan::scalar_cost(module, function, options)? <= choice.cost;
+    copy.erase();
+    Ok((if scalar { Tile::SCALAR } else { choice.tile }, remarks))
+}
+
+/// A prepared copy of the function, and the tile to widen it for.
+struct Candidate {
+    function: Value,
+    tile: Tile,
+    private: prepare::Private,
+}
+
+fn vector_candidate(module: &Module, function: Value, options: &Options) -> Result<Option<Candidate>, String> {
+    let alone = options.extents == [Extent::Exactly(1); 3];
+    if options.lanes.map_or(options.effort == Effort::None || alone, |lanes| lanes == 1) {
+        return Ok(None);
+    }
+    let copy = edit::copy_function(module, function);
+    let private = prepare::for_vectors(module, copy, options)?;
+    let choice = plan::choose(module, copy, options)?;
+    let affordable = private.bytes(choice.tile.lanes) < plan::MAX_VECTOR_PRIVATE;
+    if options.lanes.is_some() || affordable && choice.cost < plan::scalar_cost(module, function, options)? {
+        return Ok(Some(Candidate { function: copy, tile: choice.tile, private }));
+    }
+    copy.erase();
+    Ok(None)
+}

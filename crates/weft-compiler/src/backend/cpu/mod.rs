@@ -1,11 +1,137 @@
-//! The CPU back end.
+//! The CPU back end: from one work-item's function to a shared object that runs work-groups.
 
-use weft_abi::protocol::{Emit, Output};
+mod arithmetic;
+mod entry;
+mod frame;
+mod geometry;
+mod groups;
+mod inline;
+mod machine;
+mod queries;
+mod single_thread;
+
+use weft_abi::protocol::{CpuCode, Emit, Output};
 use weft_abi::target::{CpuTarget, Variant};
+use weft_llvm::{FileKind, Machine, Module};
+use weft_simd::{Effort, Options, Remark, Tile};
 
+use self::frame::Frame;
+use self::geometry::Geometry;
 use crate::lower::Isolated;
-use crate::{Error, Result};
+use crate::{Error, Result, lld};
 
-pub fn generate(_isolated: Isolated, _target: &CpuTarget, _variant: &Variant, _emit: Emit) -> Result<Output> {
-    Err(Error::Internal("there is no CPU back end".into()))
+/// Before widening. Passes that copy branches or lose no-wrap flags are left out: both cost strides and masks.
+const SIMPLIFY: &str = "function(lower-expect,sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)";
+const OPTIMISE_ITEM: &str = "function(sccp,simplifycfg,loop-mssa(loop-instsimplify,loop-rotate,licm<allowspeculation>),\
+    simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),sroa,memcpyopt,sroa,\
+    gvn<no-pre;no-load-pre>,correlated-propagation,instcombine<no-verify-fixpoint>,dse,adce,\
+    simplifycfg<switch-range-to-icmp;switch-to-lookup>),globaldce";
+
+/// After the loops over work-items and groups exist.
+const FINISH_QUICK: &str = "function(simplifycfg,sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+    loop-mssa(licm<allowspeculation>),simplifycfg,adce),globaldce";
+const FINISH_FULL: &str = "function(simplifycfg,sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+    correlated-propagation,simplifycfg,loop-mssa(licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-full),\
+    sroa,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm<allowspeculation>),adce,simplifycfg),globaldce";
+
+pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
+    let item = Item::new(isolated, target, variant)?;
+    let (module, options) = (&item.module, item.options());
+    let run = weft_simd::run_box(module, item.frame.function, &options).map_err(Error::Internal)?;
+    let frame = Frame { function: run.function, ..item.frame };
+    single_thread::relax(frame.function);
+    groups::loop_over_groups(module, &frame, &item.geometry);
+    let symbol = entry::add(module, &frame, &item.geometry.info);
+    machine::configure(module, target);
+    verify(module)?;
+    item.passes(match options.effort {
+        Effort::None => "function(unreachableblockelim),globaldce",
+        Effort::Quick => FINISH_QUICK,
+        Effort::Full => FINISH_FULL,
+    })?;
+
+    let code = |kind| item.machine.emit(module, kind).map_err(Error::Internal);
+    Ok(match emit {
+        Emit::Llvm => Output::Text(module.to_string()),
+        Emit::Assembly => Output::Text(String::from_utf8_lossy(&code(FileKind::Assembly)?).into_owned()),
+        Emit::Code => {
+            let object = lld::link_shared(&code(FileKind::Object)?)?.into();
+            Output::Cpu(CpuCode { object, symbol, private: item.geometry.private_layout(&run) })
+        }
+    })
+}
+
+/// The tile that [`generate`] chooses, and what is slow about the kernel in vectors.
+pub fn explain(isolated: Isolated, target: &CpuTarget, variant: &Variant) -> Result<(Tile, Vec<Remark>)> {
+    let item = Item::new(isolated, target, variant)?;
+    weft_simd::explain(&item.module, item.frame.function, &item.options()).map_err(Error::Internal)
+}
+
+fn verify(module: &Module) -> Result<()> {
+    if cfg!(debug_assertions) { module.verify().map_err(Error::Internal) } else { Ok(()) }
+}
+
+/// The function of one work-item, ready for `weft-simd`.
+struct Item {
+    module: Module,
+    frame: Frame,
+    geometry: Geometry,
+    machine: Machine,
+    target: CpuTarget,
+    effort: Effort,
+    tests_for_private: bool,
+}
+
+impl Item {
+    fn new(Isolated { module, kernel, info }: Isolated, target: &CpuTarget, variant: &Variant) -> Result<Self> {
+        let effort = match (info.optimise, variant.local_size) {
+            (false, _) => Effort::None,
+            (true, None) => Effort::Quick,
+            (true, Some(_)) => Effort::Full,
+        };
+        let machine = machine::new(target, effort)?;
+        module.set_target(&machine.triple(), &machine.layout_text());
+        machine::configure(&module, target);
+        arithmetic::settle(&module, target.isa);
+        let (frame, geometry) = (Frame::around(&module, kernel), Geometry::new(info, variant));
+        let mut item =
+            Self { module, frame, geometry, machine, target: target.clone(), effort, tests_for_private: false };
+        item.simplify()?;
+        Ok(item)
+    }
+
+    fn simplify(&mut self) -> Result<()> {
+        queries::fold_constants(&self.module, &self.geometry, self.target.isa);
+        inline::mark(&self.module, self.frame.function);
+        self.passes("always-inline,globaldce")?;
+        inline::finish(&self.module, self.frame.function);
+        self.geometry.notice_sub_groups(self.frame.function);
+        queries::express_ids(&self.module, &self.frame, &self.geometry);
+        if self.effort > Effort::None {
+            self.passes(SIMPLIFY)?;
+        }
+        self.tests_for_private = queries::test_address_spaces(&self.module);
+        if self.effort > Effort::None {
+            self.passes(OPTIMISE_ITEM)?;
+        }
+        weft_simd::yield_in_spin_loops(&self.module, self.frame.function, &self.machine).map_err(Error::Internal)?;
+        self.geometry.notice_groups(self.frame.function);
+        queries::express_global_ids(&self.module);
+        verify(&self.module)
+    }
+
+    fn passes(&self, pipeline: &str) -> Result<()> {
+        self.module.run_passes(pipeline, Some(&self.machine)).map_err(Error::Internal)
+    }
+
+    fn options(&self) -> Options<'_> {
+        Options {
+            machine: &self.machine,
+            unit: machine::unit(self.target.isa),
+            extents: self.geometry.extents(),
+            lanes: self.geometry.sub_groups().or(self.target.lanes.filter(|_| self.effort > Effort::None)),
+            effort: self.effort,
+            no_stack: self.tests_for_private,
+        }
+    }
 }

@@ -1,0 +1,71 @@
+//! Decides what is inlined: everything, since only then can it be widened, unless that would be too much.
+
+use rustc_hash::FxHashMap;
+use weft_llvm::names::*;
+use weft_llvm::{Attribute, Module, Slot, Value};
+use weft_simd::{Primitive, primitive};
+
+/// Past this many instructions, large functions with several callers stay calls.
+const MAX_INLINED: u64 = 150_000;
+const LARGE: u64 = 1500;
+/// A function with more bytes of variables than this is inlined, which takes them off the stack.
+const MAX_FRAME: u64 = 16 << 10;
+
+#[derive(Clone, Copy)]
+struct Summary {
+    /// With all that it calls.
+    size: u64,
+    must_inline: bool,
+}
+
+fn summarise(module: &Module, function: Value, known: &mut FxHashMap<Value, Summary>) -> Summary {
+    if let Some(&summary) = known.get(&function) {
+        return summary;
+    }
+    let (mut summary, mut frame) = (Summary { size: 0, must_inline: false }, 0u64);
+    for inst in function.instructions() {
+        summary.size += 1;
+        match inst.callee() {
+            Some(callee) if !callee.is_declaration() => {
+                let inner = summarise(module, callee, known);
+                summary.size = (summary.size + inner.size).min(1 << 50);
+                summary.must_inline |= inner.must_inline;
+            }
+            Some(callee) => {
+                let asks = callee.name().starts_with("__weft_") && Primitive::of(inst) != Some(Primitive::Any);
+                summary.must_inline |= asks && !callee.name().starts_with("__weft_each_");
+            }
+            None if inst.is(LLVMAlloca) => frame = frame.saturating_add(module.layout().size(inst.allocated_type())),
+            None => {}
+        }
+    }
+    summary.must_inline |= frame > MAX_FRAME;
+    known.insert(function, summary);
+    summary
+}
+
+/// Marks functions for LLVM's `always-inline`.
+pub fn mark(module: &Module, kernel: Value) {
+    let mut summaries = FxHashMap::default();
+    let too_large = summarise(module, kernel, &mut summaries).size > MAX_INLINED;
+    for function in module.functions().into_iter().filter(|&function| function != kernel) {
+        let Some(summary) = summaries.get(&function) else { continue };
+        let calls = function.calls();
+        let stays =
+            function.has_attribute(Slot::Function, "noinline") || too_large && summary.size > LARGE && calls.len() > 1;
+        let (wanted, unwanted) =
+            if stays && !summary.must_inline { ("noinline", "alwaysinline") } else { ("alwaysinline", "noinline") };
+        function.remove_attribute(Slot::Function, unwanted);
+        function.add_attribute(Slot::Function, Attribute::flag(wanted));
+        calls.into_iter().for_each(|call| call.remove_attribute(Slot::Function, unwanted));
+    }
+}
+
+/// What was not inlined runs for one work-item at a time.
+pub fn finish(module: &Module, kernel: Value) {
+    for function in module.functions().into_iter().filter(|&function| function != kernel) {
+        for (call, _) in primitive::calls_in(function).into_iter().filter(|&(_, found)| found == Primitive::Any) {
+            call.replace_and_erase(call.operand(0));
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The instruction sets.
+
+use weft_abi::target::{CpuTarget, Isa};
+use weft_llvm::{Attribute, Machine, Module, Slot};
+use weft_simd::{Effort, Unit};
+
+use crate::{Error, Result};
+
+fn cpu(isa: Isa) -> (&'static str, &'static str) {
+    match isa {
+        Isa::Sse42 => ("x86-64-v2", ""),
+        // Otherwise LLVM gathers with a branch for each lane, on most processors.
+        Isa::Avx2 => ("x86-64-v3", "+fast-gather"),
+        Isa::Avx512 => ("x86-64-v4", ""),
+    }
+}
+
+pub fn new(target: &CpuTarget, effort: Effort) -> Result<Machine> {
+    let (cpu, features) = cpu(target.isa);
+    let level = if effort == Effort::None { 0 } else { 2 };
+    Machine::new("x86_64-unknown-linux-gnu", cpu, features, level).map_err(Error::Internal)
+}
+
+pub fn unit(isa: Isa) -> Unit {
+    match isa {
+        Isa::Sse42 => Unit { bits: 128, registers: 16, narrowest_masked: u32::MAX, gathers: false, scatters: false },
+        Isa::Avx2 => Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false },
+        Isa::Avx512 => Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true },
+    }
+}
+
+/// Gives every function the target's attributes, in place of the front end's.
+pub fn configure(module: &Module, target: &CpuTarget) {
+    let (tune, width) = (Machine::host_cpu(), unit(target.isa).bits.to_string());
+    let settings = [("tune-cpu", &tune[..]), ("prefer-vector-width", &width), ("min-legal-vector-width", &width)];
+    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        for name in ["target-cpu", "target-features", "frame-pointer", "optnone"] {
+            function.remove_attribute(Slot::Function, name);
+        }
+        for (key, value) in settings {
+            function.add_attribute(Slot::Function, Attribute::string(key, value));
+        }
+        // A kernel's author wrote no call of the C library, so LLVM must not read one into a name or a loop.
+        function.add_attribute(Slot::Function, Attribute::string("no-builtins", ""));
+    }
+}

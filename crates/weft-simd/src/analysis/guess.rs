@@ -1,0 +1,190 @@
+//! Strides that addresses have most of the time.
+//!
+//! `clamp(x + i, 0, n)`, `id % width` and a `uint` index that might wrap have no proven stride, yet nearly every
+//! vector sees one. The widener tests a guess with scalar instructions, and gathers only where it fails.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_llvm::Value;
+use weft_llvm::names::*;
+
+use super::cfg::Cfg;
+use super::effects;
+use super::shape::{Shapes, linear_step, wrap};
+
+/// Guessed values are computed anew for each use, so their expressions must stay small.
+const MAX_SIZE: u32 = 48;
+
+/// What must hold, beside the guesses of the operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    /// Nothing.
+    None,
+    /// Operand 0 does not wrap between the first lane and the last.
+    NoWrap { signed: bool },
+    /// The operand does not wrap, and the first and last results lie as far apart as guessed. Each such operation, or
+    /// its distance from its operand, is monotonic, so the lanes between follow.
+    Ends { operand: u32, signed: bool },
+    /// As `Ends`, for an `and` with operand `mask`, which must prove to be a run of low bits.
+    LowMask { mask: u32 },
+    /// Operand 0 changes only in bits below this one.
+    SameAbove { bit: u32 },
+    /// The other operand of an equality is none of this one's lanes.
+    Misses { operand: u32 },
+    /// The condition of a `select` is this.
+    Picks(bool),
+    /// The lanes themselves are compared.
+    Lanes,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Guess {
+    pub step: i64,
+    pub test: Test,
+    size: u32,
+}
+
+pub struct Guesses(FxHashMap<Value, Guess>);
+
+struct Guesser<'a> {
+    shapes: &'a Shapes,
+    known: FxHashMap<Value, Guess>,
+    last_lane: i64,
+}
+
+impl Guesses {
+    pub fn new(cfg: &Cfg, shapes: &Shapes, lanes: u32) -> Self {
+        let mut guesser = Guesser { shapes, known: FxHashMap::default(), last_lane: i64::from(lanes) - 1 };
+        let mut wanted = Vec::new();
+        for (node, block) in cfg.blocks() {
+            for inst in block.instructions() {
+                wanted.extend(effects::pointer(inst).filter(|_| effects::is_plain_access(inst)));
+                let is_number = inst.ty().is_ptr() || inst.ty().is_int() && inst.ty().bits() <= 64;
+                if is_number && shapes.of(inst).is_varying() {
+                    guesser.visit(inst, cfg.nodes[node].repeat.is_some());
+                }
+            }
+        }
+        let mut needed = FxHashSet::default();
+        while let Some(value) = wanted.pop() {
+            if guesser.known.get(&value).is_some_and(|guess| needed.insert(value) && guess.test != Test::Lanes) {
+                wanted.extend(value.operands());
+            }
+        }
+        guesser.known.retain(|value, _| needed.contains(value));
+        Self(guesser.known)
+    }
+
+    pub fn of(&self, value: Value) -> Option<Guess> {
+        self.0.get(&value).copied()
+    }
+
+    /// The proven or the guessed step.
+    pub fn step(&self, shapes: &Shapes, value: Value) -> Option<i64> {
+        shapes.of(value).step().or_else(|| Some(self.of(value)?.step))
+    }
+}
+
+impl Guesser<'_> {
+    fn step(&self, value: Value) -> Option<i64> {
+        self.shapes.of(value).step().or_else(|| Some(self.known.get(&value)?.step))
+    }
+
+    fn visit(&mut self, inst: Value, in_header: bool) {
+        let found = if inst.is(LLVMPHI) { self.induction(inst).filter(|_| in_header) } else { self.rule(inst) };
+        let Some((step, test)) = found else { return };
+        let below = inst.operands().iter().filter_map(|operand| Some(self.known.get(operand)?.size)).sum::<u32>();
+        let size = if test == Test::Lanes { 1 } else { 1 + below };
+        if size <= MAX_SIZE {
+            self.known.insert(inst, Guess { step: wrap(step, inst.ty().bits()), test, size });
+        }
+    }
+
+    /// A loop variable that starts with a guessed stride, and moves alike in all lanes.
+    fn induction(&self, phi: Value) -> Option<(i64, Test)> {
+        let [a, b] = phi.operands()[..] else { return None };
+        let (step, next) = self.step(a).map(|step| (step, b)).or_else(|| Some((self.step(b)?, a)))?;
+        let step_of = |value| if value == phi { Some(step) } else { self.shapes.of(value).step() };
+        let moved = linear_step(Some(next).filter(|next| next.is_instruction())?, self.shapes.layout, step_of)?;
+        (moved == step.into()).then_some((step, Test::Lanes))
+    }
+
+    fn rule(&self, inst: Value) -> Option<(i64, Test)> {
+        let opcode = inst.opcode()?;
+        let name = inst.callee().and_then(Value::intrinsic_name);
+        let extreme =
+            name.as_deref().filter(|name| matches!(*name, "llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax"));
+        let arithmetic = inst.is_binary()
+            || inst.is_cast()
+            || matches!(opcode, LLVMICmp | LLVMSelect | LLVMGetElementPtr | LLVMFreeze);
+        if !arithmetic && extreme.is_none() {
+            return None;
+        }
+        let operands = if extreme.is_some() { inst.args() } else { inst.operands() };
+        let steps = operands.iter().map(|&operand| self.step(operand)).collect::<Option<Vec<_>>>()?;
+        if steps.iter().all(|&step| step == 0) {
+            return Some((0, Test::None));
+        }
+        if let Some(step) = linear_step(inst, self.shapes.layout, |value| self.step(value)) {
+            return Some((step as i64, Test::None));
+        }
+        match (opcode, &steps[..]) {
+            (LLVMSelect, &[0, a, b]) if a == b => return Some((a, Test::None)),
+            (LLVMSelect, &[0, step, 0]) => return Some((step, Test::Picks(true))),
+            (LLVMSelect, &[0, 0, step]) => return Some((step, Test::Picks(false))),
+            _ => {}
+        }
+        let (operand, step) = match steps[..] {
+            [step] | [step, 0] => (0, step),
+            [0, step] => (1, step),
+            _ => return None,
+        };
+        let ty = operands[operand as usize].ty();
+        let span = step.checked_mul(self.last_lane).filter(|&span| ty.is_int() && wrap(span, ty.bits() - 1) == span)?;
+        match extreme {
+            Some(name) => Some((step, Test::Ends { operand, signed: name.starts_with("llvm.s") })),
+            None => Self::piecewise(inst, operand, step, span.unsigned_abs()),
+        }
+    }
+
+    /// An operation whose `operand` has `step`, over a distance of `span`, and whose other operand is uniform.
+    fn piecewise(inst: Value, operand: u32, step: i64, span: u64) -> Option<(i64, Test)> {
+        let opcode = inst.opcode()?;
+        let signed = matches!(opcode, LLVMSExt | LLVMSDiv | LLVMSRem | LLVMAShr);
+        let ends = Test::Ends { operand, signed };
+        let other = || inst.operand(1 - operand).as_uint();
+        let quotient = |divisor: Option<u64>| match divisor.map(i64::try_from) {
+            None => Some((0, ends)),
+            Some(Ok(divisor @ 1..)) if step % divisor == 0 => Some((step / divisor, ends)),
+            Some(divisor) => (divisor.ok()?.unsigned_abs() > span).then_some((0, ends)),
+        };
+        match opcode {
+            LLVMSExt | LLVMZExt => Some((step, Test::NoWrap { signed })),
+            LLVMICmp => Some(match inst.int_predicate() {
+                LLVMIntEQ | LLVMIntNE => (0, Test::Misses { operand }),
+                predicate => (
+                    0,
+                    Test::Ends {
+                        operand,
+                        signed: matches!(predicate, LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE),
+                    },
+                ),
+            }),
+            LLVMAnd => {
+                let Some(mask) = other() else { return Some((step, Test::LowMask { mask: 1 - operand })) };
+                let bit = mask.trailing_zeros();
+                let run = mask.checked_shr(bit)?;
+                if operand == 0 && 1 << bit > span {
+                    Some((0, Test::SameAbove { bit }))
+                } else {
+                    (run & run.wrapping_add(1) == 0 && step.trailing_zeros() >= bit && mask >= span)
+                        .then_some((step, ends))
+                }
+            }
+            _ if operand != 0 => None,
+            LLVMUDiv | LLVMSDiv => quotient(other()),
+            LLVMLShr | LLVMAShr => quotient(other().map(|by| 1u64.checked_shl(by as u32).unwrap_or(0))),
+            LLVMURem | LLVMSRem => other().is_none_or(|divisor| divisor > span).then_some((step, ends)),
+            _ => None,
+        }
+    }
+}

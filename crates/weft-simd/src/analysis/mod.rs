@@ -1,0 +1,35 @@
+//! What is known of a function. Nothing here changes it.
+
+pub mod access;
+pub mod cfg;
+pub mod effects;
+pub mod guess;
+pub mod intrinsic;
+mod joins;
+pub mod shape;
+
+use weft_llvm::{Module, Value};
+
+use self::access::Accesses;
+use self::cfg::Cfg;
+use self::guess::Guesses;
+use self::shape::Shapes;
+use crate::tile::Tile;
+
+/// All the analyses of a prepared function, for one direction and number of lanes.
+pub struct Facts {
+    pub cfg: Cfg,
+    pub shapes: Shapes,
+    pub guesses: Guesses,
+    pub accesses: Accesses,
+}
+
+impl Facts {
+    pub fn new(module: &Module, function: Value, tile: &Tile) -> Result<Self, String> {
+        let cfg = Cfg::new(function).ok_or("a loop still has several entries")?;
+        let shapes = Shapes::new(&cfg, module.layout(), tile.dim);
+        let guesses = Guesses::new(&cfg, &shapes, tile.lanes);
+        let accesses = Accesses::new(&cfg, &shapes, &guesses);
+        Ok(Self { cfg, shapes, guesses, accesses })
+    }
+}

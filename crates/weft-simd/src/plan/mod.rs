@@ -1,0 +1,146 @@
+//! Chooses the tile, by estimating what one work-item costs under each.
+//!
+//! Costs are in issue slots, of which a core has about [`SLOTS_A_CYCLE`] in a cycle.
+
+mod price;
+mod vector;
+
+use weft_llvm::{Module, Value};
+
+use crate::analysis::Facts;
+use crate::analysis::cfg::Cfg;
+use crate::primitive::Primitive;
+use crate::tile::Tile;
+use crate::{Effort, Extent, Options};
+
+const SLOTS_A_CYCLE: f64 = 3.0;
+/// The iterations that a loop is taken to run.
+const TRIPS: f64 = 24.0;
+/// What it costs to move on to the next tile.
+const TILE_OVERHEAD: f64 = 6.0;
+/// The gain that is worth twice the code.
+const WORTH_DOUBLING: f64 = 0.94;
+const MAX_PARTS: u32 = 16;
+/// The most instructions that several parts may add up to.
+const MAX_INSTRUCTIONS: usize = 4000;
+/// The most private memory of one vector, past which lanes only crowd the caches.
+pub const MAX_VECTOR_PRIVATE: u64 = 4 << 20;
+
+pub struct Choice {
+    pub tile: Tile,
+    pub cost: f64,
+}
+
+/// The cheapest way to run a prepared function in vectors.
+pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Choice, String> {
+    let mut best = Choice { tile: Tile::SCALAR, cost: f64::INFINITY };
+    let mut best_score = f64::INFINITY;
+    for single in directions(options) {
+        let facts = Facts::new(module, function, &single)?;
+        let model = vector::Model::new(&facts, single, options.unit);
+        for tile in
+            tiles(single, options).filter(|tile| tile.parts() == 1 || model.instructions(tile) <= MAX_INSTRUCTIONS)
+        {
+            let cost = model.cost(&tile) / useful_items(&tile, options);
+            let score = cost / WORTH_DOUBLING.powf((tile.parts() as f64).log2() + f64::from(tile.dim != 0));
+            if score < best_score || best.tile.lanes == 1 {
+                (best, best_score) = (Choice { tile, cost }, score);
+            }
+        }
+    }
+    Ok(best)
+}
+
+/// A tile of one vector for each dimension that has room for one.
+fn directions(options: &Options) -> Vec<Tile> {
+    if let Some(lanes) = options.lanes {
+        return vec![Tile { lanes: lanes.max(2), ..Tile::SCALAR }];
+    }
+    let native = options.unit.bits / 32;
+    let along = |dim: usize| match options.extents[dim] {
+        Extent::Exactly(size) if dim == 0 || size >= 4 => Some(size.next_power_of_two().clamp(4, native)),
+        _ => (dim == 0).then_some(native),
+    };
+    (0..3).filter_map(|dim| Some(Tile { dim, lanes: along(dim)?, vectors: [1; 3] })).collect()
+}
+
+fn tiles(single: Tile, options: &Options) -> impl Iterator<Item = Tile> {
+    let most = if options.effort == Effort::Full { MAX_PARTS } else { 1 };
+    let counts = move |dim: usize| {
+        let lanes = single.size(dim);
+        (0..=most.ilog2()).map(|power| 1 << power).filter(move |&count: &u32| match options.extents[dim] {
+            _ if count == 1 => true,
+            Extent::Exactly(size) if dim == single.dim => (count - 1) * lanes < size,
+            Extent::MultipleOf(_) if dim == single.dim => count <= 8,
+            extent => extent.is_multiple_of(count * lanes),
+        })
+    };
+    let all = counts(2).flat_map(move |z| counts(1).flat_map(move |y| counts(0).map(move |x| [x, y, z])));
+    all.map(move |vectors| Tile { vectors, ..single }).filter(move |tile| tile.parts() <= most as usize)
+}
+
+/// The work-items of a tile, less those that hang over the box's edge.
+fn useful_items(tile: &Tile, options: &Options) -> f64 {
+    let size = tile.size(tile.dim);
+    let share = match options.extents[tile.dim] {
+        Extent::Exactly(extent) => f64::from(extent) / f64::from(extent.next_multiple_of(size)),
+        extent if extent.is_multiple_of(size) => 1.0,
+        _ => 0.9 - f64::from(size) / 1024.0,
+    };
+    tile.parts() as f64 * f64::from(tile.lanes) * share
+}
+
+/// The cost of one work-item on the scalar path.
+pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Result<f64, String> {
+    function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
+    let Some(cfg) = Cfg::new(function) else { return Ok(f64::INFINITY) };
+    let weights = weights(&cfg, |_| 0.5);
+    let layout = module.layout();
+    let mut issue: Vec<f64> = vec![0.0; cfg.nodes.len()];
+    for (node, block) in cfg.blocks() {
+        issue[node] = block.instructions().into_iter().map(|inst| price::scalar(inst, layout, options.unit)).sum();
+    }
+    Ok(TILE_OVERHEAD / 3.0 + total(&cfg, &weights, &issue, &price::Latencies::new(&cfg)))
+}
+
+/// The nodes behind `__weft_any`, which built-in functions use for inputs that hardly ever occur.
+pub fn rare_nodes(cfg: &Cfg) -> Vec<bool> {
+    let mut rare = vec![false; cfg.nodes.len()];
+    for (node, block) in cfg.blocks().skip(1) {
+        let scope = cfg.nodes[node].scope;
+        let tested = cfg.condition(scope).is_some_and(|test| Primitive::of(test) == Some(Primitive::Any));
+        let taken = cfg.block(scope).is_some_and(|from| from.successors().first() == Some(&block));
+        rare[node] = rare[scope] || tested && taken && !cfg.follows_scope(node);
+    }
+    rare
+}
+
+/// How often each node runs, given the share of its scope's runs in which a conditional node does.
+fn weights(cfg: &Cfg, share: impl Fn(usize) -> f64) -> Vec<f64> {
+    let (rare, mut weights) = (rare_nodes(cfg), vec![1.0; cfg.nodes.len()]);
+    for (node, info) in cfg.nodes.iter().enumerate().skip(1) {
+        let stays = |header: usize| {
+            cfg.nodes[header]
+                .repeat
+                .is_some_and(|repeat| cfg.nodes[info.scope].successors.iter().all(|&to| to == node || to > repeat))
+        };
+        let factor = match info.repeat {
+            _ if rare[node] => 0.0,
+            Some(_) => TRIPS,
+            None if cfg.follows_scope(node) || info.in_loop.is_some_and(stays) => 1.0,
+            None => share(info.scope),
+        };
+        weights[node] = (weights[info.scope] * factor).min(1e12);
+    }
+    weights
+}
+
+/// Adds up the nodes. Each loop, and the code outside them, takes at least as long as its dependences do.
+fn total(cfg: &Cfg, weights: &[f64], issue: &[f64], latencies: &price::Latencies) -> f64 {
+    let mut sums = vec![0.0; cfg.nodes.len()];
+    for (node, info) in cfg.nodes.iter().enumerate() {
+        sums[info.in_loop.unwrap_or(0)] += weights[node] * issue[node];
+    }
+    let floor = |node: usize| weights[node] * latencies.floor(node) * SLOTS_A_CYCLE;
+    sums.iter().enumerate().map(|(node, &sum)| sum.max(floor(node))).sum()
+}

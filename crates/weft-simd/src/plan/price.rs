@@ -1,0 +1,113 @@
+//! What single instructions cost, and how long their chains take.
+
+use rustc_hash::FxHashMap;
+use weft_llvm::names::*;
+use weft_llvm::{Layout, Value};
+
+use crate::Unit;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::effects;
+use crate::primitive::Primitive;
+
+/// About the instructions that a core looks ahead over, for work that does not wait.
+const WINDOW: f64 = 160.0;
+
+fn is_root(inst: Value) -> bool {
+    inst.is(LLVMFDiv) || inst.callee().and_then(Value::intrinsic_name).is_some_and(|name| name == "llvm.sqrt")
+}
+
+/// The slots of an operation on one register.
+pub fn operation(inst: Value) -> f64 {
+    match inst.opcode() {
+        Some(LLVMPHI | LLVMBitCast | LLVMFreeze | LLVMAddrSpaceCast | LLVMPtrToInt | LLVMIntToPtr | LLVMAlloca) => 0.0,
+        Some(LLVMGetElementPtr | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMExtractValue | LLVMInsertValue) => 0.3,
+        Some(LLVMBr) => f64::from(inst.condition().is_some()),
+        _ if effects::is_hint(inst) => 0.0,
+        _ if effects::is_division(inst) => {
+            if inst.operand(1).is_constant() {
+                4.0
+            } else {
+                16.0
+            }
+        }
+        _ if is_root(inst) => 10.0,
+        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg)
+            if effects::pointer(inst).and_then(effects::address_space) == Some(effects::LOCAL) =>
+        {
+            3.0
+        }
+        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => 40.0,
+        Some(LLVMCall) if !inst.callee().is_some_and(Value::is_intrinsic) => match Primitive::of(inst) {
+            Some(Primitive::Barrier | Primitive::Yield) => 8.0,
+            Some(_) => 0.0,
+            None if inst.callee().is_some_and(Value::is_declaration) => 2.0,
+            None => 100.0,
+        },
+        _ => 1.0,
+    }
+}
+
+pub fn scalar(inst: Value, layout: Layout, unit: Unit) -> f64 {
+    let ty = if inst.is(LLVMStore) { inst.operand(0).ty() } else { inst.ty() };
+    let bulk = inst.callee().and_then(Value::intrinsic_name).filter(|name| name.starts_with("llvm.mem"));
+    let repeats = match ty {
+        _ if bulk.is_some() => inst.operand(2).as_uint().map_or(32, |size| 2 * size.div_ceil(32)),
+        _ if !ty.is_vector() || inst.is(LLVMInsertElement) => 1,
+        _ if effects::is_division(inst) => ty.count(),
+        _ => (layout.size(ty) * 8).div_ceil(unit.bits.into()),
+    };
+    operation(inst) * repeats as f64
+}
+
+fn cycles(inst: Value) -> f64 {
+    match inst.opcode() {
+        Some(LLVMLoad) => 5.0,
+        Some(LLVMStore) => 2.0,
+        _ if is_root(inst) || effects::is_division(inst) => 14.0,
+        Some(LLVMFAdd | LLVMFSub | LLVMFCmp | LLVMMul) => 3.0,
+        Some(LLVMFMul | LLVMSIToFP | LLVMUIToFP | LLVMFPToSI | LLVMFPToUI | LLVMFPExt | LLVMFPTrunc) => 4.0,
+        Some(LLVMCall) if inst.ty().scalar().is_float() => 4.0,
+        _ => operation(inst).min(1.5),
+    }
+}
+
+/// The least cycles that one pass takes through each loop, by header, and through the rest, at node 0.
+pub struct Latencies(Vec<f64>);
+
+impl Latencies {
+    pub fn new(cfg: &Cfg) -> Self {
+        let rare = super::rare_nodes(cfg);
+        // When each value is ready: counted from the start of its pass, and from the loop's own variables.
+        let mut ready: FxHashMap<Value, (usize, f64, f64)> = FxHashMap::default();
+        let (mut longest, mut counts) = (vec![0f64; cfg.nodes.len()], vec![0f64; cfg.nodes.len()]);
+        let mut reloads = vec![(false, false); cfg.nodes.len()];
+        for (node, block) in cfg.blocks().filter(|&(node, _)| !rare[node]) {
+            let owner = cfg.nodes[node].in_loop.unwrap_or(0);
+            for inst in block.instructions() {
+                let carried = if inst.is(LLVMPHI) && node == owner { 0.0 } else { f64::NEG_INFINITY };
+                let inputs =
+                    inst.operands().into_iter().filter_map(|operand| ready.get(&operand).filter(|r| r.0 == owner));
+                let (all, carried) = inputs.fold((0f64, carried), |(a, c), r| (a.max(r.1), c.max(r.2)));
+                ready.insert(inst, (owner, all + cycles(inst), carried + cycles(inst)));
+                longest[owner] = longest[owner].max(all + cycles(inst));
+                counts[owner] += 1.0;
+                if effects::pointer(inst).and_then(effects::address_space) == Some(0) {
+                    *if inst.is(LLVMStore) { &mut reloads[owner].0 } else { &mut reloads[owner].1 } = true;
+                }
+            }
+        }
+        let floor = |node: usize| {
+            let phis = cfg.block(node).map(|block| block.phis()).unwrap_or_default();
+            let next = phis.into_iter().flat_map(Value::operands).filter_map(|value| ready.get(&value));
+            let recurrence = next.filter(|r| r.0 == node).fold(0f64, |most, r| most.max(r.2));
+            // A private array that a loop both reads and writes often carries a chain too.
+            let exposed = if reloads[node] == (true, true) && node > 0 { 0.5 } else { 0.0 };
+            recurrence.max(longest[node] * (counts[node] / WINDOW).clamp(exposed, 1.0))
+        };
+        Self((0..cfg.nodes.len()).map(floor).collect())
+    }
+
+    pub fn floor(&self, header: usize) -> f64 {
+        self.0[header]
+    }
+}

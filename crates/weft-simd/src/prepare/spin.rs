@@ -1,0 +1,70 @@
+//! Lets other work-items run while one waits in a loop for an atomic or volatile value to change.
+
+use rustc_hash::FxHashSet;
+use weft_llvm::names::*;
+use weft_llvm::{Builder, Machine, Module, Value};
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::effects;
+use crate::primitive::{self, Primitive};
+
+fn polls(inst: Value) -> bool {
+    let reads = matches!(inst.opcode(), Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg));
+    reads
+        && (inst.is_atomic() || inst.is_volatile())
+        && effects::pointer(inst).and_then(effects::address_space) != Some(0)
+}
+
+/// Puts a yield on the back edge of each loop whose exit depends on such a read inside it.
+pub fn yield_in_spin_loops(module: &Module, function: Value, machine: &Machine) -> Result<(), String> {
+    if !function.instructions().into_iter().any(polls) {
+        return Ok(());
+    }
+    function.run_passes("sroa,lower-switch,fix-irreducible,unreachableblockelim,loop-simplify", Some(machine))?;
+    let cfg = Cfg::new(function).ok_or("a loop still has several entries")?;
+    let spinning: Vec<_> = cfg.loops().filter(|&(header, repeat)| spins(&cfg, header, repeat)).collect();
+    for (header, repeat) in spinning {
+        let (Some(header), Some(latch)) = (cfg.block(header), cfg.block(repeat - 1)) else { continue };
+        let edge = function.append_block("");
+        let build = Builder::at_end(edge);
+        primitive::yield_now(module, &build);
+        build.br(header);
+        latch.terminator().inspect(|end| end.replace_operand(header.as_value(), edge.as_value()));
+        for phi in header.phis() {
+            let mut incoming: Vec<_> = phi.incoming().into_iter().filter(|&(_, from)| from != latch).collect();
+            incoming
+                .extend(phi.incoming().into_iter().find(|&(_, from)| from == latch).map(|(value, _)| (value, edge)));
+            phi.replace_and_erase(Builder::before(phi).phi(phi.ty(), &incoming));
+        }
+    }
+    Ok(())
+}
+
+fn spins(cfg: &Cfg, header: usize, repeat: usize) -> bool {
+    let inside = |inst: Value| cfg.node_of(inst.block()).filter(|node| (header..repeat).contains(node));
+    let waits = |node| {
+        cfg.block(node).is_some_and(|block| {
+            cfg.follows_scope(node)
+                && cfg.nodes[node].scope <= header
+                && block.instructions().into_iter().any(|inst| Primitive::of(inst) == Some(Primitive::Barrier))
+        })
+    };
+    if (header..repeat).any(waits) {
+        return false;
+    }
+    let mut work: Vec<_> = cfg.loop_controls(header).filter_map(|node| cfg.condition(node)).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = work.pop() {
+        let Some(node) = value.is_instruction().then(|| inside(value)).flatten().filter(|_| seen.insert(value)) else {
+            continue;
+        };
+        if polls(value) {
+            return true;
+        }
+        work.extend(value.operands());
+        if value.is(LLVMPHI) && node != header {
+            work.extend((cfg.nodes[node].scope..node).filter_map(|before| cfg.condition(before)));
+        }
+    }
+    false
+}

@@ -1,0 +1,100 @@
+//! Runs a tile's function over the whole box, cutting it where tiles wait for each other.
+//!
+//! A *region* is what a tile runs from the start, a barrier or a yield up to the next one. Where all tiles provably
+//! meet the same barriers, each region is a loop over the box (`lockstep`). Otherwise each tile has a state of its own
+//! (`independent`), which is right for any control flow, work-items that return early included.
+
+mod independent;
+mod lockstep;
+mod save;
+mod walk;
+
+use weft_llvm::{Block, Builder, Module, Value};
+
+use self::walk::{Space, Walk};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::shape::{Shapes, Sources};
+use crate::primitive::{self, Primitive};
+use crate::tile::Tile;
+use crate::{Effort, Extent, Options, edit};
+
+pub struct PrivateUse {
+    pub bytes: u64,
+    pub per_tile: bool,
+}
+
+/// A block that starts a region. Its only predecessor ends the regions that lead here.
+#[derive(Clone, Copy)]
+struct Resume {
+    block: Block,
+    is_barrier: bool,
+}
+
+pub fn loop_over_box(
+    module: &Module,
+    function: Value,
+    tile: Tile,
+    bytes: u64,
+    options: &Options,
+) -> Result<PrivateUse, String> {
+    let mut space = Space { module, tile, extents: options.extents, stride: 0 };
+    let one_tile = (0..3).all(|dim| matches!(options.extents[dim], Extent::Exactly(size) if size <= tile.size(dim)));
+    if one_tile {
+        waits(function).into_iter().for_each(|(call, _)| call.erase());
+    }
+    if waits(function).is_empty() {
+        without_waits(function, &space);
+        return Ok(PrivateUse { bytes, per_tile: false });
+    }
+
+    function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
+    let resumes: Vec<_> = waits(function).into_iter().map(|(call, primitive)| split(call, primitive)).collect();
+    let facts = Cfg::new(function)
+        .filter(|_| options.effort > Effort::None)
+        .map(|cfg| (Shapes::new(&cfg, module.layout(), 0), cfg));
+    let shapes = facts.filter(|(shapes, cfg)| in_lockstep(cfg, shapes, &resumes)).map(|(shapes, _)| shapes);
+    let regions = shapes.as_ref().and_then(|_| lockstep::regions(function, &resumes));
+    let mut saved = save::save(module, function, &resumes, shapes.as_ref().filter(|_| regions.is_some()), bytes);
+    let state = saved.reserve(4, 4);
+    space.stride = saved.stride();
+    match regions {
+        Some(regions) => lockstep::emit(function, &space, &regions, &saved.shared),
+        None => independent::emit(function, &space, &resumes, state),
+    }
+    Ok(PrivateUse { bytes: space.stride, per_tile: true })
+}
+
+fn waits(function: Value) -> Vec<(Value, Primitive)> {
+    primitive::calls_in(function).into_iter().filter(|(_, primitive)| primitive.suspends()).collect()
+}
+
+fn split(call: Value, primitive: Primitive) -> Resume {
+    let block = call.block();
+    block.split_off_head(call);
+    call.erase();
+    Resume { block, is_barrier: primitive == Primitive::Barrier }
+}
+
+/// Whether no barrier depends on a branch that tiles may take differently.
+fn in_lockstep(cfg: &Cfg, shapes: &Shapes, resumes: &[Resume]) -> bool {
+    let resumes_at: rustc_hash::FxHashSet<_> = resumes.iter().filter_map(|resume| cfg.node_of(resume.block)).collect();
+    let differs = |&node: &usize| cfg.condition(node).is_some_and(|test| shapes.of(test).sources.meets(Sources::ITEM));
+    resumes.iter().all(|resume| resume.is_barrier)
+        && !(0..cfg.end())
+            .filter(differs)
+            .flat_map(|node| cfg.controlled_by(node))
+            .any(|node| resumes_at.contains(&node))
+}
+
+fn without_waits(function: Value, space: &Space) {
+    let body = function.blocks();
+    let build = Builder::at_end(edit::prepend_entry(function));
+    let walk = Walk::open(space, &build);
+    build.br(body[0]);
+    let done = function.append_block("");
+    edit::redirect_returns(&body, done);
+    walk.enter(&body);
+    build.seek_end(done);
+    walk.close(&build);
+    build.ret(None);
+}
