@@ -30,6 +30,8 @@ impl Launch {
             uniform_groups: self.has_uniform_groups(),
             zero_offset: self.range.global_offset == [0; 3],
             aligned_buffers: self.buffers.aligned,
+            // Code for any format is ten times the size.
+            image_formats: self.buffers.image_formats.to_vec(),
             ..Variant::default()
         }
     }
@@ -45,7 +47,6 @@ impl Launch {
             global_size: Some(self.range.global_size),
             disjoint_buffers: self.buffers.disjoint,
             constants: constants.map(|(index, arg)| (index, self.slot(arg).to_vec())).collect(),
-            image_formats: self.buffers.image_formats.to_vec(),
             ..self.usual_variant()
         }
     }

@@ -21,7 +21,9 @@ use crate::{Result, cache, clock, compiler, settings};
 const REST: u32 = 8;
 
 /// Room for the hot variants, and for those that launches waited for.
-const MAX_SPECIAL: usize = MAX_PROPOSALS + 4;
+const MAX_SPECIAL: usize = MAX_PROPOSALS + 8;
+/// How many sets of image formats get code of their own before the kernel is hot.
+const FORMAT_SETS: usize = 3;
 
 /// The threads that are specialising.
 static IN_BACKGROUND: AtomicUsize = AtomicUsize::new(0);
@@ -63,8 +65,8 @@ pub(crate) struct Variants {
     /// Assumes nothing, and so serves any launch that the others do not.
     general: OnceLock<Box<Loaded>>,
     special: [OnceLock<Box<Loaded>>; MAX_SPECIAL],
-    /// Held while a launch waits for code. It guards what the launches that waited had in common.
-    waiting: Mutex<Option<Variant>>,
+    /// Held while a launch waits for code. It guards the variants that launches have waited for.
+    waiting: Mutex<Vec<Variant>>,
     /// What was hot in earlier runs and is not loaded yet; `None` until the cache has been asked.
     remembered: Mutex<Option<Vec<Variant>>>,
     nothing_remembered: AtomicBool,
@@ -98,22 +100,18 @@ impl Variants {
         if is_served() {
             return Ok(());
         }
-        let mut common = self.waiting.lock();
+        let mut waited_for = self.waiting.lock();
         if is_served() {
             return Ok(());
         }
         let variant = match policy() {
             Policy::Always => launch.exact_variant(),
             Policy::Never => Variant::default(),
-            Policy::First | Policy::Hot => {
-                // Each wait gives up an assumption for good, so there are few.
-                let mut variant = launch.usual_variant();
-                common.iter().for_each(|earlier| keep_common(&mut variant, earlier));
-                common.insert(variant).clone()
-            }
+            Policy::First | Policy::Hot => widened(launch.usual_variant(), &waited_for),
         };
         if variant != Variant::default() && !self.is_full() {
             let code = launch.executable.generate(launch.kernel, &variant)?;
+            waited_for.push(variant.clone());
             if self.add(variant, code) {
                 return Ok(());
             }
@@ -189,6 +187,18 @@ impl Variants {
         }
         self.nothing_remembered.store(remembered.is_empty() || self.is_full(), Relaxed);
     }
+}
+
+/// What a launch that finds no code waits for. Each wait gives up an assumption for good, so there are few.
+fn widened(usual: Variant, waited_for: &[Variant]) -> Variant {
+    let mut variant = usual.clone();
+    waited_for.iter().for_each(|earlier| keep_common(&mut variant, earlier));
+    if waited_for.len() < FORMAT_SETS {
+        variant.image_formats = usual.image_formats;
+    } else {
+        variant.image_formats.clear();
+    }
+    variant
 }
 
 /// A launch that is being timed.
