@@ -13,6 +13,7 @@ mod objects;
 mod plain;
 pub mod process;
 mod session;
+pub mod spirv;
 mod status;
 pub mod sys;
 mod target;

@@ -36,13 +36,24 @@ pub fn isolate(prepared: &[u8], index: u32, target: &Target, variant: &Variant) 
     locals::lower(&module);
     specialise::arguments(&module, kernel, &info, variant)?;
     library_calls::lower(&module);
-    weft_builtins::link(&module, device(target)).map_err(Error::Internal)?;
+    link_builtins(&module, target)?;
     aliasing::respect_synchronisation(&module, kernel)?;
     specialise::image_formats(&module, kernel, variant)?;
     if cfg!(debug_assertions) {
         module.verify().map_err(Error::Internal)?;
     }
     Ok(Isolated { module, kernel, info })
+}
+
+fn link_builtins(module: &Module, target: &Target) -> Result<()> {
+    weft_builtins::link(module, device(target)).map_err(Error::Program)?;
+    // A symbol says nothing of the result, which SPIR-V or a user's own declaration may have got wrong.
+    let is_miscalled =
+        |function: &Value| function.calls().iter().any(|call| call.called_type() != function.value_type());
+    match module.functions().into_iter().find(is_miscalled) {
+        Some(function) => Err(Error::Program(format!("'{}' is called with the wrong type", function.name()))),
+        None => Ok(()),
+    }
 }
 
 fn extract(prepared: &[u8], index: usize) -> Result<Isolated> {

@@ -1,4 +1,4 @@
-//! File tests: each `.cl` and `.ll` file below this folder says, in comments, what to run and what to expect.
+//! File tests: each `.cl`, `.ll` and `.spvasm` file below this folder says, in comments, what to run and what to expect.
 //!
 //! | Directive | Meaning |
 //! | --- | --- |
@@ -11,6 +11,7 @@
 //!
 //! `WEFT_SHOW=1 cargo test -p weft-compiler --test files -- NAME` prints the outputs.
 
+mod damage;
 mod stages;
 
 use std::fs;
@@ -39,6 +40,10 @@ fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
     let mut trials = Vec::new();
     for path in inputs(&root) {
+        if path.extension().is_some_and(|end| end == "spvasm") {
+            let (name, module) = (path.strip_prefix(&root).unwrap().display(), stages::assemble(&path));
+            trials.push(Trial::test(format!("{name}:damaged"), move || damage::is_refused_cleanly(&module)));
+        }
         for (number, case) in cases(&path).into_iter().enumerate() {
             let name = format!("{}:{}:{}", path.strip_prefix(&root).unwrap().display(), number + 1, case.stage);
             trials.push(Trial::test(name, move || test(&case)));
@@ -49,7 +54,12 @@ fn main() {
 
 fn inputs(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
-        return path.extension().filter(|&end| end == "cl" || end == "ll").map(|_| path.into()).into_iter().collect();
+        return path
+            .extension()
+            .filter(|&end| end == "cl" || end == "ll" || end == "spvasm")
+            .map(|_| path.into())
+            .into_iter()
+            .collect();
     }
     let mut all: Vec<_> = fs::read_dir(path).unwrap().flat_map(|entry| inputs(&entry.unwrap().path())).collect();
     all.sort();
@@ -57,7 +67,7 @@ fn inputs(path: &Path) -> Vec<PathBuf> {
 }
 
 fn cases(path: &Path) -> Vec<Case> {
-    let marker = if path.extension().is_some_and(|end| end == "ll") { "; " } else { "// " };
+    let marker = if path.extension().is_some_and(|end| end != "cl") { "; " } else { "// " };
     let source = fs::read(path).unwrap();
     let (mut cases, mut options) = (Vec::<Case>::new(), "");
     let source = String::from_utf8_lossy(&source);

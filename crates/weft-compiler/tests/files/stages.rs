@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use weft_abi::protocol::{Compile, Dialect, Emit, Generate, Output, Request};
 use weft_abi::target::{CpuTarget, GpuTarget, Isa, Target, Variant};
-use weft_compiler::{Error, Result, clang, lower, portable, server};
+use weft_compiler::{Error, Result, clang, lower, portable, server, spirv};
 use weft_llvm::Module;
 
 use crate::Case;
@@ -29,8 +30,7 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
         module.verify().map_err(Error::Internal)?;
         return Ok(module.to_string());
     }
-    let cpu = Target::Cpu(CpuTarget { isa: Isa::Avx2, model: String::new(), lanes: None, sanitize: false });
-    let target = if stage.contains("gpu") { Target::Gpu(GpuTarget { sm: 90 }) } else { cpu };
+    let target = if stage.contains("gpu") { Target::Gpu(GpuTarget { sm: 90 }) } else { cpu() };
     let (prepared, info) = lower::prepare(&module, &target)?;
     if stage.starts_with("prepare") {
         return Ok(format!("{info:?}").replace("KernelInfo", "\nKernelInfo").replace("ArgInfo", "\nArgInfo"));
@@ -68,6 +68,14 @@ fn run_pass(name: &str, module: &Module) -> Result<bool> {
     Ok(true)
 }
 
+pub fn assemble(path: &Path) -> Vec<u8> {
+    weft_client::spirv::assemble(&fs::read_to_string(path).unwrap(), 4)
+}
+
+pub fn cpu() -> Target {
+    Target::Cpu(CpuTarget { isa: Isa::Avx2, model: String::new(), lanes: None, sanitize: false })
+}
+
 fn read(case: &Case, log: &mut String) -> Result<Module> {
     let source = fs::read(&case.path).unwrap();
     if case.path.extension().is_some_and(|end| end == "ll") {
@@ -75,12 +83,16 @@ fn read(case: &Case, log: &mut String) -> Result<Module> {
         module.set_target(portable::TRIPLE, portable::LAYOUT);
         return Ok(module);
     }
+    let options = weft_abi::options::parse_compile(&case.options).unwrap().options;
+    if case.path.extension().is_some_and(|end| end == "spvasm") {
+        return spirv::translate(&assemble(&case.path), &[], &options);
+    }
     let request = Compile {
         source: source.into(),
         name: case.path.file_name().unwrap().display().to_string(),
         headers: Vec::new(),
         source_directory: None,
-        options: weft_abi::options::parse_compile(&case.options).unwrap().options,
+        options,
         dialect: Dialect { features: FEATURES.split_whitespace().map(String::from).collect(), macros: Vec::new() },
         directory: case.path.parent().unwrap().as_os_str().as_bytes().to_vec().into(),
     };

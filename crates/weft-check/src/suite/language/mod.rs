@@ -1,1 +1,6 @@
 //! OpenCL C, C++ for OpenCL and SPIR-V, as the front ends must accept or refuse them.
+
+mod cpp;
+mod opencl_c;
+mod printf;
+mod spirv;

@@ -1,0 +1,131 @@
+//! Programs from SPIR-V.
+
+use crate::prelude::*;
+
+tests! {
+    Kernel: computes_with_signs_from_opcodes, shares_local_memory;
+    Host: takes_specialisation_constants, links_with_opencl_c, refuses_a_mistyped_module;
+}
+
+/// A kernel `k(global int *out)` whose `body` has the work-item's `%id` and defines the `%result` to store.
+fn module(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
+    let text = format!(
+        r#"OpCapability Addresses
+        OpCapability Kernel
+        OpCapability Int64
+        OpCapability Linkage
+        %std = OpExtInstImport "OpenCL.std"
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k" %ids
+        OpDecorate %ids BuiltIn GlobalInvocationId
+        {decorations}
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %long = OpTypeInt 64 0
+        %long3 = OpTypeVector %long 3
+        %input = OpTypePointer Input %long3
+        %global = OpTypePointer CrossWorkgroup %int
+        %signature = OpTypeFunction %void %global
+        %ids = OpVariable %input Input
+        {declarations}
+        %k = OpFunction %void 0 %signature
+        %out = OpFunctionParameter %global
+        %entry = OpLabel
+        %all = OpLoad %long3 %ids
+        %wide = OpCompositeExtract %long %all 0
+        %id = OpUConvert %int %wide
+        {body}
+        %place = OpInBoundsPtrAccessChain %global %out %wide
+        OpStore %place %result
+        OpReturn
+        OpFunctionEnd"#
+    );
+    spirv::assemble(&text, 0)
+}
+
+fn load(cl: &Cl, module: &[u8]) -> Program {
+    cl.require("cl_khr_il_program");
+    Program::own(create!(clCreateProgramWithIL(cl.context.raw(), module.as_ptr().cast(), module.len())))
+}
+
+fn results(cl: &Cl, program: &Program) -> Vec<i32> {
+    let out = cl.zeroed::<i32>(24);
+    cl.run(&program.kernel("k"), Range::new([24]).local([24]), &[&out]);
+    cl.read(&out)
+}
+
+fn built(cl: &Cl, program: Program) -> Program {
+    program.build(cl.device, "").unwrap();
+    program
+}
+
+fn computes_with_signs_from_opcodes(cl: &Cl) {
+    let declarations = "%twelve = OpConstant %int 12\n%minus_five = OpConstant %int -5";
+    let body = "%x = OpISub %int %id %twelve
+        %modulo = OpSMod %int %x %minus_five
+        %remainder = OpSRem %int %x %minus_five
+        %unsigned = OpExtInst %int %std u_min %x %twelve
+        %signed = OpExtInst %int %std s_min %x %twelve
+        %first = OpIMul %int %modulo %unsigned
+        %second = OpIMul %int %remainder %signed
+        %result = OpIAdd %int %first %second";
+    let program = built(cl, load(cl, &module("", declarations, body)));
+    assert_each(&results(cl, &program), |i| {
+        let x = i as i32 - 12;
+        -(-x).rem_euclid(5) * (x as u32).min(12) as i32 + x % -5 * x
+    });
+}
+
+fn shares_local_memory(cl: &Cl) {
+    let declarations = "%count = OpConstant %int 24
+        %last = OpConstant %int 23
+        %group = OpConstant %int 2
+        %semantics = OpConstant %int 272
+        %array = OpTypeArray %int %count
+        %to_array = OpTypePointer Workgroup %array
+        %to_int = OpTypePointer Workgroup %int
+        %shared = OpVariable %to_array Workgroup";
+    let body = "%mine = OpInBoundsAccessChain %to_int %shared %id
+        OpStore %mine %id
+        OpControlBarrier %group %group %semantics
+        %mirrored = OpISub %int %last %id
+        %theirs = OpInBoundsAccessChain %to_int %shared %mirrored
+        %result = OpLoad %int %theirs";
+    let program = built(cl, load(cl, &module("", declarations, body)));
+    assert_each(&results(cl, &program), |i| 23 - i as i32);
+}
+
+fn takes_specialisation_constants(cl: &Cl) {
+    let declarations = "%factor = OpSpecConstant %int 3\n%square = OpSpecConstantOp %int IMul %factor %factor";
+    let module = module("OpDecorate %factor SpecId 9", declarations, "%result = OpIMul %int %id %square");
+    assert_each(&results(cl, &built(cl, load(cl, &module))), |i| 9 * i as i32);
+    let program = load(cl, &module);
+    call!(clSetProgramSpecializationConstant(program.raw(), 9, 4, std::ptr::from_ref(&-5i32).cast()));
+    assert_each(&results(cl, &built(cl, program)), |i| 25 * i as i32);
+}
+
+fn links_with_opencl_c(cl: &Cl) {
+    cl.require_weft();
+    let declarations = "%unary = OpTypeFunction %int %int
+        %cube = OpFunction %int 0 %unary
+        %x = OpFunctionParameter %int
+        OpFunctionEnd";
+    let import = r#"OpDecorate %cube LinkageAttributes "cube" Import"#;
+    let parts = [
+        load(cl, &module(import, declarations, "%result = OpFunctionCall %int %cube %id")),
+        cl.context.program("int cube(int x) { return x * x * x; }"),
+    ];
+    let raw = parts.each_ref().map(Program::raw);
+    for part in raw {
+        call!(clCompileProgram(part, 0, null(), null(), 0, null(), null_mut(), None, null_mut()));
+    }
+    let whole = create!(clLinkProgram(cl.context.raw(), 0, null(), null(), 2, raw.as_ptr(), None, null_mut()));
+    assert_each(&results(cl, &Program::own(whole)), |i| i.pow(3) as i32);
+}
+
+fn refuses_a_mistyped_module(cl: &Cl) {
+    cl.require_weft();
+    let error = load(cl, &module("", "", "%result = OpIAdd %int %id %wide")).build(cl.device, "").unwrap_err();
+    assert_eq!(error.status, Status(CL_BUILD_PROGRAM_FAILURE));
+    assert!(error.log.contains("cannot use the SPIR-V module"), "{error}");
+}
