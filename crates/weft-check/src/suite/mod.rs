@@ -8,3 +8,4 @@ mod maths;
 mod memory;
 mod programs;
 mod runtime;
+mod sanitizer;

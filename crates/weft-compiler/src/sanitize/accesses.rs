@@ -55,6 +55,10 @@ pub fn instrument(module: &Module, kernel: Value, objects: &mut Objects, hooks: 
     // All pointers are traced before the first is diverted.
     for inst in kernel.instructions() {
         summary.releases |= releases(inst);
+        if inst.is(LLVMGetElementPtr) {
+            // The optimiser must not assume what is still to be checked.
+            inst.drop_poison_flags();
+        }
         for access in accesses_of(inst, module.layout()) {
             let (pointer, size) = (inst.operand(access.operand), access.size.as_uint());
             let reached = objects.reached_by(pointer, access.writes);

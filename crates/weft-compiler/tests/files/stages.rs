@@ -43,6 +43,14 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
             isolated.module.run_passes("function(sroa)", None).map_err(Error::Internal)?;
             return Ok(isolated.module.to_string());
         }
+        "sanitize" => {
+            let (isolated, checks) =
+                weft_compiler::sanitize::instrument(lower::isolate(&prepared, kernel, &target, &variant)?)?;
+            let objects = checks.objects.iter().map(|object| format!("{object:?}\n"));
+            let mut objects: Vec<_> = objects.collect();
+            objects.sort();
+            return Ok(format!("{}granule: {}\n{}", objects.concat(), checks.granule, isolated.module));
+        }
         "cpu-llvm" | "gpu-llvm" => Emit::Llvm,
         "cpu-assembly" | "gpu-assembly" => Emit::Assembly,
         _ => panic!("there is no stage `{stage}`"),
