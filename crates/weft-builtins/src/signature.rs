@@ -89,7 +89,9 @@ impl Param {
             Self::Scalar(Scalar::Double) => Type::double(),
             Self::Vector(scalar, width) => Self::Scalar(scalar).llvm_type()?.vector(width),
             Self::Pointer(space, _) => Type::ptr(space),
-            Self::Scalar(Scalar::Void) | Self::Named(_) | Self::Atomic(_) => return None,
+            // Clang's tables give `atomic_store` a value of type `atomic_half`.
+            Self::Atomic(scalar) => Self::Scalar(scalar).llvm_type()?,
+            Self::Scalar(Scalar::Void) | Self::Named(_) => return None,
         })
     }
 

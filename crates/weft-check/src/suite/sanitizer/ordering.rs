@@ -1,7 +1,6 @@
 //! Data races, and barriers that only some work-items reach.
 
 use super::kernel_twins;
-use crate::prelude::*;
 
 tests! {
     Process: missing_barrier, wrong_fence, between_groups, plain_beside_atomic, different_values, neighbouring_bytes,
