@@ -11,7 +11,6 @@ import sys
 import dask.array as da
 import numpy as np
 import pyopencl as cl
-import pyopencl.array
 from distributed import Client, LocalCluster
 from numpy.typing import NDArray
 
@@ -39,9 +38,10 @@ class Device:
 
 def steps_on_device(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
     queue, kernel = Device.open()
-    array = pyopencl.array.to_device(queue, numbers)
-    kernel(queue, numbers.shape, None, array.data)
-    return array.get()
+    shared = cl.fsvm_empty(queue.context, numbers.shape, numbers.dtype)
+    shared[:] = numbers
+    kernel(queue, numbers.shape, None, cl.SVM(shared)).wait()
+    return np.array(shared)
 
 
 def steps_on_host(number: int) -> int:

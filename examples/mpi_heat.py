@@ -41,7 +41,7 @@ def run_rank() -> bool:
     plate = np.random.default_rng(1).random((world.size * ROWS_EACH + 2, COLUMNS), np.float32)
     first = world.rank * ROWS_EACH
     # In fine-grained shared memory, MPI sends the very rows that the kernel wrote.
-    now, following = (cl.fsvm_empty(context, (ROWS_EACH + 2, COLUMNS), np.float32) for _ in range(2))
+    now, following = (cl.fsvm_empty(context, (ROWS_EACH + 2, COLUMNS), plate.dtype) for _ in range(2))
     now[:] = following[:] = plate[first : first + ROWS_EACH + 2]
     above = world.rank - 1 if world.rank > 0 else MPI.PROC_NULL
     below = world.rank + 1 if world.rank + 1 < world.size else MPI.PROC_NULL

@@ -19,9 +19,8 @@ def replay(body: str) -> str:
     """What is reported for a kernel with this body."""
     setup = weft("fuzz", "--print", "--seed", "1").stdout.splitlines()[0]
     pointers = ", ".join(f"global uint *{name}" for name in ("out", "twin", "typed", "shared", "in"))
-    Path("case.cl").write_text(
-        f"{setup}\nkernel void k1({pointers}, constant uint *table, local uint *lent, int n, uint u, ulong w) {{{body}}}"
-    )
+    parameters = f"{pointers}, constant uint *table, local uint *lent, int n, uint u, ulong w"
+    Path("case.cl").write_text(f"{setup}\nkernel void k1({parameters}) {{{body}}}")
     (finding,) = weft_json("fuzz", "--replay", "case.cl", status=1, WEFT_THREADS="1")["findings"]
     return str(finding["description"])
 

@@ -75,7 +75,9 @@ def fit(
     def improve() -> None:
         """One step of iterative refinement: the residual is exact, its correction needs only doubles."""
         below = [evaluate(parts[1], x) for x in points]
-        residual = np.array([y * d - evaluate(parts[0], x) for x, y, d in zip(points, values, below, strict=False)], dtype=float)
+        residual = np.array(
+            [y * d - evaluate(parts[0], x) for x, y, d in zip(points, values, below, strict=False)], dtype=float
+        )
         scale = np.array([w / d for w, d in zip(weights, below, strict=False)], dtype=float)
         free = [(side, degree) for side in (0, 1) for degree in range(terms[side] - settled[side])]
         columns = [scale * xs ** settled[side] * waves[degree] * (-ys if side else 1) for side, degree in free]
@@ -91,5 +93,8 @@ def fit(
                 improve()
                 parts[side][power] = rounded(parts[side][power], bits)
                 settled[side] += 1
-    errors = (w * abs(evaluate(parts[0], x) / evaluate(parts[1], x) - y) for x, y, w in zip(points, values, weights, strict=False))
+    errors = (
+        w * abs(evaluate(parts[0], x) / evaluate(parts[1], x) - y)
+        for x, y, w in zip(points, values, weights, strict=False)
+    )
     return Fit(parts[0], parts[1], float(max(errors)))

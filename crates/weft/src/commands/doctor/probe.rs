@@ -31,10 +31,18 @@ pub fn run(library: &Path, with_kernel: bool) -> Result<Vec<Probed>, String> {
         .env(LIBRARY_VARIABLE, library)
         .env("WEFT_CACHE_SIZE", "0")
         .envs(with_kernel.then_some((KERNEL_VARIABLE, "1")));
-    Vendors::select(&mut command, vendors.path());
+    Vendors::select(command.env("WEFT_LOG", "1"), vendors.path());
     let finished = process::run(&mut command, TIME_LIMIT).map_err(|error| error.to_string())?;
     match finished.stdout.lines().rev().find_map(|line| serde_json::from_str(line).ok()) {
-        Some(answer) if finished.end == End::Exited(0) => answer,
+        Some(Ok::<Vec<Probed>, _>(mut devices)) if finished.end == End::Exited(0) => {
+            // The driver's own reason says more than a status code.
+            let reason = finished.stderr.lines().rev().find_map(|line| line.strip_prefix("weft: "));
+            for fault in devices.iter_mut().filter_map(|device| device.fault.as_mut()) {
+                fault.extend(reason.filter(|reason| !fault.contains(reason)).map(|reason| format!(" ({reason})")));
+            }
+            Ok(devices)
+        }
+        Some(Err(why)) => Err(why),
         _ => Err(format!("using it ends a program with {}", finished.end)),
     }
 }
