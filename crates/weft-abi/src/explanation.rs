@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 pub struct Explanation {
     /// Work-items in one vector; 1 on the scalar path.
     pub lanes: u32,
-    /// The dimension that vectors run along, or `None` for the linear local id.
-    pub dimension: Option<u32>,
+    /// The dimension that a vector runs along.
+    pub dimension: u32,
+    /// How many vectors run interleaved, in each dimension.
+    pub vectors: [u32; 3],
     pub remarks: Vec<Remark>,
 }
 
@@ -34,6 +36,6 @@ pub enum RemarkKind {
     DivergentLoop,
     /// A call that runs once for each work-item.
     ScalarCall,
-    /// An atomic operation that runs once for each work-item.
-    ScalarAtomic,
+    /// An atomic or volatile access that runs once for each work-item.
+    ScalarAccess,
 }

@@ -15,7 +15,7 @@ pub use serde_bytes::ByteBuf;
 use crate::explanation::Explanation;
 use crate::program::ProgramInfo;
 use crate::sanitizer::Checks;
-use crate::target::{Target, Variant};
+use crate::target::{CpuTarget, Target, Variant};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -29,6 +29,8 @@ pub enum Request {
     Prepare { module: ByteBuf, target: Target },
     /// Answered by [`Output::Cpu`], [`Output::Gpu`] or, for the other [`Emit`]s, [`Output::Text`].
     Generate(Generate),
+    /// Answered by [`Output::Explanation`].
+    Explain { prepared: ByteBuf, kernel: u32, target: CpuTarget, variant: Variant },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,6 +134,7 @@ pub enum Output {
     CheckedCpu(CpuCode, Checks),
     Gpu(GpuCode),
     Text(String),
+    Explanation(Explanation),
 }
 
 /// A file that the front end looked for. A cached result holds only while all of them are unchanged.
@@ -150,7 +153,6 @@ pub struct CpuCode {
     /// The name of its [`crate::launch::CpuEntry`].
     pub symbol: String,
     pub private: PrivateLayout,
-    pub explanation: Explanation,
 }
 
 /// How much private memory a worker must lend a CPU kernel, for arrays and for values that cross barriers.

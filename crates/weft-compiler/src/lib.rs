@@ -6,6 +6,7 @@
 pub mod backend;
 pub mod clang;
 mod error;
+mod explanation;
 pub mod lld;
 pub mod lower;
 pub mod portable;

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use weft_abi::protocol::{self, Generate, Output, Request, Response};
 use weft_abi::target::Target;
 
-use crate::{Error, Result, backend, clang, lower, portable, sanitize, spirv};
+use crate::{Error, Result, backend, clang, explanation, lower, portable, sanitize, spirv};
 
 /// Serves until the driver closes its end.
 pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result<()> {
@@ -42,6 +42,11 @@ fn execute(request: &Request, log: &mut String) -> Result<Output> {
             return Ok(Output::Program { prepared: prepared.into(), info });
         }
         Request::Generate(request) => return generate(request),
+        Request::Explain { prepared, kernel, target, variant } => {
+            let isolated = lower::isolate(prepared, *kernel, &Target::Cpu(target.clone()), variant)?;
+            let (tile, remarks) = backend::cpu::explain(isolated, target, variant)?;
+            return Ok(Output::Explanation(explanation::of(tile, remarks)));
+        }
     };
     Ok(Output::Module { bitcode: module.to_bitcode().into(), dependencies })
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use weft_abi::explanation::Explanation;
 use weft_abi::options::{self, Parsed};
 use weft_abi::program::{KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Compile, CompileOptions, Emit, Generate, Output, Request};
@@ -93,6 +94,14 @@ impl Program {
         let (prepared, target) = (self.prepared.clone(), self.target.clone());
         let output = ask(&Request::Generate(Generate { prepared, kernel, target, variant, emit }));
         output.with_context(|| format!("the kernel {} did not build", self.kernels[kernel as usize].name))
+    }
+
+    pub fn explain(&self, kernel: u32, variant: Variant) -> Result<Explanation> {
+        let Target::Cpu(target) = self.target.clone() else { bail!("only the CPU's code can be explained") };
+        match ask(&Request::Explain { prepared: self.prepared.clone(), kernel, target, variant }) {
+            Some(Output::Explanation(explanation)) => Ok(explanation),
+            _ => bail!("the kernel {} did not build", self.kernels[kernel as usize].name),
+        }
     }
 }
 

@@ -55,6 +55,7 @@ pub fn ask(request: &Request) -> Response {
         Request::Translate { .. } => "read SPIR-V",
         Request::Link { .. } => "link",
         Request::Prepare { .. } => "prepare a program",
+        Request::Explain { .. } => "explain a kernel",
         Request::Generate(_) => "generate a kernel's code",
     };
     log(format_args!("the compiler took {:.1} ms to {task}", start.elapsed().as_secs_f64() * 1e3));

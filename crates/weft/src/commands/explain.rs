@@ -5,10 +5,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Serialize;
 use weft_abi::explanation::{Explanation, Place, RemarkKind};
-use weft_abi::protocol::{CompileOptions, Emit, Output};
+use weft_abi::protocol::CompileOptions;
 
 use crate::compilation::{self, Program, TargetName};
 use crate::output;
@@ -37,7 +37,8 @@ pub struct Arguments {
 struct Report<'a> {
     kernel: &'a str,
     lanes: u32,
-    dimension: Option<u32>,
+    dimension: u32,
+    vectors: [u32; 3],
     findings: Vec<Finding>,
 }
 
@@ -62,10 +63,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (progress, mut reports) = (output::progress(kernels.len()), Vec::new());
     for (index, kernel) in kernels {
         progress.set_message(kernel.name.clone());
-        let Output::Cpu(code) = program.generate(index, compilation::usual_variant(kernel), Emit::Code)? else {
-            bail!("the compiler gave no code for the CPU");
-        };
-        reports.push(report(&kernel.name, code.explanation));
+        reports.push(report(&kernel.name, program.explain(index, compilation::usual_variant(kernel))?));
         progress.inc(1);
     }
     progress.finish_and_clear();
@@ -79,7 +77,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn report(kernel: &str, explanation: Explanation) -> Report<'_> {
-    let Explanation { lanes, dimension, mut remarks } = explanation;
+    let Explanation { lanes, dimension, vectors, mut remarks } = explanation;
     // Unrolling and inlining repeat an operation.
     remarks.sort();
     remarks.dedup();
@@ -87,7 +85,7 @@ fn report(kernel: &str, explanation: Explanation) -> Report<'_> {
         let (_, cause, advice) = wording(remark.kind);
         Finding { kind: remark.kind, place: remark.place, cause, advice }
     });
-    Report { kernel, lanes, dimension, findings: findings.collect() }
+    Report { kernel, lanes, dimension, vectors, findings: findings.collect() }
 }
 
 /// The name, the cause and the advice.
@@ -113,20 +111,21 @@ fn wording(kind: RemarkKind) -> (&'static str, &'static str, &'static str) {
             "this call runs once for each work-item",
             "remove `noinline` from the function, or keep the call out of inner loops",
         ),
-        RemarkKind::ScalarAtomic => (
-            "scalar atomic",
-            "this atomic operation runs once for each work-item",
+        RemarkKind::ScalarAccess => (
+            "scalar access",
+            "this atomic or volatile access runs once for each work-item",
             "combine the values first with a sub-group or work-group reduction, or in local memory",
         ),
     }
 }
 
 fn print(report: &Report, sources: &mut Sources) {
-    let Report { kernel, lanes, dimension, findings } = report;
-    match (lanes, dimension) {
-        (..=1, _) => println!("{kernel}: one work-item at a time"),
-        (_, Some(dimension)) => println!("{kernel}: {lanes} work-items at a time, along dimension {dimension}"),
-        (_, None) => println!("{kernel}: {lanes} work-items at a time, along the linear local id"),
+    let Report { kernel, lanes, dimension, vectors, findings } = report;
+    let vector = format!("{lanes} work-items at a time, along dimension {dimension}");
+    match vectors {
+        _ if *lanes <= 1 => println!("{kernel}: one work-item at a time, which costs less than vectors would"),
+        [1, 1, 1] => println!("{kernel}: {vector}"),
+        [x, y, z] => println!("{kernel}: {vector}, with {x} x {y} x {z} vectors interleaved"),
     }
     if findings.is_empty() && *lanes > 1 {
         println!("  no gather, scatter, divergent loop or scalar call");
