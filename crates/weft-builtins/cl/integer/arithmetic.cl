@@ -26,15 +26,6 @@ THROUGH_WIDER(ushort, ushort, uint, 0, USHRT_MAX)
 THROUGH_WIDER(int, uint, long, INT_MIN, INT_MAX)
 THROUGH_WIDER(uint, uint, ulong, 0, UINT_MAX)
 
-// From products of halves, which SIMD units have and 128-bit products are not.
-BUILTIN ulong mul_hi(ulong x, ulong y) {
-    ulong x0 = (uint)x, x1 = x >> 32, y0 = (uint)y, y1 = y >> 32;
-    ulong middle = x1 * y0 + (x0 * y0 >> 32);
-    return x1 * y1 + (middle >> 32) + ((x0 * y1 + (uint)middle) >> 32);
-}
-
-BUILTIN long mul_hi(long x, long y) { return mul_hi((ulong)x, (ulong)y) - (x >> 63 & y) - (y >> 63 & x); }
-
 BUILTIN ulong mad_sat(ulong x, ulong y, ulong z) { return mul_hi(x, y) ? ULONG_MAX : add_sat(x * y, z); }
 
 BUILTIN long mad_sat(long x, long y, long z) {

@@ -1,8 +1,7 @@
-// Dot products of four bytes.
+// Dot products of four bytes: with an accumulator, and of packed words.
 #include "builtin.h"
 
 #define DOT(RESULT, A, B, SIGNS) \
-    BUILTIN RESULT dot(A a, B b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; } \
     BUILTIN RESULT dot_acc_sat(A a, B b, RESULT sum) { return add_sat(dot(a, b), sum); } \
     BUILTIN RESULT dot_4x8packed_##SIGNS##_##RESULT(uint a, uint b) { return dot(as_##A(a), as_##B(b)); } \
     BUILTIN RESULT dot_acc_sat_4x8packed_##SIGNS##_##RESULT(uint a, uint b, RESULT sum) { \
