@@ -89,6 +89,8 @@ pub struct BoxFunction {
     pub private_bytes: u64,
     /// Whether each tile of the box needs those bytes for itself.
     pub private_per_tile: bool,
+    /// What is slow in vectors, or would be. Only a function with debug information gets them.
+    pub remarks: Vec<Remark>,
 }
 
 /// Whether work-items of `function` may wait for each other, so that a box must be exactly one work-group.
@@ -100,7 +102,8 @@ pub use prepare::yield_in_spin_loops;
 
 /// Replaces `function`. An error is LLVM's complaint about a pass.
 pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<BoxFunction, String> {
-    let (function, tile, private_bytes) = match vector_candidate(module, function, options)? {
+    let mut remarks = Vec::new();
+    let (function, tile, private_bytes) = match vector_candidate(module, function, options, &mut remarks)? {
         Some(Candidate { function: scalar, tile, private }) => {
             let part_bytes = private.bytes(tile.lanes);
             let wide = widen::widen(module, scalar, &Facts::new(module, scalar, &tile)?, tile, part_bytes, options);
@@ -112,18 +115,7 @@ pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<Bo
         None => (function, Tile::SCALAR, prepare::for_scalar_path(module, function, options)),
     };
     let private = regions::loop_over_box(module, function, tile, private_bytes, options)?;
-    Ok(BoxFunction { function, tile, private_bytes: private.bytes, private_per_tile: private.per_tile })
-}
-
-/// The tile that [`run_box`] would choose, and what is slow about running `function` in vectors.
-pub fn explain(module: &Module, function: Value, options: &Options) -> Result<(Tile, Vec<Remark>), String> {
-    let copy = edit::copy_function(module, function);
-    prepare::for_vectors(module, copy, options)?;
-    let choice = plan::choose(module, copy, options)?;
-    let remarks = remark::collect(&Facts::new(module, copy, &choice.tile)?, &choice.tile);
-    let scalar = options.lanes.is_none() && plan::scalar_cost(module, function, options)? <= choice.cost;
-    copy.erase();
-    Ok((if scalar { Tile::SCALAR } else { choice.tile }, remarks))
+    Ok(BoxFunction { function, tile, private_bytes: private.bytes, private_per_tile: private.per_tile, remarks })
 }
 
 /// A prepared copy of the function, and the tile to widen it for.
@@ -133,7 +125,12 @@ struct Candidate {
     private: prepare::Private,
 }
 
-fn vector_candidate(module: &Module, function: Value, options: &Options) -> Result<Option<Candidate>, String> {
+fn vector_candidate(
+    module: &Module,
+    function: Value,
+    options: &Options,
+    remarks: &mut Vec<Remark>,
+) -> Result<Option<Candidate>, String> {
     let alone = options.extents == [Extent::Exactly(1); 3];
     if options.lanes.map_or(options.effort == Effort::None || alone, |lanes| lanes == 1) {
         return Ok(None);
@@ -141,6 +138,9 @@ fn vector_candidate(module: &Module, function: Value, options: &Options) -> Resu
     let copy = edit::copy_function(module, function);
     let private = prepare::for_vectors(module, copy, options)?;
     let choice = plan::choose(module, copy, options)?;
+    if function.metadata("dbg").is_some() {
+        *remarks = remark::collect(&Facts::new(module, copy, &choice.tile)?, &choice.tile);
+    }
     let affordable = private.bytes(choice.tile.lanes) < plan::MAX_VECTOR_PRIVATE;
     if options.lanes.is_some() || affordable && choice.cost < plan::scalar_cost(module, function, options)? {
         return Ok(Some(Candidate { function: copy, tile: choice.tile, private }));

@@ -15,8 +15,8 @@ pub enum RemarkKind {
     DivergentLoop,
     /// An atomic or volatile access, made by one lane after another.
     SerialAccess,
-    /// A call of this function, made by one lane after another.
-    SerialCall(String),
+    /// A call, made by one lane after another.
+    SerialCall,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub(crate) fn collect(facts: &Facts, tile: &Tile) -> Vec<Remark> {
             Some(_) => RemarkKind::Scatter,
             None if !runs_lane_by_lane(facts, inst) => continue,
             None if effects::pointer(inst).is_some() => RemarkKind::SerialAccess,
-            None if let Some(callee) = inst.callee() => RemarkKind::SerialCall(callee.name()),
+            None if inst.is(LLVMCall) => RemarkKind::SerialCall,
             None => continue,
         };
         remarks.push(remark(inst, kind));
