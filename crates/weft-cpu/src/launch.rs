@@ -13,7 +13,7 @@ use weft_runtime::{Execution, Result};
 use weft_sanitizer::{ArgumentMemory, Session};
 
 use crate::code::LoadedKernel;
-use crate::enqueue::Family;
+use crate::enqueue::run_family;
 use crate::info::PRINTF_BUFFER;
 use crate::mapping::Mapping;
 use crate::scratch::Call;
@@ -30,7 +30,7 @@ pub fn run(launch: &Launch, kernel: &LoadedKernel, execution: &Execution) -> Res
     let output = info.uses.printf.then(PrintfBuffer::new).transpose()?;
     record.environment.printf = output.as_ref().map_or(0, PrintfBuffer::address);
     let outcome = if info.uses.device_enqueue {
-        Family::run(launch, record.environment, execution, |parent| {
+        run_family(launch, record.environment, execution, |parent| {
             record.environment.parent = parent;
             // SAFETY: the launch keeps what its arguments name, and the family outlives this call.
             let outcome = unsafe { run_groups(kernel, info, &record, &launch.argument_memory, team) };

@@ -15,6 +15,8 @@ pub mod device;
 pub mod error;
 pub mod event;
 pub mod memory;
+#[cfg(all(test, feature = "model"))]
+mod model;
 pub mod object;
 pub mod platform;
 pub mod pool;

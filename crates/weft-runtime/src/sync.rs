@@ -1,16 +1,21 @@
 //! The synchronisation primitives, in one place so that a model checker can replace them.
 
+#[cfg(not(feature = "model"))]
+use std as implementation;
 use std::sync::PoisonError;
-pub use std::sync::{MutexGuard, atomic};
-pub use std::{thread, thread_local};
+
+pub use implementation::sync::{MutexGuard, atomic};
+pub use implementation::{thread, thread_local};
+#[cfg(feature = "model")]
+use shuttle as implementation;
 
 /// A mutex that stays usable after a panic, which the entry points turn into an error code.
 #[derive(Debug, Default)]
-pub struct Mutex<T>(std::sync::Mutex<T>);
+pub struct Mutex<T>(implementation::sync::Mutex<T>);
 
 impl<T> Mutex<T> {
     pub const fn new(value: T) -> Self {
-        Self(std::sync::Mutex::new(value))
+        Self(implementation::sync::Mutex::new(value))
     }
 
     pub fn lock(&self) -> MutexGuard<'_, T> {
@@ -31,6 +36,9 @@ impl<T> Mutex<T> {
 /// After the first microseconds it yields between polls, in case the awaited thread needs this core.
 pub fn spin_until(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
     const WITHOUT_YIELDING: u64 = 4_000;
+    if cfg!(feature = "model") {
+        return done();
+    }
     let mut start = None;
     loop {
         for _ in 0..16 {
@@ -47,4 +55,15 @@ pub fn spin_until(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
             thread::yield_now();
         }
     }
+}
+
+/// Runs `scenario` under many schedules: uniformly random ones, and ones with a few preemptions at random points.
+#[cfg(feature = "model")]
+pub fn explore(scenario: impl Fn() + Clone + Send + Sync + 'static) {
+    use shuttle::scheduler::{PctScheduler, RandomScheduler};
+    let schedules = crate::settings::parsed("WEFT_MODEL_SCHEDULES", "a number", |_| true).unwrap_or(1000);
+    let mut config = shuttle::Config::new();
+    (config.stack_size, config.silence_warnings) = (1 << 20, true);
+    shuttle::Runner::new(RandomScheduler::new_from_seed(1, schedules), config.clone()).run(scenario.clone());
+    shuttle::Runner::new(PctScheduler::new_from_seed(1, 4, schedules), config).run(scenario);
 }

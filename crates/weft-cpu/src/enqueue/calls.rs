@@ -85,13 +85,13 @@ impl<'a> Parent<'a> {
     /// # Safety
     /// The operands are what `operation` says.
     unsafe fn perform(&self, operation: Operation, first: u64, second: u64) -> i64 {
-        let block = || self.family.executable.kernel(first as u32);
+        let block = || self.family.shared.executable.kernel(first as u32);
         match operation {
             Operation::Enqueue => {
                 // SAFETY: the caller's promise.
                 let outcome = unsafe { self.enqueue(&*std::ptr::with_exposed_provenance(first as usize)) };
                 // The specification gives the cause only to programs that were built with `-g`.
-                outcome.map_or_else(|why| if self.family.explains { why as i64 } else { FAILURE }, |()| 0)
+                outcome.map_or_else(|why| if self.family.shared.explains { why as i64 } else { FAILURE }, |()| 0)
             }
             Operation::SubGroupSize => sub_group_size(block()).into(),
             Operation::SubGroupCount => {
@@ -100,13 +100,11 @@ impl<'a> Parent<'a> {
                 let items = range.resolve(block()).map_or(0, |range| range.local_size.iter().product::<u64>());
                 items.div_ceil(sub_group_size(block()).into()) as i64
             }
-            Operation::CreateUserEvent => {
-                let graph = &mut self.family.state.lock().graph;
+            Operation::CreateUserEvent => self.family.with_graph(|graph| {
                 let event = graph.has_room_for_event().then(|| graph.add_user_event());
                 event.map_or(NULL_EVENT, |event| graph.hand_out(event)) as i64
-            }
-            _ => {
-                let graph = &mut self.family.state.lock().graph;
+            }),
+            _ => self.family.with_graph(|graph| {
                 let Some(event) = graph.find(first) else { return 0 };
                 match operation {
                     Operation::Retain => graph.retain(event),
@@ -117,7 +115,7 @@ impl<'a> Parent<'a> {
                     _ => {}
                 }
                 1
-            }
+            }),
         }
     }
 
@@ -142,21 +140,22 @@ impl<'a> Parent<'a> {
         let child = range.map(|range| Child::new(self, request.block as u32, range, literal, local_sizes));
         let command = Command { queue, child: child.transpose()?.map(Box::new) };
 
-        let graph = &mut self.family.state.lock().graph;
-        let wait_list: Option<SmallVec<[Id; 4]>> = wait_list.iter().map(|&handle| graph.find(handle)).collect();
-        let wait_list = wait_list.ok_or(Refusal::WaitList)?;
-        if !request.event.is_null() && !graph.has_room_for_event() {
-            return Err(Refusal::NoEvent);
-        }
-        if !queues[queue].take() {
-            return Err(Refusal::QueueFull);
-        }
-        let id = graph.add_command(self.id, command, &wait_list);
-        if !request.event.is_null() {
-            // SAFETY: the caller's promise. It may point into the wait list, which has been read by now.
-            unsafe { request.event.write(graph.hand_out(id)) };
-        }
-        Ok(())
+        self.family.with_graph(|graph| {
+            let wait_list: Option<SmallVec<[Id; 4]>> = wait_list.iter().map(|&handle| graph.find(handle)).collect();
+            let wait_list = wait_list.ok_or(Refusal::WaitList)?;
+            if !request.event.is_null() && !graph.has_room_for_event() {
+                return Err(Refusal::NoEvent);
+            }
+            if !queues[queue].take() {
+                return Err(Refusal::QueueFull);
+            }
+            let id = graph.add_command(self.id, command, &wait_list);
+            if !request.event.is_null() {
+                // SAFETY: the caller's promise. It may point into the wait list, which has been read by now.
+                unsafe { request.event.write(graph.hand_out(id)) };
+            }
+            Ok(())
+        })
     }
 }
 

@@ -5,11 +5,14 @@ use weft_abi::program::KernelInfo;
 use weft_abi::target::{CPU_MAX_GROUP_SIZE, CPU_SUB_GROUP_SIZE};
 use weft_runtime::Result;
 use weft_runtime::settings::settings;
+use weft_runtime::clock::now;
 use weft_runtime::trace::SpanId;
 use weft_sanitizer::ArgumentMemory;
 
-use super::Family;
 use super::calls::{Parent, Refusal};
+use super::crew::Job;
+use super::graph::Id;
+use super::{Family, Heritage};
 use crate::info::LOCAL_MEMORY;
 use crate::launch::run_groups;
 
@@ -68,8 +71,8 @@ pub fn sub_group_size(block: &KernelInfo) -> u32 {
 }
 
 pub struct Child {
-    pub block: u32,
-    pub parent_span: Option<SpanId>,
+    block: u32,
+    parent_span: Option<SpanId>,
     range: Range,
     /// Padding, the argument block at `args`, more padding and the copy of the block literal.
     bytes: Vec<u8>,
@@ -86,7 +89,7 @@ impl Child {
         literal: &[u8],
         local_sizes: &[u64],
     ) -> Result<Self, Refusal> {
-        let info = parent.family.executable.kernel(block);
+        let info = parent.family.shared.executable.kernel(block);
         let range = range.resolve(info)?;
         let asked = literal.get(4..8).and_then(|word| word.try_into().ok()).map_or(0, u32::from_ne_bytes);
         let literal_align = (asked as usize).max(size_of::<u64>());
@@ -123,16 +126,26 @@ impl Child {
         let local_sizes = local_sizes.map(|(index, &size)| ArgumentMemory { index, size, released: false }).collect();
         Ok(Self { block, parent_span: parent.span, range, bytes, args, local_sizes })
     }
+}
 
-    /// `own` is what this child's own children know it by.
-    pub fn run(&self, family: &Family, own: &Parent) -> Result<()> {
+impl Job for Box<Child> {
+    type Shared = Heritage;
+
+    fn run(self, family: &Family, id: Id) -> Result<()> {
         if self.range.global_size.contains(&0) {
             return Ok(());
         }
-        let environment = Environment { parent: own.address(), ..family.environment };
+        let Heritage { executable, environment, .. } = &family.shared;
+        let traced = self.parent_span.and_then(|parent| Some((SpanId::next()?, parent, now())));
+        let own = Parent::new(family, id, traced.map(|(span, ..)| span));
+        let environment = Environment { parent: own.address(), ..*environment };
         let record = CpuLaunch { range: self.range, environment, args: self.bytes[self.args..].as_ptr() };
-        let kernel = family.executable.code(self.block)?.downcast();
+        let (kernel, info) = (executable.code(self.block)?.downcast(), executable.kernel(self.block));
         // SAFETY: the arguments were laid out for this block, and the root's launch keeps all that they can name.
-        unsafe { run_groups(kernel, family.executable.kernel(self.block), &record, &self.local_sizes, family.team) }
+        let outcome = unsafe { run_groups(kernel, info, &record, &self.local_sizes, family.team) };
+        if let Some((span, parent, start)) = traced {
+            span.record_child(parent, &info.name, start, now());
+        }
+        outcome
     }
 }

@@ -1,5 +1,6 @@
 //! The commands and events of one family. Nothing here recurses, so a nest of any depth takes constant stack.
 
+use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -9,21 +10,20 @@ use weft_runtime::clock::now;
 use weft_runtime::{Error, Result, ensure};
 
 use super::Room;
-use super::child::Child;
 use crate::info::MAX_DEVICE_EVENTS;
 
 /// A place in the graph. Places are reused.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Id(u32);
 
-const ROOT: Id = Id(0);
+pub const ROOT: Id = Id(0);
 
 /// What a kernel puts into a queue.
-pub struct Command {
+pub struct Command<J> {
     /// An index of the family's queues.
     pub queue: usize,
     /// `None` for a marker.
-    pub child: Option<Box<Child>>,
+    pub child: Option<J>,
 }
 
 /// A launch, a marker or a user event.
@@ -37,7 +37,6 @@ struct Node {
     status: Option<i32>,
     is_user_event: bool,
     parent: Option<Id>,
-    command: Option<Command>,
     /// What it waits for before it can start.
     blockers: u32,
     /// Its own work, and the children that have not ended.
@@ -54,20 +53,26 @@ struct Node {
     capture: Option<usize>,
 }
 
-pub struct Graph {
+pub struct Graph<J> {
     nodes: Vec<Node>,
+    /// For each node, its command until that is taken to be run.
+    commands: Vec<Option<Command<J>>>,
     free: Vec<Id>,
-    ready: Vec<Id>,
+    /// Mostly a stack, so that a recursion is walked depth first and few launches are pending at once.
+    ready: VecDeque<Id>,
+    taken: u64,
     /// The nodes that kernels hold references to.
     events: u32,
     error: Option<Error>,
 }
 
-impl Graph {
-    pub fn with_root() -> (Self, Id) {
+impl<J> Graph<J> {
+    /// A graph of only the running [`ROOT`].
+    pub fn new() -> Self {
         // The graph's own reference keeps the root's status.
         let root = Node { open: 1, references: 1, ..Node::default() };
-        (Self { nodes: vec![root], free: Vec::new(), ready: Vec::new(), events: 0, error: None }, ROOT)
+        let (nodes, commands) = (vec![root], vec![None]);
+        Self { nodes, commands, free: Vec::new(), ready: VecDeque::new(), taken: 0, events: 0, error: None }
     }
 
     fn node(&mut self, id: Id) -> &mut Node {
@@ -77,6 +82,7 @@ impl Graph {
     fn insert(&mut self, node: Node) -> Id {
         let id = self.free.pop().unwrap_or_else(|| {
             self.nodes.push(Node::default());
+            self.commands.push(None);
             Id(self.nodes.len() as u32 - 1)
         });
         let place = self.node(id);
@@ -128,8 +134,9 @@ impl Graph {
         }
     }
 
-    pub fn add_command(&mut self, parent: Id, command: Command, wait_list: &[Id]) -> Id {
-        let id = self.insert(Node { parent: Some(parent), command: Some(command), blockers: 1, ..Node::default() });
+    pub fn add_command(&mut self, parent: Id, command: Command<J>, wait_list: &[Id]) -> Id {
+        let id = self.insert(Node { parent: Some(parent), blockers: 1, ..Node::default() });
+        self.commands[id.0 as usize] = Some(command);
         self.node(parent).open += 1;
         self.node(parent).held.push(id);
         for &earlier in wait_list {
@@ -159,9 +166,9 @@ impl Graph {
     }
 
     /// A child to run. Markers, and children whose wait list failed, are ended on the way.
-    pub fn next(&mut self, queues: &[Arc<Room>]) -> Option<(Id, Box<Child>)> {
-        while let Some(id) = self.ready.pop() {
-            let command = self.node(id).command.take().expect("a command becomes ready once");
+    pub fn next(&mut self, queues: &[Arc<Room>]) -> Option<(Id, J)> {
+        while let Some(id) = self.take_ready() {
+            let command = self.commands[id.0 as usize].take().expect("a command becomes ready once");
             queues[command.queue].give_back();
             match command.child.filter(|_| self.node(id).failure == CL_COMPLETE) {
                 Some(child) => return Some((id, child)),
@@ -169,6 +176,12 @@ impl Graph {
             }
         }
         None
+    }
+
+    fn take_ready(&mut self) -> Option<Id> {
+        // Now and then the oldest, or a launch that enqueues itself until a sibling has run would do so for ever.
+        self.taken += 1;
+        if self.taken >= 1024 && self.taken.is_power_of_two() { self.ready.pop_front() } else { self.ready.pop_back() }
     }
 
     /// Notes that a launch's own work-items have ended, and lets its children go.
@@ -188,7 +201,7 @@ impl Graph {
 
     /// How the family ended, once nothing is ready or running.
     pub fn outcome(&mut self, queues: &[Arc<Room>]) -> Result<()> {
-        let stuck = self.nodes.iter_mut().filter_map(|node| node.command.take());
+        let stuck = self.commands.iter_mut().filter_map(Option::take);
         let stuck = stuck.inspect(|command| queues[command.queue].give_back()).count();
         self.error.take().map_or(Ok(()), Err)?;
         ensure!(stuck == 0, CL_OUT_OF_RESOURCES, "{stuck} commands on the device wait for events that nothing can end");
@@ -208,7 +221,7 @@ impl Graph {
     fn unblock(&mut self, id: Id) {
         self.node(id).blockers -= 1;
         if self.node(id).blockers == 0 {
-            self.ready.push(id);
+            self.ready.push_back(id);
         }
     }
 

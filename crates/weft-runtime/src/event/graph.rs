@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::callbacks::call_all;
 use super::{Callback, Event};
 use crate::cl::*;
 use crate::error::guarded;
@@ -79,10 +80,9 @@ impl Event {
             return self.end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, draining);
         }
         self.status.store(CL_RUNNING, Ordering::Release);
-        let mut due: Vec<_> = state.callbacks.extract_if(.., |(trigger, _)| *trigger >= CL_RUNNING).collect();
+        let due: Vec<_> = state.callbacks.extract_if(.., |(trigger, _)| *trigger >= CL_RUNNING).collect();
         drop(state);
-        due.sort_by_key(|(trigger, _)| -trigger);
-        due.into_iter().for_each(|(trigger, callback)| callback(self, trigger));
+        call_all(self, CL_RUNNING, due);
 
         self.mark_start();
         let execution = Execution { event: self, queue };
@@ -145,18 +145,15 @@ impl Event {
         let mut state = self.state.lock();
         self.status.store(status, Ordering::Release);
         let (dependents, sleepers) = (take(&mut state.dependents), take(&mut state.sleepers));
-        let mut callbacks = take(&mut state.callbacks);
+        let callbacks = take(&mut state.callbacks);
         drop(state);
         if let Some(queue) = self.queue() {
             queue.retire(self);
         }
         // A callback may take long, or wait for the very commands that this thread would run next.
         release(dependents, status, draining.filter(|_| callbacks.is_empty()));
-        callbacks.sort_by_key(|(trigger, _)| -trigger);
         sleepers.iter().for_each(Thread::unpark);
-        for (trigger, callback) in callbacks {
-            callback(self, if status < CL_COMPLETE { status } else { trigger });
-        }
+        call_all(self, status, callbacks);
     }
 }
 

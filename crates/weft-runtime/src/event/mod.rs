@@ -4,6 +4,7 @@
 //! and whoever takes it from there runs it. It then counts its *holds*, and ends when the last is released. No step
 //! calls the next command's, so a chain of any length takes constant stack.
 
+mod callbacks;
 mod graph;
 mod times;
 
@@ -151,7 +152,7 @@ impl Event {
         let status = self.status();
         if status <= trigger {
             drop(state);
-            callback(self, if status < CL_COMPLETE { status } else { trigger });
+            callbacks::call_all(self, status, vec![(trigger, callback)]);
         } else {
             state.callbacks.push((trigger, callback));
             drop(state);

@@ -2,22 +2,23 @@
 
 use std::io;
 use std::mem::zeroed;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::sync::{Once, OnceLock};
 
+use super::worker::Pool;
 use crate::settings::settings;
 use crate::sync::thread;
 
 /// As much as a main thread usually has, since workers run the application's callbacks and native kernels.
 const STACK_SIZE: usize = 8 << 20;
 
-pub struct Processors {
-    pub count: usize,
+struct Processors {
+    count: usize,
     mask: Option<libc::cpu_set_t>,
 }
 
 /// The processors of the thread that first used Weft.
-pub fn processors() -> &'static Processors {
+fn processors() -> &'static Processors {
     static PROCESSORS: OnceLock<Processors> = OnceLock::new();
     PROCESSORS.get_or_init(|| {
         let count = settings().threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -28,6 +29,24 @@ pub fn processors() -> &'static Processors {
         };
         Processors { count, mask }
     })
+}
+
+pub fn processor_count() -> usize {
+    processors().count
+}
+
+/// This process's pool. A forked child leaks its parent's, whose locks may be held for ever.
+pub fn pool() -> &'static Pool {
+    static POOL: AtomicPtr<(u32, Pool)> = AtomicPtr::new(std::ptr::null_mut());
+    loop {
+        let current = POOL.load(Ordering::Acquire);
+        // SAFETY: a pool is never freed.
+        if let Some((_, pool)) = unsafe { current.as_ref() }.filter(|(born, _)| *born == generation()) {
+            return pool;
+        }
+        let fresh = Box::leak(Box::new((generation(), Pool::new(processor_count()))));
+        let _ = POOL.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire);
+    }
 }
 
 /// A number that changes in the child of a `fork`, where the parent's threads no longer exist.

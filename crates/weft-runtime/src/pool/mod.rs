@@ -3,6 +3,7 @@
 //! Workers start on first use, poll briefly when they run out of work, and then sleep. They take [`Task`]s from one
 //! list, and help with the loops of [`Team::for_each`]. A forked child starts a new pool.
 
+#[cfg_attr(feature = "model", path = "model_host.rs")]
 mod host;
 mod parallel;
 mod timer;
@@ -11,7 +12,6 @@ mod worker;
 use std::sync::{Arc, Weak};
 
 pub use host::{generation, spawn};
-use worker::Pool;
 
 /// Work that a worker takes on.
 pub trait Task: Send + Sync {
@@ -31,7 +31,7 @@ pub struct Team {
 impl Team {
     /// As many workers as the affinity mask and the cgroup allow, or `WEFT_THREADS`.
     pub fn all() -> Self {
-        Self { first: 0, size: host::processors().count }
+        Self { first: 0, size: host::processor_count() }
     }
 
     pub fn size(self) -> usize {
@@ -44,22 +44,22 @@ impl Team {
         Self { first: self.first + skip, size }
     }
 
-    fn members(self) -> std::ops::Range<usize> {
+    pub(crate) fn members(self) -> std::ops::Range<usize> {
         self.first..self.first + self.size
     }
 
     /// Has a worker run `task`, unless it is gone by then.
     pub fn post(self, task: Weak<dyn Task>) {
-        Pool::get().post(self, task);
+        host::pool().post(self, task);
     }
 }
 
 /// Calls [`Task::remind`] within about a third of a millisecond. While the host is active, it costs no system call.
 pub fn remind_later(task: Weak<dyn Task>) {
-    Pool::get().timer.add(task);
+    host::pool().timer.add(task);
 }
 
 /// Runs `wait`, which sleeps until another thread acts. If the caller is a worker, others stand in for it.
 pub fn blocking<T>(wait: impl FnOnce() -> T) -> T {
-    Pool::get().blocking(wait)
+    host::pool().blocking(wait)
 }

@@ -10,8 +10,8 @@ use std::ptr::null_mut;
 
 use smallvec::SmallVec;
 
-use super::Team;
 use super::worker::{Pool, current_worker};
+use super::{Team, host};
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sync::{spin_until, thread};
@@ -58,7 +58,7 @@ impl Team {
     }
 
     fn lead(self, count: usize, grain: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-        let pool = Pool::get();
+        let pool = host::pool();
         let grains = count.div_ceil(grain);
         let threads = self.size.min(grains);
         let bound = |share: usize| share * (grains / threads) + share.min(grains % threads);

@@ -10,7 +10,7 @@ use std::sync::Weak;
 
 use super::parallel::Loop;
 use super::timer::Timer;
-use super::{Task, Team, generation, spawn};
+use super::{Task, Team, spawn};
 use crate::error::guarded;
 use crate::sync::atomic::Ordering::SeqCst;
 use crate::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
@@ -56,33 +56,16 @@ pub struct Pool {
     pending: AtomicUsize,
     /// Pool threads that are inside a blocking call of the application's.
     blocked: AtomicUsize,
-    generation: u32,
 }
 
 impl Pool {
-    /// This process's pool. A forked child leaks its parent's, whose locks may be held for ever.
-    pub fn get() -> &'static Self {
-        use std::sync::atomic::{AtomicPtr, Ordering};
-        static POOL: AtomicPtr<Pool> = AtomicPtr::new(null_mut());
-        loop {
-            let current = POOL.load(Ordering::Acquire);
-            // SAFETY: a pool is never freed.
-            if let Some(pool) = unsafe { current.as_ref() }.filter(|pool| pool.generation == generation()) {
-                return pool;
-            }
-            let fresh = Box::leak(Box::new(Self::new(Team::all().size())));
-            let _ = POOL.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire);
-        }
-    }
-
-    fn new(size: usize) -> Self {
+    pub fn new(size: usize) -> Self {
         Self {
             workers: (0..size).map(|_| Worker::default()).collect(),
             timer: Timer::default(),
             tasks: Mutex::default(),
             pending: AtomicUsize::new(0),
             blocked: AtomicUsize::new(0),
-            generation: generation(),
         }
     }
 

@@ -1,1 +1,9 @@
 //! Platforms, devices, contexts, queues and events, and the driver as a guest in its host.
+
+mod device_enqueue;
+mod devices;
+mod events;
+mod guest;
+mod queues;
+mod scale;
+mod support;

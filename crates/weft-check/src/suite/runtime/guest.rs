@@ -1,0 +1,285 @@
+//! Weft leaves its host's process as it found it, and survives what hosts do.
+
+use std::arch::asm;
+use std::sync::Mutex;
+use std::{fs, mem};
+
+use super::support::*;
+use crate::prelude::*;
+
+tests! {
+    Host: ignores_and_keeps_the_floating_point_mode, workers_sleep_when_idle, huge_private_arrays_are_an_error;
+    Kernel: divides_by_zero_without_a_trap, large_private_arrays_need_no_stack;
+    Process: leaves_signals_alone, exits_with_work_in_flight, works_in_an_exit_handler, works_after_a_fork,
+        keeps_to_the_affinity_mask, a_failed_allocation_is_an_error;
+}
+
+fn open_weft() -> Cl {
+    let cl = open();
+    cl.require_weft();
+    cl
+}
+
+fn count_to(cl: &Cl, (kernel, count): &(Kernel, Buffer<i32>), size: usize) {
+    cl.write(count, &[0]);
+    let event = cl.queue.launch(kernel, size, &[]);
+    // Polling makes a worker run it.
+    until(|| event.status() == CL_COMPLETE);
+    assert_eq!(cl.read(count), [size as i32]);
+}
+
+/// A file of `/proc` for each of Weft's threads.
+fn of_own_threads(file: &str) -> Vec<String> {
+    let tasks = fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
+    let own = tasks.filter(|task| {
+        fs::read_to_string(task.join("comm")).is_ok_and(|name| ["weft-worker", "weft-timer"].contains(&name.trim_end()))
+    });
+    let texts: Vec<_> = own.map(|task| fs::read_to_string(task.join(file)).unwrap()).collect();
+    assert!(!texts.is_empty());
+    texts
+}
+
+fn field<'a>(status: &'a str, name: &str) -> &'a str {
+    status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim()
+}
+
+fn leaves_signals_alone() {
+    // The C library keeps 32 and 33 for its own threads.
+    let handlers = || {
+        let handler = |signal| {
+            // SAFETY: a null action only reads the current one.
+            unsafe {
+                let mut action: libc::sigaction = mem::zeroed();
+                libc::sigaction(signal, null(), &mut action);
+                action.sa_sigaction
+            }
+        };
+        let mask = field(&fs::read_to_string("/proc/thread-self/status").unwrap(), "SigBlk:").to_owned();
+        ((1..32).chain(34..65).map(handler).collect::<Vec<_>>(), mask)
+    };
+    // Loading the other platforms beside Weft would prove nothing about it.
+    if role().is_none() {
+        open_weft().require_cpu();
+        if Platform::all().unwrap().len() > 1 {
+            skip("needs Weft as the only platform");
+        }
+        return assert!(rerun("alone").status().unwrap().success());
+    }
+    let before = handlers();
+    let cl = open();
+    count_to(&cl, &counter(&cl), 100_000);
+    assert_eq!(handlers(), before);
+    for status in of_own_threads("status") {
+        let blocked = u64::from_str_radix(field(&status, "SigBlk:"), 16).unwrap();
+        assert!([libc::SIGINT, libc::SIGCHLD, libc::SIGALRM].iter().all(|signal| blocked >> (signal - 1) & 1 == 1));
+    }
+}
+
+fn ignores_and_keeps_the_floating_point_mode(cl: &Cl) {
+    /// Flush to zero, denormals are zero, round towards zero.
+    const ODD_MODE: u32 = 0xffc0;
+    fn swap_mode(mode: u32) -> u32 {
+        let mut old = 0u32;
+        // SAFETY: between the two swaps below, this thread only calls the driver.
+        unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &mode) };
+        old
+    }
+    cl.require_weft();
+    let kernel = cl.kernel(
+        "kernel void mix_up(global float2 *out, float tiny, float one) {
+            out[get_global_id(0)] = (float2)(tiny * 0.5f, one + 0x1.8p-24f);
+        }",
+    );
+    let out = cl.zeroed::<[f32; 2]>(100_000);
+    kernel.set_args(&[&out, &f32::from_bits(6), &1f32]);
+    for size in [1, out.length()] {
+        let usual = swap_mode(ODD_MODE);
+        cl.queue.launch(&kernel, size, &[]).wait();
+        // The low bits are the exceptions that have occurred.
+        assert_eq!(swap_mode(usual) & !0x3f, ODD_MODE);
+        assert_each(&cl.read(&out)[..size], |_| [f32::from_bits(3), 1f32.next_up()]);
+    }
+}
+
+fn divides_by_zero_without_a_trap(cl: &Cl) {
+    let kernel = cl.kernel(
+        "kernel void divide(global long *out, global const int *a, global const int *b, int zero) {
+            size_t i = get_global_id(0);
+            out[2 * i] = a[i] / b[i] + (long)(a[i] % b[i]);
+            out[2 * i + 1] = (long)a[i] * (1l << 32) / b[i] + 7 / zero + (uint)a[i] % (uint)zero;
+        }",
+    );
+    let (a, b) = ([7, i32::MIN, 9].repeat(11), [0, -1, 2].repeat(11));
+    let out = cl.zeroed::<[i64; 2]>(a.len());
+    cl.run(&kernel, a.len(), &[&out, &cl.buffer(&a), &cl.buffer(&b), &0]);
+    assert!(cl.read(&out).iter().skip(2).step_by(3).all(|pair| pair[0] == 5));
+}
+
+fn private_array(cl: &Cl, length: u64) -> Kernel {
+    cl.kernel(&format!(
+        "kernel void walk(global uint *out, uint step) {{
+            uint array[{length}], id = get_global_id(0);
+            for (uint i = 0; i < {length}; i += step) array[i] = i + id;
+            out[id] = array[id % 8 * step];
+        }}"
+    ))
+}
+
+fn large_private_arrays_need_no_stack(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    let (kernel, out) = (private_array(cl, 1 << 20), cl.zeroed::<u32>(40));
+    kernel.set_args(&[&out, &100_000u32]);
+    let queue = &cl.queue;
+    on_small_stack(|| queue.launch(&kernel, Range::new([40]).local([20]), &[]).wait());
+    assert_each(&cl.read(&out), |id| (id % 8 * 100_000 + id) as u32);
+}
+
+fn huge_private_arrays_are_an_error(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    // The barrier keeps all 4,096 arrays of 1 GiB alive at once.
+    let kernel = cl.kernel(
+        "kernel void walk(global uint *out, uint i) {
+            uint array[1 << 28];
+            array[i] = array[2 * i] = get_local_id(0);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            *out = array[*out];
+        }",
+    );
+    let out = cl.zeroed::<u32>(1);
+    kernel.set_args(&[&out, &1u32]);
+    let launched = cl.queue.try_launch(&kernel, Range::new([4096]).local([4096]), &[]);
+    assert_eq!(
+        launched.map_or_else(|status| status, |_| status!(clFinish(cl.queue.raw()))),
+        Status(CL_OUT_OF_RESOURCES)
+    );
+    count_to(cl, &counter(cl), 10);
+}
+
+fn workers_sleep_when_idle(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    count_to(cl, &counter(cl), 100_000);
+    let activity = || {
+        let summary =
+            |status: &String| ["State:", "voluntary_ctxt_switches:"].map(|name| field(status, name).to_owned());
+        of_own_threads("status").iter().map(summary).collect::<Vec<_>>()
+    };
+    // Asleep, and not woken since the last look.
+    until(|| {
+        let before = activity();
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        before.iter().all(|[state, _]| state.starts_with('S')) && activity() == before
+    });
+}
+
+fn exits_with_work_in_flight() {
+    let cl = open_weft();
+    cl.require_cpu();
+    if role().is_none() {
+        return assert_eq!(rerun("leaver").status().unwrap().code(), Some(42));
+    }
+    let (kernel, flag) =
+        (cl.kernel("kernel void spin(volatile global int *flag) { while (!*flag) {} }"), cl.zeroed::<i32>(1));
+    kernel.set_args(&[&flag]);
+    let events = [(); 2].map(|()| cl.queue.launch(&kernel, Range::new([64]).local([1]), &[]));
+    until(|| events[0].status() == CL_RUNNING);
+    drop((events, kernel, flag, cl));
+    std::process::exit(42);
+}
+
+fn works_in_an_exit_handler() {
+    static LEFT: Mutex<Option<(Cl, (Kernel, Buffer<i32>))>> = Mutex::new(None);
+    extern "C" fn at_exit() {
+        let (cl, counter) = LEFT.lock().unwrap().take().unwrap();
+        for size in [1, 100_000] {
+            cl.queue.launch(&counter.0, size, &[]).wait();
+        }
+        println!("{:?}", cl.read(&counter.1));
+    }
+    if role().is_none() {
+        open_weft().require_cpu();
+        let output = rerun("leaver").output().unwrap();
+        return assert_eq!((output.status.code(), text_of(output.stdout)), (Some(0), "[100002]\n".into()));
+    }
+    // SAFETY: it takes no argument. Registered first, it runs after any handler of the driver's.
+    unsafe { libc::atexit(at_exit) };
+    let cl = open();
+    let counter = counter(&cl);
+    cl.queue.launch(&counter.0, 1, &[]).wait();
+    *LEFT.lock().unwrap() = Some((cl, counter));
+}
+
+fn in_child(work: impl FnOnce()) {
+    // SAFETY: the child uses only this thread's own objects, and ends without returning.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::_exit(std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err().into());
+        }
+        let mut status = -1;
+        libc::waitpid(child, &mut status, 0);
+        assert_eq!(status, 0, "the child's status");
+    }
+}
+
+fn works_after_a_fork() {
+    let cl = open_weft();
+    cl.require_cpu();
+    let old = counter(&cl);
+    count_to(&cl, &old, 100_000);
+    let (busy, gate) = (cl.context.queue(cl.device, 0), cl.context.user_event());
+    let pending = marker(&busy, &[&gate]);
+    in_child(|| {
+        count_to(&cl, &old, 100_000);
+        let fresh = Cl::new(cl.device);
+        let (kernel, count) = (fresh.kernel(&COUNT.replace("count", "unseen")), fresh.zeroed(1));
+        kernel.set_args(&[&count]);
+        count_to(&fresh, &(kernel, count), 50_000);
+        expect!(CL_OUT_OF_RESOURCES, clFinish(busy.raw()));
+        expect!(CL_OUT_OF_RESOURCES, clWaitForEvents(1, &pending.raw()));
+    });
+    gate.set(CL_COMPLETE);
+    pending.wait();
+    count_to(&cl, &old, 100_000);
+}
+
+fn keeps_to_the_affinity_mask() {
+    // SAFETY: the set is initialised, and as large as the call is told.
+    let processor = unsafe {
+        let (mut set, processor) = (mem::zeroed(), libc::sched_getcpu());
+        libc::CPU_SET(processor as usize, &mut set);
+        assert_eq!(libc::sched_setaffinity(0, size_of::<libc::cpu_set_t>(), &set), 0);
+        processor
+    };
+    let cl = open_weft();
+    cl.require_cpu();
+    if std::env::var_os("WEFT_THREADS").is_some() {
+        skip("WEFT_THREADS is set");
+    }
+    assert_eq!(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
+    count_to(&cl, &counter(&cl), 100_000);
+    for status in of_own_threads("status") {
+        assert_eq!(field(&status, "Cpus_allowed_list:"), processor.to_string());
+    }
+}
+
+fn a_failed_allocation_is_an_error() {
+    let cl = open_weft();
+    cl.require_cpu();
+    let (small, large, out) = (counter(&cl), private_array(&cl, 1 << 25), cl.zeroed::<u32>(1));
+    count_to(&cl, &small, 100_000);
+    large.set_args(&[&out, &1_000_000u32]);
+    let gate = cl.context.user_event();
+    let Ok(_launch) = cl.queue.try_launch(&large, 1, &[&gate]) else { skip("needs more memory") };
+    let room = (process_status("VmSize") << 10) + (100 << 20);
+    // SAFETY: the limits are read only during the call.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: room, rlim_max: room }) }, 0);
+    gate.set(CL_COMPLETE);
+    expect!(CL_OUT_OF_RESOURCES, clFinish(cl.queue.raw()));
+    let refusal =
+        try_create!(clCreateBuffer(cl.context.raw(), CL_MEM_ALLOC_HOST_PTR, 128 << 20, null_mut())).unwrap_err();
+    assert!([CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY].contains(&refusal.0), "{refusal}");
+    count_to(&cl, &small, 1000);
+}

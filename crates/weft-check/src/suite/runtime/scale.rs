@@ -1,0 +1,106 @@
+//! Many threads, many commands and long chains.
+
+use std::sync::{Arc, Barrier};
+
+use super::support::*;
+use crate::prelude::*;
+
+tests! {
+    Host: a_long_chain_takes_little_stack, a_long_chain_fails_whole, a_long_chain_of_callbacks_takes_little_stack,
+        resources_stay_flat_over_many_launches, threads_share_one_queue;
+    Process: sixteen_threads_start_at_once;
+}
+
+const CHAIN: usize = 100_000;
+
+/// Markers on two queues, each waiting for the one before, and the first for a user event that then gets `status`.
+fn end_of_chain(cl: &Cl, status: cl_int) -> cl_int {
+    cl.require_weft();
+    let queues = [OUT_OF_ORDER, 0].map(|properties| cl.context.queue(cl.device, properties));
+    let gate = cl.context.user_event();
+    let last = (0..CHAIN).fold(marker(&queues[0], &[&gate]), |last, link| marker(&queues[link / 10 % 2], &[&last]));
+    on_small_stack(|| {
+        gate.set(status);
+        queues.iter().for_each(Queue::finish);
+    });
+    last.status()
+}
+
+fn a_long_chain_takes_little_stack(cl: &Cl) {
+    assert_eq!(end_of_chain(cl, CL_COMPLETE), CL_COMPLETE);
+}
+
+fn a_long_chain_fails_whole(cl: &Cl) {
+    assert!(end_of_chain(cl, -1) < 0);
+}
+
+fn a_long_chain_of_callbacks_takes_little_stack(cl: &Cl) {
+    cl.require_weft();
+    let events: Vec<_> = (0..CHAIN).map(|_| Arc::new(cl.context.user_event())).collect();
+    for pair in events.windows(2) {
+        let next = pair[1].clone();
+        on_status(&pair[0], CL_COMPLETE, move |status| next.set(status));
+    }
+    on_small_stack(|| events[0].set(CL_COMPLETE));
+    assert_eq!(events[CHAIN - 1].status(), CL_COMPLETE);
+}
+
+fn resources_stay_flat_over_many_launches(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    let (kernel, count) = counter(cl);
+    let launch = |thousands| {
+        for _ in 0..thousands {
+            (0..1000).for_each(|_| drop(cl.queue.launch(&kernel, 1, &[])));
+            cl.queue.finish();
+        }
+        [
+            process_status("RssAnon"),
+            process_status("Threads"),
+            std::fs::read_dir("/proc/self/fd").unwrap().count() as u64,
+        ]
+    };
+    cl.queue.launch(&kernel, 100_000, &[]);
+    let (before, after) = (launch(50), launch(1000));
+    // A leak of four bytes for each launch would show. A specialised kernel may come with a thread and a compiler.
+    let slack = [3000, cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS) as u64 + 2, 4];
+    assert!((0..3).all(|kind| after[kind] <= before[kind] + slack[kind]), "{before:?} became {after:?}");
+    assert_eq!(cl.read(&count), [1_150_000]);
+}
+
+fn threads_share_one_queue(cl: &Cl) {
+    let (kernel, count) = counter(cl);
+    for properties in [0, OUT_OF_ORDER] {
+        let queue = cl.context.queue(cl.device, properties);
+        process::in_parallel(&[(); 16], 16, |()| {
+            for round in 0..100 {
+                let event = queue.launch(&kernel, 50, &[]);
+                match round % 10 {
+                    0 => queue.finish(),
+                    3 => event.wait(),
+                    5 => drop(barrier(&queue, &[&event])),
+                    7 => call!(clFlush(queue.raw())),
+                    _ => {}
+                }
+            }
+        });
+        queue.finish();
+    }
+    assert_eq!(cl.read(&count), [2 * 16 * 100 * 50]);
+}
+
+fn sixteen_threads_start_at_once() {
+    let start = Barrier::new(16);
+    let work = |thread: i32| {
+        start.wait();
+        let cl = open();
+        let kernel = cl.kernel("kernel void add(global int *data, int k) { data[get_global_id(0)] += k; }");
+        for round in 1..=20 {
+            let values = vec![round; 1 << (round % 16)];
+            let data = cl.buffer(&values);
+            cl.run(&kernel, values.len(), &[&data, &thread]);
+            assert_each(&cl.read(&data), |_| round + thread);
+        }
+    };
+    std::thread::scope(|scope| (0..16).for_each(|thread| drop(scope.spawn(move || work(thread)))));
+}
