@@ -116,6 +116,7 @@ test_all() {
   export OCL_ICD_VENDORS=$dist/etc/OpenCL/vendors/
   unset OCL_ICD_FILENAMES
   cargo test --release --no-fail-fast
+  cargo test -p weft-runtime -p weft-cpu --features weft-cpu/model --lib model::
   pytest
 }
 

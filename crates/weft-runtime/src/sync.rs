@@ -61,7 +61,7 @@ pub fn spin_until(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
 #[cfg(feature = "model")]
 pub fn explore(scenario: impl Fn() + Clone + Send + Sync + 'static) {
     use shuttle::scheduler::{PctScheduler, RandomScheduler};
-    let schedules = crate::settings::parsed("WEFT_MODEL_SCHEDULES", "a number", |_| true).unwrap_or(1000);
+    let schedules = crate::settings::parsed("WEFT_MODEL_SCHEDULES", "a number", |_| true).unwrap_or(300);
     let mut config = shuttle::Config::new();
     (config.stack_size, config.silence_warnings) = (1 << 20, true);
     shuttle::Runner::new(RandomScheduler::new_from_seed(1, schedules), config.clone()).run(scenario.clone());

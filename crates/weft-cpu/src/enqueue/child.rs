@@ -4,8 +4,8 @@ use weft_abi::launch::{CpuLaunch, Environment, LOCAL_ALIGN, Range};
 use weft_abi::program::KernelInfo;
 use weft_abi::target::{CPU_MAX_GROUP_SIZE, CPU_SUB_GROUP_SIZE};
 use weft_runtime::Result;
-use weft_runtime::settings::settings;
 use weft_runtime::clock::now;
+use weft_runtime::settings::settings;
 use weft_runtime::trace::SpanId;
 use weft_sanitizer::ArgumentMemory;
 

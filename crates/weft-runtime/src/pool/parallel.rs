@@ -18,7 +18,7 @@ use crate::sync::{spin_until, thread};
 
 /// How long the leader polls for the last helper, in nanoseconds.
 const SPIN: u64 = 500_000;
-/// Waking costs a system call, so each thread wakes only this many, who do the same.
+/// Waking costs a system call, so a thread wakes only this many before each bite, and they do the same.
 const WAKE_EACH: usize = 2;
 
 /// In grains.
@@ -74,7 +74,7 @@ impl Team {
             shares: &shares,
             first: self.first,
             leader_share: own.unwrap_or(0),
-            next_to_wake: AtomicUsize::new(0),
+            next_to_wake: AtomicUsize::new(threads),
             open_offers: AtomicUsize::new(threads),
             panicked: AtomicBool::new(false),
             leader: thread::current(),
@@ -86,6 +86,8 @@ impl Team {
         };
         let helpers = || (0..threads).filter(|&share| share != job.leader_share);
         let offered = helpers().filter(|&share| exchange(share, null_mut(), offer)).count();
+        // Only now, or an early helper could wake a worker that finds no offer yet and sleeps again.
+        job.next_to_wake.store(0, SeqCst);
         job.take_part(pool, job.leader_share);
         let withdrawn = helpers().filter(|&share| exchange(share, offer, null_mut())).count();
         job.open_offers.fetch_sub(threads - offered + withdrawn, AcqRel);
@@ -117,9 +119,9 @@ impl Loop<'_> {
     fn take_part(&self, pool: &'static Pool, own: usize) {
         let threads = self.shares.len();
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            self.wake_others(pool);
             for share in (own..threads).chain(0..own) {
                 while let Some(grains) = self.take(&self.shares[share]) {
+                    self.wake_others(pool);
                     (self.work)(grains.start * self.grain..self.count.min(grains.end.saturating_mul(self.grain)));
                 }
             }
@@ -133,7 +135,7 @@ impl Loop<'_> {
         let threads = self.shares.len();
         let mut woken = 0;
         while woken < WAKE_EACH && self.next_to_wake.load(Relaxed) < threads {
-            let share = self.next_to_wake.fetch_add(1, Relaxed);
+            let share = self.next_to_wake.fetch_add(1, SeqCst);
             if share < threads && share != self.leader_share && pool.wake(self.first + share) {
                 woken += 1;
             }
