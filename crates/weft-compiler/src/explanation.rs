@@ -10,7 +10,7 @@ pub fn of(tile: Tile, remarks: Vec<weft_simd::Remark>) -> Explanation {
             weft_simd::RemarkKind::Gather => RemarkKind::Gather,
             weft_simd::RemarkKind::Scatter => RemarkKind::Scatter,
             weft_simd::RemarkKind::DivergentLoop => RemarkKind::DivergentLoop,
-            weft_simd::RemarkKind::SerialCall(_) => RemarkKind::ScalarCall,
+            weft_simd::RemarkKind::SerialCall => RemarkKind::ScalarCall,
             weft_simd::RemarkKind::SerialAccess => RemarkKind::ScalarAccess,
         },
     };

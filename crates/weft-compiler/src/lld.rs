@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 use std::sync::{Mutex, PoisonError};
 
 use crate::shim::{CommandLine, Sink};
@@ -19,7 +19,8 @@ static LLD: Mutex<()> = Mutex::new(());
 
 /// Makes a shared object of one x86-64 object file. Undefined symbols are left to the dynamic loader.
 pub fn link_shared(object: &[u8]) -> Result<Vec<u8>> {
-    let input = in_memory(object).map_err(|error| Error::Internal(format!("cannot hand code to lld: {error}")))?;
+    let failed = |error: io::Error| Error::Internal(format!("cannot exchange code with lld: {error}"));
+    let (input, mut linked) = (in_memory(object).map_err(failed)?, in_memory(&[]).map_err(failed)?);
     let path = format!("/proc/self/fd/{}", input.as_raw_fd());
     // Few segments make for few system calls in `dlopen`.
     let layout = ["--no-rosegment", "-znorelro", "-znoexecstack", "--hash-style=gnu", "--eh-frame-hdr"];
@@ -29,11 +30,26 @@ pub fn link_shared(object: &[u8]) -> Result<Vec<u8>> {
     let (mut output, mut log) = (Vec::new(), Vec::new());
     let _only_user = LLD.lock().unwrap_or_else(PoisonError::into_inner);
     let (args, count) = (command.pointers.as_ptr(), command.pointers.len());
+    // lld replaces a named output by renaming a file beside it, so only standard output needs no directory.
+    let stdout = io::stdout().as_fd().try_clone_to_owned().map_err(failed)?;
+    make_stdout(&linked).map_err(failed)?;
     // SAFETY: the arguments outlive the call, and the lock keeps other threads out of lld.
-    if unsafe { weft_lld_link(args, count, Sink::new(&mut output), Sink::new(&mut log)) } {
-        Ok(output)
+    let succeeded = unsafe { weft_lld_link(args, count, Sink::new(&mut output), Sink::new(&mut log)) };
+    make_stdout(&stdout).map_err(failed)?;
+    if !succeeded {
+        return Err(Error::Internal(String::from_utf8_lossy(&log).into_owned()));
+    }
+    let mut shared = Vec::new();
+    linked.rewind().and_then(|()| linked.read_to_end(&mut shared)).map_err(failed)?;
+    Ok(shared)
+}
+
+fn make_stdout(file: &impl AsRawFd) -> io::Result<()> {
+    // SAFETY: both descriptors are open, and standard output stays so.
+    if unsafe { libc::dup2(file.as_raw_fd(), libc::STDOUT_FILENO) } < 0 {
+        Err(io::Error::last_os_error())
     } else {
-        Err(Error::Internal(String::from_utf8_lossy(&log).into_owned()))
+        Ok(())
     }
 }
 

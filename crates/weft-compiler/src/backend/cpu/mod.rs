@@ -2,7 +2,6 @@
 
 mod arithmetic;
 mod entry;
-mod explanation;
 mod frame;
 mod geometry;
 mod groups;
@@ -14,7 +13,7 @@ mod single_thread;
 use weft_abi::protocol::{CpuCode, Emit, Output};
 use weft_abi::target::{CpuTarget, Variant};
 use weft_llvm::{FileKind, Machine, Module};
-use weft_simd::{Effort, Options};
+use weft_simd::{Effort, Options, Remark, Tile};
 
 use self::frame::Frame;
 use self::geometry::Geometry;
@@ -57,14 +56,16 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Emit::Assembly => Output::Text(String::from_utf8_lossy(&code(FileKind::Assembly)?).into_owned()),
         Emit::Code => {
             let object = lld::link_shared(&code(FileKind::Object)?)?.into();
-            Output::Cpu(CpuCode {
-                object,
-                symbol,
-                private: item.geometry.private_layout(&run),
-                explanation: explanation::of(&run, item.geometry.boxes),
-            })
+            Output::Cpu(CpuCode { object, symbol, private: item.geometry.private_layout(&run) })
         }
     })
+}
+
+/// The tile that [`generate`] chooses, and what is slow about the kernel in vectors.
+pub fn explain(isolated: Isolated, target: &CpuTarget, variant: &Variant) -> Result<(Tile, Vec<Remark>)> {
+    let item = Item::new(isolated, target, variant)?;
+    let run = weft_simd::run_box(&item.module, item.frame.function, &item.options()).map_err(Error::Internal)?;
+    Ok((run.tile, run.remarks))
 }
 
 fn verify(module: &Module) -> Result<()> {
