@@ -48,7 +48,8 @@ pub fn loop_over_box(
     }
 
     function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
-    let resumes: Vec<_> = waits(function).into_iter().map(|(call, primitive)| split(call, primitive)).collect();
+    // Backwards, since a split gives the start of its block to a new one.
+    let resumes: Vec<_> = waits(function).into_iter().rev().map(|(call, primitive)| split(call, primitive)).collect();
     let facts = Cfg::new(function)
         .filter(|_| options.effort > Effort::None)
         .map(|cfg| (Shapes::new(&cfg, module.layout(), 0), cfg));
@@ -60,6 +61,10 @@ pub fn loop_over_box(
     match regions {
         Some(regions) => lockstep::emit(function, &space, &regions, &saved.shared),
         None => independent::emit(function, &space, &resumes, state),
+    }
+    if options.effort > Effort::None {
+        // Now, before an outer loop makes the variables look alive from one box to the next.
+        function.run_passes("simplifycfg,sroa", Some(options.machine))?;
     }
     Ok(PrivateUse { bytes: space.stride, per_tile: true })
 }

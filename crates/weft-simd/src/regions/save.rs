@@ -42,17 +42,9 @@ pub fn save(module: &Module, function: Value, resumes: &[Resume], shapes: Option
     let agreed = |inst: &Value| shapes.is_some_and(|shapes| shapes.of(*inst).sources == Sources::NONE);
     let agreed: FxHashSet<_> = function.instructions().into_iter().filter(agreed).collect();
     let shared = |value: Value| agreed.contains(&value);
-    for value in crossing(function, resumes) {
-        if repeat_cost(value, &shared, MAX_REPEATED).is_some() {
-            let mut made = FxHashMap::default();
-            for (user, index, at) in uses(value).into_iter().filter(|(_, _, at)| at.block() != value.block()) {
-                user.set_operand(
-                    index,
-                    *made.entry(at).or_insert_with(|| repeat(&Builder::before(at), value, &shared)),
-                );
-            }
-        }
-    }
+    // Shared values second: LLVM sees through a copy of what never changes, but not through a variable.
+    repeat_cheap(function, resumes, &shared);
+    repeat_cheap(function, resumes, &|_| false);
     for inst in function.instructions().into_iter().rev() {
         if !inst.is_used() && is_cheap(inst) {
             inst.erase();
@@ -84,6 +76,18 @@ pub fn save(module: &Module, function: Value, resumes: &[Resume], shapes: Option
         }
     }
     saved
+}
+
+/// Computes values again where they are used, if that is cheap given the `shared` ones.
+fn repeat_cheap(function: Value, resumes: &[Resume], shared: &impl Fn(Value) -> bool) {
+    for value in crossing(function, resumes) {
+        if repeat_cost(value, shared, MAX_REPEATED).is_some() {
+            let mut made = FxHashMap::default();
+            for (user, index, at) in uses(value).into_iter().filter(|(_, _, at)| at.block() != value.block()) {
+                user.set_operand(index, *made.entry(at).or_insert_with(|| repeat(&Builder::before(at), value, shared)));
+            }
+        }
+    }
 }
 
 /// Each use: the user, the operand's index, and the instruction before which the value is needed.

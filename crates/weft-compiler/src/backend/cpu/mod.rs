@@ -1,6 +1,7 @@
 //! The CPU back end: from one work-item's function to a shared object that runs work-groups.
 
 mod arithmetic;
+mod dump;
 mod entry;
 mod frame;
 mod geometry;
@@ -22,8 +23,8 @@ use crate::{Error, Result, lld};
 
 /// Before widening. Passes that copy branches or lose no-wrap flags are left out: both cost strides and masks.
 const SIMPLIFY: &str = "function(lower-expect,sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)";
-const OPTIMISE_ITEM: &str = "function(sccp,simplifycfg,loop-mssa(loop-instsimplify,loop-rotate,licm<allowspeculation>),\
-    simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),sroa,memcpyopt,sroa,\
+const OPTIMISE_ITEM: &str = "function(sccp,simplifycfg,loop(loop-instsimplify,loop-rotate),simplifycfg,\
+    loop(indvars,loop-deletion,loop-unroll-full),sroa,memcpyopt,sroa,loop-mssa(licm<allowspeculation>),\
     gvn<no-pre;no-load-pre>,correlated-propagation,instcombine<no-verify-fixpoint>,dse,adce,\
     simplifycfg<switch-range-to-icmp;switch-to-lookup>),globaldce";
 
@@ -49,6 +50,8 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Effort::Quick => FINISH_QUICK,
         Effort::Full => FINISH_FULL,
     })?;
+
+    dump::write(module, &item.geometry.info.name, &item.machine, run.tile)?;
 
     let code = |kind| item.machine.emit(module, kind).map_err(Error::Internal);
     Ok(match emit {
