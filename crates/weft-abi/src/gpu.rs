@@ -21,6 +21,11 @@ pub const LOCAL_MEMORY: u32 = 48 << 10;
 /// Shared memory before local memory starts, so that no variable lies at the null pointer.
 pub const LOCAL_START: u32 = LOCAL_ALIGN as u32;
 
+/// The distance between the local memories of merged groups: see [`crate::protocol::GpuCode::merged`].
+pub fn local_stride(local_memory: u64) -> u64 {
+    local_memory.next_multiple_of(LOCAL_ALIGN as u64)
+}
+
 /// One driver launch: a box of an NDRange's groups, all of one size.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]

@@ -181,6 +181,8 @@ impl PrivateLayout {
 pub struct GpuCode {
     pub ptx: String,
     pub symbol: String,
+    /// How many of the range's groups, in each dimension, one group of the grid runs.
+    pub merged: [u32; 3],
 }
 
 /// The longest message, in bytes.

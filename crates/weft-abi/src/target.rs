@@ -54,6 +54,8 @@ pub struct Variant {
     pub zero_offset: bool,
     pub local_size: Option<[u32; 3]>,
     pub global_size: Option<[u64; 3]>,
+    /// The bytes of local memory, the kernel's variables and its arguments together.
+    pub local_memory: Option<u64>,
     /// No two `Global` or `Constant` arguments overlap, and the kernel reaches them in no other way.
     pub disjoint_buffers: bool,
     /// Every `Global` and `Constant` argument is a multiple of 16.

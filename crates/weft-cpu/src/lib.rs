@@ -18,8 +18,13 @@ use weft_runtime::error::log;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
 use weft_runtime::{Execution, Result, fail};
 
-const GROUP_SHAPE: GroupShape =
-    GroupShape { lanes: CPU_SUB_GROUP_SIZE as u64, lanes_span_rows: false, best_size: 4096, groups_per_unit: 8 };
+const GROUP_SHAPE: GroupShape = GroupShape {
+    lanes: CPU_SUB_GROUP_SIZE as u64,
+    lanes_span_rows: false,
+    best_size: 4096,
+    best_width: 4096,
+    groups_per_unit: 8,
+};
 
 struct Cpu {
     info: DeviceInfo,

@@ -34,6 +34,7 @@ pub struct Kernels {
 
 struct Loaded {
     function: Function,
+    merged: [u32; 3],
     _module: Module,
 }
 
@@ -62,7 +63,7 @@ impl Kernels {
     }
 
     /// Runs a kernel that needs the host afterwards, to print or to launch its children.
-    fn launch_and_serve(&self, launch: &Launch, function: Function, queue: &GpuStream) -> Result<()> {
+    fn launch_and_serve(&self, launch: &Launch, code: &Loaded, queue: &GpuStream) -> Result<()> {
         let mut environment = launch.environment();
         let prints = |kernel: u32| launch.executable.kernel(kernel).uses.printf;
         let mut output = None;
@@ -72,11 +73,9 @@ impl Kernels {
             environment.printf = buffer.address();
         }
         let result = if launch.info().uses.device_enqueue {
-            nested::run(&self.memory, launch, environment, queue, |environment| {
-                issue(launch, function, environment, queue)
-            })
+            nested::run(&self.memory, launch, environment, queue, |environment| issue(launch, code, environment, queue))
         } else {
-            issue(launch, function, environment, queue)
+            issue(launch, code, environment, queue)
         };
         // Whatever failed, the buffer must outlive the kernels that did start.
         let ended = queue.synchronize();
@@ -96,7 +95,7 @@ impl DeviceCode for Kernels {
 
     fn group_shape(&self) -> GroupShape {
         let (lanes, best_size) = (WARP_SIZE.into(), grid::USUAL_GROUP_SIZE);
-        GroupShape { lanes, lanes_span_rows: true, best_size, groups_per_unit: 1 }
+        GroupShape { lanes, lanes_span_rows: true, best_size, best_width: 2 * lanes, groups_per_unit: 1 }
     }
 
     fn load(&self, _kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
@@ -105,7 +104,7 @@ impl DeviceCode for Kernels {
         let (module, function) = load_ptx(&current, &code.ptx, &code.symbol)?;
         // SAFETY: the module is loaded.
         unsafe { function.allow_shared_memory(&current, SHARED_MEMORY)? };
-        Ok(Arc::new(Loaded { function, _module: module }))
+        Ok(Arc::new(Loaded { function, merged: code.merged, _module: module }))
     }
 
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {
@@ -124,26 +123,28 @@ impl DeviceCode for Kernels {
     }
 
     fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()> {
-        let (function, queue) = (code.downcast::<Loaded>().function, GpuStream::of(execution)?);
+        let (code, queue) = (code.downcast::<Loaded>(), GpuStream::of(execution)?);
         if launch.info().uses.printf || launch.info().uses.device_enqueue {
-            self.launch_and_serve(launch, function, queue)
+            self.launch_and_serve(launch, code, queue)
         } else {
-            issue(launch, function, launch.environment(), queue)
+            issue(launch, code, launch.environment(), queue)
         }
     }
 }
 
-fn issue(launch: &Launch, function: Function, environment: Environment, queue: &GpuStream) -> Result<()> {
+fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuStream) -> Result<()> {
     let slots = launch.info().args.iter().map(|arg| launch.args[arg.offset as usize..].as_ptr().cast::<c_void>());
     let mut parameters: SmallVec<[_; 16]> = [std::ptr::null()].into_iter().chain(slots).collect();
-    let shared_memory = if launch.local_memory == 0 { 0 } else { LOCAL_START + launch.local_memory as u32 };
+    let local_memory = gpu::local_stride(launch.local_memory) as u32 * code.merged.iter().product::<u32>();
+    let shared_memory = if local_memory == 0 { 0 } else { LOCAL_START + local_memory };
     Ok(queue.issue(|current, stream| {
         grid::pieces(&launch.range).try_for_each(|grid::Piece { first_group, groups, threads }| {
             let record = gpu::Launch { range: launch.range, environment, first_group };
+            let groups = std::array::from_fn(|dim| groups[dim] / code.merged[dim]);
             parameters[0] = (&raw const record).cast();
             // SAFETY: these are the parameters of `weft_abi::gpu`. The runtime keeps the code and the arguments'
             // memory until the command has ended.
-            unsafe { stream.launch(current, function, Grid { groups, threads, shared_memory }, &parameters) }
+            unsafe { stream.launch(current, code.function, Grid { groups, threads, shared_memory }, &parameters) }
         })
     })?)
 }

@@ -53,6 +53,8 @@ pub struct GroupShape {
     pub lanes_span_rows: bool,
     /// The size past which a larger group gains nothing.
     pub best_size: u64,
+    /// The width past which more rows are better, since neighbours in both directions then share a cache.
+    pub best_width: u64,
     /// The groups that keep one compute unit busy.
     pub groups_per_unit: u64,
 }

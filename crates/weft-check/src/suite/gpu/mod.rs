@@ -2,6 +2,7 @@
 
 mod faults;
 mod kernels;
+mod merged_groups;
 mod transfers;
 mod with_cpu;
 

@@ -7,7 +7,7 @@ use weft_abi::gpu::{Launch, MAX_GROUP_SIZE};
 use weft_abi::program::KernelInfo;
 use weft_abi::target::Variant;
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Type, Value};
+use weft_llvm::{Attribute, Builder, Slot, Type, Value};
 
 /// The address of something that the host wrote before the launch.
 #[derive(Clone, Copy)]
@@ -62,7 +62,18 @@ impl Geometry {
         let sizes = narrow.then_some((1, (1 << 31) + 1));
         let load = |offset, range| record.triple(build, ty, offset, range);
         let constants = |values: [u64; 3]| values.map(|value| ty.const_int(value as i64));
-        let registers = |name| array::from_fn(|dim| build.zext(special_register(build, name, dim), ty));
+        let registers = |name, ends: Option<[u64; 3]>| {
+            array::from_fn(|dim| match ends.map(|ends| ends[dim]) {
+                Some(1) => ty.zero(),
+                end => {
+                    let register = special_register(build, name, dim);
+                    if let Some(end) = end.filter(|&end| end < 1 << 31) {
+                        register.add_attribute(Slot::Result, Attribute::range(Type::i32(), 0, end));
+                    }
+                    build.zext(register, ty)
+                }
+            })
+        };
 
         let known_local = variant.local_size.or(info.required_local_size).map(|size| size.map(u64::from));
         let known_groups = (known_local.zip(variant.global_size))
@@ -70,9 +81,9 @@ impl Geometry {
         let uniform = variant.uniform_groups || info.uniform_groups;
         let enqueued_local_size =
             known_local.map_or_else(|| load(offset_of!(Launch, range.local_size), GROUP_SIZES), constants);
-        let local_size = if uniform && known_local.is_some() { enqueued_local_size } else { registers("ntid") };
+        let local_size = if uniform && known_local.is_some() { enqueued_local_size } else { registers("ntid", None) };
 
-        let (first_group, in_grid) = (load(offset_of!(Launch, first_group), ids), registers("ctaid"));
+        let (first_group, in_grid) = (load(offset_of!(Launch, first_group), ids), registers("ctaid", known_groups));
         let group_id = array::from_fn(|dim| match known_groups.map(|groups: [u64; 3]| groups[dim]) {
             Some(1) => ty.zero(),
             Some(groups) if uniform && groups <= weft_abi::gpu::MAX_GRID[dim].into() => in_grid[dim],
@@ -82,7 +93,7 @@ impl Geometry {
             true => [ty.zero(); 3],
             false => load(offset_of!(Launch, range.global_offset), ids),
         };
-        let local_id = registers("tid");
+        let local_id = registers("tid", known_local);
         let row = build.add(build.mul(local_id[2], local_size[1]), local_id[1]);
         Self {
             record,

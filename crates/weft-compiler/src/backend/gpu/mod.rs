@@ -5,15 +5,19 @@
 mod atomics;
 mod entry;
 mod geometry;
+mod merge;
 mod primitives;
 mod spaces;
 mod unroll;
 
-use weft_abi::gpu::OLDEST_SM;
+use std::mem::offset_of;
+
+use weft_abi::gpu::{Launch, MAX_GRID, OLDEST_SM, local_stride};
+use weft_abi::program::{KernelInfo, KernelRole};
 use weft_abi::protocol::{Emit, GpuCode, Output};
 use weft_abi::target::{GpuTarget, Variant};
 use weft_llvm::names::*;
-use weft_llvm::{Builder, FileKind, Machine, Module, Slot};
+use weft_llvm::{Builder, FileKind, Machine, Module, Slot, Type, Value};
 
 use crate::lower::Isolated;
 use crate::{Error, Result};
@@ -38,7 +42,7 @@ const PROCESSORS: [(u32, u32); 12] = [
 ];
 
 /// What follows the simplifying half of LLVM's own pipeline, less what does nothing for this card.
-const FINISH: &str = "function(infer-address-spaces,loop(loop-rotate,loop-deletion),loop-unroll<O3>,sroa,\
+const FINISH: &str = "function(loop-mssa(licm),loop-unroll<O3>,sroa,\
     instcombine<no-verify-fixpoint>,infer-alignment,loop-mssa(licm),div-rem-pairs,simplifycfg)";
 
 pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
@@ -60,6 +64,7 @@ pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit:
     run(&module, "always-inline")?;
     primitives::lower(&module, &entry)?;
 
+    let mut merged = [1; 3];
     if info.optimise {
         run(&module, "globaldce,thinlto-pre-link<O3>")?;
         if unroll::request_for_private_arrays(entry.function, module.layout()) {
@@ -68,11 +73,21 @@ pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit:
                 "function(loop(loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
             )?;
         }
+        run(&module, "function(infer-address-spaces,dce)")?;
+        if let Some(shape) = fixed_shape(&info, variant) {
+            merged = merge::merge_groups(entry.function, &shape);
+        }
+        run(
+            &module,
+            "function(early-cse,instcombine<no-verify-fixpoint>,loop(loop-rotate,loop-deletion),simplifycfg)",
+        )?;
+        unroll::request_for_counted_loops(entry.function);
         run(&module, FINISH)?;
     } else {
         run(&module, "globaldce,function(sroa,early-cse,simplifycfg)")?;
     }
     run(&module, "function(infer-address-spaces),globaldce")?;
+    hide_approximated_constants(&entry);
     spaces::keep_null_pointers(&module);
     atomics::lower(&module);
     module.verify().map_err(Error::Internal)?;
@@ -83,7 +98,20 @@ pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit:
     let symbol = entry.function.name();
     let ptx = machine.emit(&module, FileKind::Assembly).map_err(Error::Diagnostics)?;
     let ptx = String::from_utf8_lossy(&ptx).into_owned();
-    Ok(if emit == Emit::Code { Output::Gpu(GpuCode { ptx, symbol }) } else { Output::Text(ptx) })
+    Ok(if emit == Emit::Code { Output::Gpu(GpuCode { ptx, symbol, merged }) } else { Output::Text(ptx) })
+}
+
+/// The launch, if the variant fixes it and one grid holds it.
+fn fixed_shape(info: &KernelInfo, variant: &Variant) -> Option<merge::Shape> {
+    let (local, global) = (variant.local_size?.map(u64::from), variant.global_size?);
+    let groups: [u64; 3] = std::array::from_fn(|dim| global[dim] / local[dim]);
+    let fits = (0..3).all(|dim| groups[dim] <= MAX_GRID[dim].into());
+    let (group_size, local_stride) = (local.iter().product(), local_stride(variant.local_memory?));
+    (fits && variant.uniform_groups && info.role == KernelRole::User).then_some(merge::Shape {
+        groups,
+        group_size,
+        local_stride,
+    })
 }
 
 /// The driver compiles PTX for any later card, so an unknown one gets the nearest before it.
@@ -109,6 +137,21 @@ fn make_division_safe(module: &Module) {
             let (build, divisor) = (Builder::before(inst), inst.operand(1));
             let ty = divisor.ty();
             inst.set_operand(1, build.select(build.icmp(LLVMIntEQ, divisor, ty.zero()), ty.const_int(1), divisor));
+        }
+    }
+}
+
+/// The assembler evaluates an approximate function of a constant itself, and more exactly than the card. A variant
+/// that fixes an argument would then give other bits than the general code.
+fn hide_approximated_constants(entry: &entry::Entry) {
+    let is_approximate = |inst: &Value| inst.callee().is_some_and(|callee| callee.name().contains(".approx"));
+    let record = geometry::Record(entry.function.param(0));
+    for call in entry.function.instructions().into_iter().filter(is_approximate) {
+        for (index, arg) in (0..).zip(call.args()).filter(|(_, arg)| arg.is_constant() && arg.ty() == Type::float()) {
+            let build = Builder::before(call);
+            // The upper half of the number of dimensions, which is zero.
+            let zero = record.load(&build, Type::i32(), offset_of!(Launch, range.work_dim) + 4);
+            call.set_operand(index, build.bitcast(build.or(build.bitcast(arg, Type::i32()), zero), arg.ty()));
         }
     }
 }

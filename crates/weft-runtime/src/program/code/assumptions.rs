@@ -13,6 +13,7 @@ impl Launch {
     pub(super) fn satisfies(&self, variant: &Variant) -> bool {
         let args = &self.info().args;
         variant.local_size.is_none_or(|size| size.map(u64::from) == self.range.local_size)
+            && variant.local_memory.is_none_or(|bytes| bytes == self.local_memory)
             && variant.global_size.is_none_or(|size| size == self.range.global_size)
             && (!variant.narrow_ids || self.has_narrow_ids())
             && (!variant.uniform_groups || self.has_uniform_groups())
@@ -45,6 +46,7 @@ impl Launch {
         Variant {
             local_size: Some(self.range.local_size.map(|size| size as u32)),
             global_size: Some(self.range.global_size),
+            local_memory: Some(self.local_memory),
             disjoint_buffers: self.buffers.disjoint,
             constants: constants.map(|(index, arg)| (index, self.slot(arg).to_vec())).collect(),
             ..self.usual_variant()
@@ -77,6 +79,7 @@ pub(super) fn keep_common(variant: &mut Variant, other: &Variant) {
     variant.aligned_buffers &= other.aligned_buffers;
     variant.disjoint_buffers &= other.disjoint_buffers;
     variant.local_size.take_if(|size| Some(*size) != other.local_size);
+    variant.local_memory.take_if(|bytes| Some(*bytes) != other.local_memory);
     variant.global_size.take_if(|size| Some(*size) != other.global_size);
     variant.constants.retain(|constant| other.constants.contains(constant));
     variant.image_formats.retain(|format| other.image_formats.contains(format));

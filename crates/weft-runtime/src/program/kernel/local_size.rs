@@ -51,7 +51,8 @@ fn search(Question { global, shape, compute_units, max_size, max_sizes, uniform 
     let widest = global[0].min(max_size).min(max_sizes[0]);
     let power_of_two = 1 << whole_vectors.ilog2();
     if power_of_two <= widest && global[0].is_multiple_of(power_of_two) {
-        return with_width(power_of_two);
+        let (row, tile) = (with_width(power_of_two), with_width(power_of_two.min(shape.best_width)));
+        return if tile.iter().product::<u64>() >= row.iter().product() { tile } else { row };
     }
     let divisors = (1..=widest).filter(|&x| global[0].is_multiple_of(x));
     let ragged = (!uniform).then_some(whole_vectors.min(widest));
@@ -72,7 +73,8 @@ mod tests {
     use super::*;
 
     fn question(global: [u64; 3], uniform: bool) -> Question {
-        let shape = GroupShape { lanes: 16, lanes_span_rows: false, best_size: 1024, groups_per_unit: 4 };
+        let shape =
+            GroupShape { lanes: 16, lanes_span_rows: false, best_size: 1024, best_width: 1024, groups_per_unit: 4 };
         Question { global, shape, compute_units: 8, max_size: 4096, max_sizes: [4096, 4096, 64], uniform }
     }
 

@@ -1,0 +1,184 @@
+//! Lets each thread do its work-item in several neighbouring groups at once.
+//!
+//! A short kernel leaves the card waiting: each thread has one load in flight, and its group lives hardly longer than
+//! it took to start. Merged groups overlap their loads, pass their barriers together, and share whatever does not
+//! depend on the group, such as a row of a matrix that all of them read.
+//!
+//! Needs a fixed range, and control flow that is the same in the merged groups. Each instruction that may differ is
+//! then repeated in place, once for each group. That is one of the interleavings that OpenCL allows, and each group
+//! computes the same bits as it would alone.
+
+use std::collections::{HashMap, HashSet};
+
+use weft_llvm::names::*;
+use weft_llvm::{Attribute, Builder, Slot, Type, Value};
+
+use super::spaces::SHARED;
+
+/// What must be left to run side by side: the threads that a large card holds at once.
+const FEWEST_THREADS: u64 = 1 << 18;
+/// The most instructions of a merged kernel.
+const LONGEST: usize = 2400;
+/// The most registers that a merged thread carries round a loop, or loads before it first stores.
+const MOST_CARRIED: u64 = 40;
+/// The most local memory for a thread that still lets a multiprocessor fill up.
+const MOST_LOCAL_BYTES: u64 = 64;
+
+/// A launch that a variant fixes.
+pub struct Shape {
+    pub groups: [u64; 3],
+    pub group_size: u64,
+    /// The distance between the local memories of merged groups.
+    pub local_stride: u64,
+}
+
+/// Returns how many groups of each dimension a group of the grid now stands for.
+pub fn merge_groups(function: Value, shape: &Shape) -> [u32; 3] {
+    let mut merged = [1; 3];
+    let instructions = function.instructions();
+    if !instructions.iter().all(|&inst| can_repeat(inst)) {
+        return merged;
+    }
+    let plans = (0..3).rev().filter_map(|dim| Plan::new(&instructions, shape, dim));
+    if let Some(plan) = plans.max_by_key(|plan| (plan.shared_loads, plan.factor)) {
+        plan.apply(&instructions, shape);
+        merged[plan.dim] = plan.factor;
+    }
+    merged
+}
+
+/// Private memory, and local memory behind a generic pointer, would need more than an offset to keep apart.
+fn can_repeat(inst: Value) -> bool {
+    fn leaves_local_memory(value: Value) -> bool {
+        let is_cast = value.opcode() == Some(LLVMAddrSpaceCast);
+        is_cast && [value, value.operand(0)].iter().any(|end| end.ty().address_space() == SHARED)
+            || value.is_variable() && value.ty().address_space() == SHARED && !value.is_declaration()
+            || value.is_const_expr() && value.operands().into_iter().any(leaves_local_memory)
+    }
+    let is_opaque_call = inst.is(LLVMCall) && !inst.callee().is_some_and(Value::is_intrinsic);
+    let mut values = inst.operands().into_iter().chain([inst]);
+    !inst.is(LLVMAlloca) && !is_opaque_call && !values.any(leaves_local_memory)
+}
+
+fn calls(inst: Value, prefix: &str) -> bool {
+    inst.callee().is_some_and(|callee| callee.name().starts_with(prefix))
+}
+
+fn reads_register(inst: Value, name: &str, dim: usize) -> bool {
+    calls(inst, &format!("llvm.nvvm.read.ptx.sreg.{name}.{}", ["x", "y", "z"][dim]))
+}
+
+/// Whether each group must do this itself, whatever its operands.
+fn has_effect(inst: Value) -> bool {
+    match inst.opcode() {
+        Some(LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg) => true,
+        Some(LLVMLoad) => inst.is_volatile() || inst.is_atomic() || inst.operand(0).ty().address_space() == SHARED,
+        Some(LLVMCall) => inst.args().iter().any(|arg| arg.ty().is_ptr()),
+        _ => false,
+    }
+}
+
+/// The given instructions, and all that use them.
+fn closure(roots: impl Iterator<Item = Value>) -> HashSet<Value> {
+    let (mut pending, mut reached) = (roots.collect::<Vec<_>>(), HashSet::new());
+    while let Some(inst) = pending.pop() {
+        if reached.insert(inst) {
+            pending.extend(inst.users());
+        }
+    }
+    reached
+}
+
+fn registers(value: Value) -> u64 {
+    value.ty().count() * u64::from(value.ty().scalar().bits().div_ceil(32))
+}
+
+struct Plan {
+    dim: usize,
+    factor: u32,
+    /// The instructions that may differ between the groups.
+    repeated: HashSet<Value>,
+    /// Loads from memory that one group does for all, and that differ between the lanes of a warp.
+    shared_loads: usize,
+}
+
+impl Plan {
+    fn new(instructions: &[Value], shape: &Shape, dim: usize) -> Option<Self> {
+        let all = || instructions.iter().copied();
+        let repeated = closure(all().filter(|&inst| has_effect(inst) || reads_register(inst, "ctaid", dim)));
+        if repeated.iter().any(|inst| inst.is_terminator()) {
+            return None;
+        }
+        let by_lane = closure(all().filter(|&inst| reads_register(inst, "tid", 0)));
+        let shared_loads = by_lane.iter().filter(|inst| inst.is(LLVMLoad) && !repeated.contains(inst)).count();
+
+        let mut carried = HashMap::<_, u64>::new();
+        for &phi in repeated.iter().filter(|inst| inst.is(LLVMPHI)) {
+            *carried.entry(phi.block()).or_default() += registers(phi);
+        }
+        let is_fetch = |inst: &Value| inst.is(LLVMLoad) && inst.operand(0).ty().address_space() != SHARED;
+        let fetched =
+            all().take_while(|inst| !inst.is(LLVMStore)).filter(|inst| repeated.contains(inst) && is_fetch(inst));
+        let carried = carried.into_values().fold(fetched.map(registers).sum(), u64::max);
+
+        let threads = shape.groups.into_iter().fold(shape.group_size, u64::saturating_mul);
+        let fits = |&factor: &u64| {
+            shape.groups[dim].is_multiple_of(factor)
+                && threads / factor >= FEWEST_THREADS
+                && repeated.len() * factor as usize <= LONGEST
+                && carried * factor <= MOST_CARRIED
+                && shape.local_stride * factor
+                    <= (MOST_LOCAL_BYTES * shape.group_size).min(weft_abi::gpu::LOCAL_MEMORY.into())
+        };
+        // Without shared loads, four groups keep the memory busy.
+        let most = std::env::var("WEFT_EXPERIMENT").ok().and_then(|v| v.parse().ok()).unwrap_or(if shared_loads > 0 {
+            8
+        } else {
+            4
+        });
+        let factor = [16, 8, 4, 2].into_iter().filter(|&factor| factor <= most).find(fits)?;
+        Some(Self { dim, factor: factor as u32, repeated, shared_loads })
+    }
+
+    fn apply(&self, instructions: &[Value], shape: &Shape) {
+        let repeated: Vec<_> = instructions.iter().copied().filter(|inst| self.repeated.contains(inst)).collect();
+        let copies: HashMap<_, _> = repeated.iter().map(|&inst| (inst, self.repeat(inst, shape))).collect();
+        for inst in repeated.iter().filter(|&&inst| !reads_register(inst, "ctaid", self.dim)) {
+            let operands = inst.operands();
+            for (group, &copy) in copies[inst].iter().enumerate() {
+                for (index, operand) in (0..).zip(&operands) {
+                    let mut operand = copies.get(operand).map_or(*operand, |copies| copies[group]);
+                    if accesses_local_memory(*inst, index) {
+                        operand = Builder::before(copy)
+                            .offset(operand, Value::i64((group as u64 * shape.local_stride) as i64));
+                    }
+                    copy.set_operand(index, operand);
+                }
+            }
+        }
+    }
+
+    /// The instruction's value in each group. Operands are still those of the original.
+    fn repeat(&self, inst: Value, shape: &Shape) -> Vec<Value> {
+        let build = Builder::at_end(inst.block());
+        build.seek_before(inst.next().expect("no terminator is repeated"));
+        if !reads_register(inst, "ctaid", self.dim) {
+            return [inst].into_iter().chain((1..self.factor).map(|_| build.copy(inst))).collect();
+        }
+        let in_grid = shape.groups[self.dim] / u64::from(self.factor);
+        inst.add_attribute(Slot::Result, Attribute::range(Type::i32(), 0, in_grid));
+        let first = build.mul(inst, Value::i32(self.factor as i32)).set_no_wrap(true, true);
+        (0..self.factor as i32).map(|group| build.add(first, Value::i32(group)).set_no_wrap(true, true)).collect()
+    }
+}
+
+/// Local pointers are the same in all groups. Each access adds its group's offset.
+fn accesses_local_memory(inst: Value, operand: u32) -> bool {
+    let ty = inst.operand(operand).ty();
+    let is_address = match inst.opcode() {
+        Some(LLVMStore) => operand == 1,
+        Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg) => operand == 0,
+        other => other == Some(LLVMCall),
+    };
+    is_address && ty.is_ptr() && ty.address_space() == SHARED
+}
