@@ -2,7 +2,7 @@
 // run: gpu-assembly mirror
 // variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "local_size": [256, 1, 1], "global_size": [16777216, 1, 1], "local_memory": 1024}
 // check: ld.global...+3072]
-// check: st.shared...+3072]
+// check: st.shared...+3200]
 // check: bar.sync
 // not: bar.sync
 
