@@ -3,6 +3,7 @@
 
 #include "builtin.h"
 #include "generated/constants.h"
+#include "x86.h"
 
 // Guards a fix-up for unusual arguments. The fix-up must leave other work-items' values as they are.
 #define RARELY(condition) __builtin_expect(__weft_any(condition), false)

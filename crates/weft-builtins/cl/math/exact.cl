@@ -50,6 +50,7 @@ BUILTIN T logb(T x) { return SELECT(has_exponent(x), ilogb(x), SELECT(x == 0, -I
 // Three factors span the whole range. A factor is 1 unless those after it are so far from 1 that an inexact step
 // makes the result vanish: nothing is rounded twice.
 BUILTIN T ldexp(T x, int n) {
+    if (__weft_has_avx512()) return x86_scale(x, (T)n);
     const int step = BIAS - FRACTION_WIDTH - 2;
     T factors[3];
     for (int i = 0; i < 3; i++) {

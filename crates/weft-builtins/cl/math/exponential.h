@@ -6,9 +6,14 @@
 
 INLINE T shifted_power(T shifted) { return FROM_BITS(TO_BITS(shifted) << FRACTION_WIDTH); }
 
-// `p * 2^n` for `p` within some 2^20 of 1. Where `n` alone decides on overflow or underflow, `p` may be anything.
+// `p * 2^n` for `p` from 2^-20 to 2^20. Where `n` alone decides on overflow or underflow, `p` may be anything.
 INLINE T scale(T p, T shifted) {
-    T n = shifted - EXPONENT_SHIFTER, result = p * shifted_power(shifted);
+    T n = shifted - EXPONENT_SHIFTER;
+    if (__weft_has_avx512()) {
+        p = p > 0x1p-20f ? p : 0x1p-20f;
+        return x86_scale(p < 0x1p20f ? p : 0x1p20f, n);
+    }
+    T result = p * shifted_power(shifted);
     bool extreme = ABS(n) >= BIAS;
     if (RARELY(extreme)) {
         T part = RINT(n * 0.5f), wide = p * two_to(part) * two_to(n - part);

@@ -13,8 +13,14 @@ INLINE T split_normal(T x, private T *e) {
     return FROM_BITS((offset & FRACTION_MASK) + TO_BITS(SQRT_HALF));
 }
 
-// The same for any `x`. Where the logarithm is infinite or NaN, so is `e`.
+// The same for any `x`. Where the logarithm is infinite, so is `e`; where it is NaN, `e` or `m` is.
 INLINE T split(T x, private T *e) {
+    if (__weft_has_avx512()) {
+        T whole = x86_significand(x), exponent = x86_exponent(x);
+        bool high = whole >= 2 * SQRT_HALF;
+        *e = SELECT(high, exponent + 1, exponent);
+        return SELECT(high, whole * 0.5f, whole);
+    }
     T m = split_normal(x, e);
     bool unusual = TO_BITS(x) - TO_BITS(SMALLEST_NORMAL) > TO_BITS(LARGEST) - TO_BITS(SMALLEST_NORMAL);
     if (RARELY(unusual)) {

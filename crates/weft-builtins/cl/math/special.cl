@@ -59,8 +59,12 @@ INLINE double gamma_by_stirling(double x) {
     double n = RINT(a * (slope + low));
     double p = exp2_polynomial(MAD(a, low, FUSED(a, slope, -n))) * SQRT_TWO_PI;
     p = MAD(p, moderate_expm1(stirling_remainder(a)), p);
-    double root = SQRT(a), reflected = PI / (sinpi(x) * root * p);
-    return scale(SELECT(x < 0, reflected, p / root), SELECT(x < 0, -n, n) + EXPONENT_SHIFTER);
+    double root = SQRT(a), shifted = SELECT(x < 0, -n, n) + EXPONENT_SHIFTER;
+    if (!(x < 0)) return scale(p / root, shifted);
+    // Beside a pole the reflection is huge: move its exponent to the scaling.
+    int exponent;
+    double reflected = frexp(PI / (sinpi(x) * root * p), &exponent);
+    return COPYSIGN(scale(ABS(reflected), shifted + exponent), reflected);
 }
 
 INLINE bool is_pole(double x) { return x <= 0 && x == RINT(x); }

@@ -6,7 +6,9 @@ mod entry;
 mod frame;
 mod geometry;
 mod groups;
+mod half_runtime;
 mod inline;
+mod instructions;
 mod machine;
 mod queries;
 mod single_thread;
@@ -50,6 +52,8 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Effort::Quick => FINISH_QUICK,
         Effort::Full => FINISH_FULL,
     })?;
+    instructions::lower(module, target.isa);
+    half_runtime::link(module, target.isa)?;
 
     dump::write(module, &item.geometry.info.name, &item.machine, run.tile)?;
 
@@ -97,6 +101,7 @@ impl Item {
         module.set_target(&machine.triple(), &machine.layout_text());
         machine::configure(&module, target);
         arithmetic::settle(&module, target.isa);
+        instructions::allow_hoisting(&module);
         let (frame, geometry) = (Frame::around(&module, kernel), Geometry::new(info, variant));
         let mut item =
             Self { module, frame, geometry, machine, target: target.clone(), effort, tests_for_private: false };

@@ -41,6 +41,7 @@ pub fn fold_constants(module: &Module, geometry: &Geometry, isa: Isa) {
         replace(module, name, |_, call, dim| Some(call.ty().const_int(known(dim)? as i64)))
     };
     fold("has_fma", &|_| Some(super::arithmetic::has_fma(isa).into()));
+    fold("has_avx512", &|_| Some((isa == Isa::Avx512).into()));
     fold("lanes", &|_| Some(geometry.sub_group_size().into()));
     fold("global_size", &|dim| Some(variant.global_size?[dim]));
     fold("global_offset", &|_| variant.zero_offset.then_some(0));

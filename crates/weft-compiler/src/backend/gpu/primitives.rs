@@ -79,6 +79,9 @@ fn on_warp(module: &Module, build: &Builder, name: &str, call: Value) -> Option<
         "is_private" => nvvm("isspacep.local", &[arg(0)]),
         "group_scratch" => group_scratch(module),
         "has_fma" => Value::bool(true),
+        "has_avx512" => Value::bool(false),
+        // Instructions of x86, which the line above makes unreachable.
+        _ if name.starts_with("each_") => call.ty().poison(),
         "any" => arg(0),
         "clock" => nvvm("read.ptx.sreg.globaltimer", &[]),
         _ => return None,

@@ -1,0 +1,78 @@
+//! Lowers `__weft_each_*`: x86 instructions that the maths functions use and that LLVM has no portable name for.
+//!
+//! A scalar or a short vector takes the same packed instruction as a long one, so every width gives the same bits.
+
+use weft_abi::target::Isa;
+use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+
+use super::machine;
+
+const PREFIX: &str = "__weft_each_";
+/// An instruction's operand that asks for the thread's rounding mode.
+const CURRENT_ROUNDING: i32 = 4;
+/// The operand of `vgetmant` for a result from 1 to 2, and NaN for a negative number.
+const FROM_ONE_OR_NAN: i32 = 0b1000;
+
+fn declarations(module: &Module) -> impl Iterator<Item = Value> {
+    module.functions().into_iter().filter(|function| function.is_declaration() && function.name().starts_with(PREFIX))
+}
+
+/// Lets the optimiser move the calls out of loops and conditions, which OpenCL C cannot say.
+pub fn allow_hoisting(module: &Module) {
+    declarations(module).for_each(|function| function.add_attribute(Slot::Function, Attribute::flag("speculatable")));
+}
+
+pub fn lower(module: &Module, isa: Isa) {
+    for function in declarations(module) {
+        // A type and a number of lanes may follow the operation.
+        let name = function.name();
+        let operation = name[PREFIX.len()..].split(['_', '.']).next().unwrap_or_default();
+        for call in function.calls() {
+            let build = Builder::before(call);
+            let instruction = |args: &[Value]| packed(&build, operation, isa, args);
+            call.replace_and_erase(in_registers(&build, &call.args(), machine::unit(isa).bits, &instruction));
+        }
+    }
+}
+
+/// Applies `instruction` to arguments of any one type, by padding or halving them until they fit a register.
+fn in_registers(build: &Builder, args: &[Value], widest: u32, instruction: &dyn Fn(&[Value]) -> Value) -> Value {
+    let ty = args[0].ty();
+    let (lanes, fewest) = (if ty.is_vector() { ty.count() as i32 } else { 1 }, 128 / ty.scalar().bits() as i32);
+    let each = |change: &dyn Fn(Value) -> Value| {
+        in_registers(build, &args.iter().map(|&arg| change(arg)).collect::<Vec<_>>(), widest, instruction)
+    };
+    if !ty.is_vector() {
+        build.extract_element(each(&|arg| build.splat(arg, fewest as u32)), Value::i32(0))
+    } else if lanes < fewest {
+        let padded = each(&|arg| build.shuffle(arg, arg, (0..fewest).map(|lane| lane % lanes)));
+        build.shuffle(padded, padded, 0..lanes)
+    } else if lanes as u32 * ty.scalar().bits() > widest {
+        let [low, high] = [0, lanes / 2].map(|first| each(&|arg| build.shuffle(arg, arg, first..first + lanes / 2)));
+        build.shuffle(low, high, 0..lanes)
+    } else {
+        instruction(args)
+    }
+}
+
+fn packed(build: &Builder, operation: &str, isa: Isa, args: &[Value]) -> Value {
+    let ty = args[0].ty();
+    let bits = ty.count() as u32 * ty.scalar().bits();
+    let (name, mut args) = match operation {
+        "rsqrt" if isa < Isa::Avx512 => {
+            let name = if bits == 128 { "llvm.x86.sse.rsqrt.ps" } else { "llvm.x86.avx.rsqrt.ps.256" };
+            return build.intrinsic(name, &[], args);
+        }
+        "rsqrt" => ("rsqrt14", args.to_vec()),
+        "scale" => ("mask.scalef", args.to_vec()),
+        "exponent" => ("mask.getexp", args.to_vec()),
+        "significand" => ("mask.getmant", vec![args[0], Value::i32(FROM_ONE_OR_NAN)]),
+        _ => unreachable!("`x86.h` declares no {operation}"),
+    };
+    args.extend([ty.zero(), Type::int((ty.count() as u32).max(8)).ones()]);
+    if bits == 512 && operation != "rsqrt" {
+        args.push(Value::i32(CURRENT_ROUNDING));
+    }
+    let kind = if ty.scalar() == Type::float() { "ps" } else { "pd" };
+    build.intrinsic(&format!("llvm.x86.avx512.{name}.{kind}.{bits}"), &[], &args)
+}
