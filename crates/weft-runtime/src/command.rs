@@ -36,7 +36,7 @@ pub trait Command: Send + Sync + 'static {
 pub enum Mode {
     /// Likely cheaper than waking a thread. It is left a moment for the host to run in its next blocking call.
     Brief,
-    /// Goes to a worker at once.
+    /// Goes to a worker at once if it can overlap others of its queue, and is otherwise treated as `Brief`.
     Long,
     /// Only adds work to the queue's [`Stream`]. It runs on the submitting thread if it can, and as soon as the
     /// streamed commands before it were issued. On a queue without a stream it counts as `Brief`.

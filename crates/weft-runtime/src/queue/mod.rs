@@ -1,6 +1,7 @@
 //! Command queues, on the host and on the device.
 
 mod schedule;
+mod unfinished;
 
 use std::sync::Arc;
 

@@ -7,12 +7,16 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
 use super::Queue;
+use super::unfinished::Unfinished;
 use crate::cl::*;
 use crate::event::Edge;
 use crate::pool::{self, Task};
 use crate::sync::MutexGuard;
 use crate::sync::atomic::Ordering;
-use crate::{Command, Error, Event, Mode, Result, fail};
+use crate::{Command, Error, Event, Mode, Result, ensure, fail};
+
+/// Far more than programs queue up, and a few GiB of memory.
+const MAX_UNFINISHED: usize = 1 << 22;
 
 /// How a command joins a queue.
 #[derive(Clone, Copy)]
@@ -28,9 +32,9 @@ pub struct Submission<'a> {
 
 #[derive(Default)]
 pub(super) struct State {
-    /// Commands by sequence number from `first` on; `None` once they have ended. The front is never `None`.
-    unfinished: VecDeque<Option<Arc<Event>>>,
-    first: u64,
+    unfinished: Unfinished,
+    /// The next command's sequence number.
+    submitted: u64,
     /// The last command that all later ones wait for.
     barrier: Option<u64>,
     /// The last command that waits for all earlier ones.
@@ -41,27 +45,19 @@ pub(super) struct State {
 }
 
 impl State {
-    fn next_sequence(&self) -> u64 {
-        self.first + self.unfinished.len() as u64
-    }
-
-    fn get(&self, sequence: u64) -> Option<&Arc<Event>> {
-        self.unfinished.get(sequence.checked_sub(self.first)? as usize)?.as_ref()
-    }
-
     /// Adds `event` after the commands that the queue's order puts before it.
     fn append(&mut self, event: &Arc<Event>, joins: bool, bars: bool) {
         if joins {
-            let since_join = self.unfinished.range(self.join.saturating_sub(self.first) as usize..);
-            since_join.flatten().for_each(|earlier| event.depend_on(earlier, Edge::Order));
+            self.unfinished.since(self.join).for_each(|earlier| event.depend_on(earlier, Edge::Order));
             self.join = event.sequence();
-        } else if let Some(barrier) = self.barrier.and_then(|sequence| self.get(sequence)) {
+        } else if let Some(barrier) = self.barrier.and_then(|sequence| self.unfinished.get(sequence)) {
             event.depend_on(barrier, Edge::Order);
         }
         if bars {
             self.barrier = Some(event.sequence());
         }
-        self.unfinished.push_back(Some(event.clone()));
+        self.unfinished.push(event.clone());
+        self.submitted += 1;
     }
 }
 
@@ -80,7 +76,9 @@ impl Queue {
         let joins = in_order || matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && wait_list.is_empty();
 
         let mut state = self.state.lock();
-        let event = Event::for_command(self.clone(), kind, state.next_sequence(), streamed, observed, command);
+        let others = state.unfinished.count();
+        ensure!(others < MAX_UNFINISHED, CL_OUT_OF_RESOURCES, "the command queue has {others} unfinished commands");
+        let event = Event::for_command(self.clone(), kind, state.submitted, streamed, observed, command);
         state.append(&event, joins, in_order || kind == CL_COMMAND_BARRIER);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Edge::Wait));
         let ready = event.unblock();
@@ -96,7 +94,8 @@ impl Queue {
         if run_here {
             event.run(self, false);
         } else if has_work && !blocking {
-            if mode == Mode::Long && ready { self.call_worker() } else { self.watch() }
+            // A lone command is mostly awaited next, and a worker that came for it would only get in the host's way.
+            if mode == Mode::Long && ready && others > 0 { self.call_worker() } else { self.watch() }
         }
         if blocking {
             let waited = event.wait();
@@ -121,16 +120,14 @@ impl Queue {
         self.check_process()?;
         let mut state = self.state.lock();
         // From the last backwards: once that has ended, the others mostly have.
-        let mut sequence = state.next_sequence();
-        while sequence > state.first {
-            sequence -= 1;
-            if let Some(event) = state.get(sequence).cloned() {
-                drop(state);
-                self.help_until(&event, true);
-                event.sleep();
-                drop(event);
-                state = self.state.lock();
-            }
+        let mut sequence = state.submitted;
+        while let Some(event) = state.unfinished.last_before(sequence).cloned() {
+            drop(state);
+            sequence = event.sequence();
+            self.help_until(&event, true);
+            event.sleep();
+            drop(event);
+            state = self.state.lock();
         }
         state.fault.take().map_or(Ok(()), Err)
     }
@@ -182,12 +179,11 @@ impl Queue {
         if self.generation.load(Ordering::Acquire) == generation {
             return Ok(());
         }
-        let idle = |state: &MutexGuard<State>| state.unfinished.iter().flatten().all(|event| event.has_ended());
+        let idle = |state: &MutexGuard<State>| state.unfinished.since(0).all(|event| event.has_ended());
         let Some(mut state) = self.state.try_lock().filter(|state| self.stream.is_none() && idle(state)) else {
             fail!(CL_OUT_OF_RESOURCES, "the command queue was in use when the process forked; create a new one");
         };
-        state.first = state.next_sequence();
-        state.unfinished.clear();
+        state.unfinished = Unfinished::default();
         self.watched.store(false, Ordering::SeqCst);
         self.called.store(false, Ordering::SeqCst);
         self.generation.store(generation, Ordering::Release);
@@ -202,12 +198,7 @@ impl Queue {
     }
 
     pub(crate) fn retire(&self, event: &Event) {
-        let mut state = self.state.lock();
-        let index = (event.sequence() - state.first) as usize;
-        state.unfinished[index] = None;
-        while state.unfinished.pop_front_if(|event| event.is_none()).is_some() {
-            state.first += 1;
-        }
+        self.state.lock().unfinished.remove(event.sequence());
     }
 
     /// Keeps a command's failure for the next blocking call, since a host that asks for no events would miss it.
