@@ -299,10 +299,13 @@ unsafe extern "C" fn arrive(hooks: *mut Hooks, site: u32, item: u32, fences: u32
     group.fences = Some(fences);
 }
 
-unsafe extern "C" fn resume(hooks: *mut Hooks) -> u32 {
+unsafe extern "C" fn resume(hooks: *mut Hooks, item: u32) -> u32 {
     // SAFETY: the kernel passes on the pointer that it was given.
     let checker = unsafe { checker(hooks) };
-    checker.leave_barrier();
+    // The first to go on ends the barrier for all. When the others follow, it may be waiting at the next.
+    if checker.group.waiting[item as usize].is_some() {
+        checker.leave_barrier();
+    }
     u32::from(!checker.group.is_abandoned)
 }
 

@@ -41,7 +41,7 @@ pub fn instrument(module: &Module, kernel: Value, hooks: &mut HookCalls) {
         let (rest, leave) = (head.successors()[0], kernel.append_block(""));
         head.terminator().inspect(|branch| branch.erase());
         let build = Builder::at_end(head);
-        let goes_on = hooks.call(&build, Hook::Resume, Type::i32(), &[]);
+        let goes_on = hooks.call(&build, Hook::Resume, Type::i32(), &[hooks.item]);
         build.cond_br(build.icmp(LLVMIntNE, goes_on, Value::i32(0)), rest, leave);
         Builder::at_end(leave).ret(None);
     }
