@@ -8,6 +8,7 @@ use std::{io, mem};
 use fastrand::Rng;
 use serde::Serialize;
 use weft_client::Target;
+use weft_client::process::End;
 
 use crate::worker::{self, Outcome};
 use crate::{Case, Config, Feature, generate, shrink};
@@ -38,7 +39,7 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq)]
 enum Fault {
     Differs,
-    /// Holds how the process ended.
+    /// Holds the failure's [`signature`].
     ReferenceFails(String),
     CandidateFails(String),
 }
@@ -123,6 +124,9 @@ impl Campaign {
     pub fn shrink(&self, finding: Finding, time: Duration) -> io::Result<Finding> {
         let (cache, deadline) = (tempfile::tempdir()?, Instant::now() + time);
         let mut smallest = finding;
+        if time.is_zero() {
+            return Ok(smallest);
+        }
         shrink::shrink(&mut generate(smallest.case.setup.seed, &self.without).tree, &mut |source| {
             let case = Case { setup: smallest.case.setup.clone(), source: source.into() };
             let found = (Instant::now() < deadline).then(|| smallest.try_again(&case, cache.path())).flatten();
@@ -150,10 +154,10 @@ fn compare(
 ) -> Option<Finding> {
     let (fault, description) = match (expected, got) {
         (Outcome::Failed { end, output }, _) => {
-            (Fault::ReferenceFails(end.to_string()), format!("{reference} fails with {end}\n{output}"))
+            (Fault::ReferenceFails(signature(*end, output)), format!("{reference} fails with {end}\n{output}"))
         }
         (_, Outcome::Failed { end, output }) => {
-            (Fault::CandidateFails(end.to_string()), format!("{candidate} fails with {end}\n{output}"))
+            (Fault::CandidateFails(signature(*end, output)), format!("{candidate} fails with {end}\n{output}"))
         }
         (Outcome::Results(expected), Outcome::Results(got)) => {
             let word = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes);
@@ -168,6 +172,12 @@ fn compare(
     };
     let description = description.trim_end().into();
     Some(Finding { case: case.clone(), reference: reference.clone(), candidate: candidate.clone(), description, fault })
+}
+
+/// What stays the same about a failure while its kernel shrinks.
+fn signature(end: End, output: &str) -> String {
+    let letters = output.lines().take(1).flat_map(str::chars).filter(|letter| letter.is_alphabetic());
+    format!("{end} {}", letters.take(80).collect::<String>())
 }
 
 /// Names the word at `index` of a case's results.

@@ -69,6 +69,10 @@ impl Node {
         self.or(Simpler::Unused(name.into()))
     }
 
+    pub fn is_optional(&self) -> bool {
+        matches!(self.simpler.first(), Some(Simpler::Text(text)) if text.is_empty())
+    }
+
     /// What may stand in this node's place in the source `whole`. Each is shorter.
     pub fn replacements(&self, whole: &str) -> Vec<Node> {
         let own = self.to_string();

@@ -15,6 +15,7 @@ pub fn shrink(root: &mut Node, is_faulty: &mut impl FnMut(&str) -> bool) {
                 while simplify(root, &path, is_faulty) {
                     changed = true;
                 }
+                changed |= drop_runs(root, &path, is_faulty);
                 let children = (0..at(root, &path).children.len()).rev();
                 below.extend(children.map(|child| [path.as_slice(), &[child]].concat()));
             }
@@ -37,6 +38,27 @@ fn simplify(root: &mut Node, path: &[usize], is_faulty: &mut impl FnMut(&str) ->
         *at(root, path) = original;
     }
     false
+}
+
+/// Tries to drop halves, quarters and so on of a long list of statements, which saves trying each.
+fn drop_runs(root: &mut Node, path: &[usize], is_faulty: &mut impl FnMut(&str) -> bool) -> bool {
+    let mut changed = false;
+    let mut length = at(root, path).children.len() / 2;
+    while length > 1 {
+        let children = &at(root, path).children;
+        let optional: Vec<_> = (0..children.len()).filter(|&index| children[index].is_optional()).collect();
+        for run in optional.rchunks_exact(length) {
+            let before = at(root, path).clone();
+            run.iter().for_each(|&index| at(root, path).children[index] = Node::default());
+            if is_faulty(&root.source()) {
+                changed = true;
+            } else {
+                *at(root, path) = before;
+            }
+        }
+        length /= 2;
+    }
+    changed
 }
 
 fn at<'a>(root: &'a mut Node, path: &[usize]) -> &'a mut Node {

@@ -16,6 +16,7 @@ use crate::{Config, guarded};
 /// Names the directory that holds the [`Orders`] and receives the results.
 const DIRECTORY_VARIABLE: &str = "WEFT_FUZZ_BATCH";
 const ORDERS_FILE: &str = "orders.json";
+const COMPLAINT_LINES: usize = 12;
 const TIME_TO_START: Duration = Duration::from_secs(60);
 const TIME_FOR_A_CASE: Duration = Duration::from_secs(10);
 
@@ -68,13 +69,21 @@ fn run_until_failure(cases: &[&Case], config: &Config, cache: &Path) -> io::Resu
     let mut command = process::this_program();
     command.env(DIRECTORY_VARIABLE, directory.path()).env("XDG_CACHE_HOME", cache).env_remove("WEFT_CACHE_DIR");
     command.env("WEFT_SPECIALISE", if config.specialised { "always" } else { "never" }).env("WEFT_LOG", "1");
+    command.env("RUST_BACKTRACE", "0");
     weft_client::Vendors::select(&mut command, &config.vendors);
     config.target.apply(command.env_remove("WEFT_LANES"));
     let finished = process::run(&mut command, TIME_TO_START + TIME_FOR_A_CASE * cases.len() as u32)?;
     let results = (0..cases.len()).map_while(|index| fs::read(directory.path().join(index.to_string())).ok());
     let outcomes: Vec<_> = results.map(Outcome::Results).collect();
     let failed = finished.end != End::Exited(0) || outcomes.len() < cases.len();
-    Ok((outcomes, failed.then_some(Outcome::Failed { end: finished.end, output: finished.stderr })))
+    Ok((outcomes, failed.then(|| Outcome::Failed { end: finished.end, output: complaints(&finished.stderr) })))
+}
+
+/// Standard error without the lines that a good run has too.
+fn complaints(stderr: &str) -> String {
+    let routine = ["the compiler took", "NVIDIA driver", "RUST_BACKTRACE"];
+    let lines = stderr.lines().filter(|line| !line.is_empty() && !routine.iter().any(|part| line.contains(part)));
+    lines.take(COMPLAINT_LINES).collect::<Vec<_>>().join("\n")
 }
 
 /// If a [`crate::Campaign`] started this process, runs its cases and exits. Call it first in `main`.

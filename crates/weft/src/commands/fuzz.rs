@@ -4,6 +4,8 @@ use std::fs;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result};
@@ -50,6 +52,9 @@ pub struct Arguments {
     /// The time to spend on shrinking each finding
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     shrink: u32,
+    /// Start no further batch after this many findings
+    #[arg(long, value_name = "COUNT", default_value = "10")]
+    max_findings: NonZero<usize>,
     /// Where to save the kernels of findings
     #[arg(long, value_name = "DIRECTORY", default_value = "weft-findings")]
     out: PathBuf,
@@ -107,11 +112,16 @@ fn explore(arguments: &Arguments, campaign: &Campaign) -> Vec<Result<(Tally, Vec
     let (first, batch) = (u64::from(arguments.seed), arguments.batch.get());
     let end = first + u64::from(arguments.count);
     let starts: Vec<_> = (first..end).step_by(batch as usize).collect();
-    let bar = output::progress(arguments.count as usize);
+    let (bar, found) = (output::progress(arguments.count as usize), AtomicUsize::new(0));
     let results = process::in_parallel(&starts, super::jobs(arguments.jobs), |&start| {
+        if found.load(Relaxed) >= arguments.max_findings.get() {
+            return Ok(Default::default());
+        }
         let (tally, findings) = campaign.run_batch(start..end.min(start + u64::from(batch)))?;
         let reports = findings.into_iter().map(|finding| {
-            let finding = campaign.shrink(finding, Duration::from_secs(arguments.shrink.into()))?;
+            let wanted = found.fetch_add(1, Relaxed) < arguments.max_findings.get();
+            let time = Duration::from_secs(if wanted { arguments.shrink.into() } else { 0 });
+            let finding = campaign.shrink(finding, time)?;
             let file = arguments.out.join(format!("{}.cl", finding.case.name()));
             let saved = fs::create_dir_all(&arguments.out).and_then(|()| fs::write(&file, finding.case.to_file()));
             saved.with_context(|| format!("cannot write {}", file.display()))?;
