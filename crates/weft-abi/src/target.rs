@@ -15,6 +15,8 @@ pub struct CpuTarget {
     pub model: String,
     /// Forces the work-items in one vector: a power of two up to 64, where 1 is the scalar path.
     pub lanes: Option<u32>,
+    /// Draws each kernel's tile of work-items at random, so that tests reach those that seldom win.
+    pub tile_seed: Option<u32>,
     /// Whether kernels check themselves, as [`crate::sanitizer`] describes.
     pub sanitize: bool,
 }

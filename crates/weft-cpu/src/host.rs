@@ -47,6 +47,7 @@ impl Processor {
         Some(CpuTarget {
             isa: forced.as_deref().and_then(named).unwrap_or(best),
             model: format!("{} {:x}", self.vendor, self.signature),
+            tile_seed: parsed("WEFT_TILE_SEED", "a number", |_| true),
             lanes: parsed("WEFT_LANES", "a power of two up to 64", |lanes: &u32| {
                 lanes.is_power_of_two() && *lanes <= 64
             }),

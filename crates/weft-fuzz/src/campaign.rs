@@ -14,6 +14,7 @@ use crate::worker::{self, Outcome};
 use crate::{Case, Config, Feature, generate, shrink};
 
 const WIDTHS: [u32; 6] = [2, 4, 8, 16, 32, 64];
+const TILE_SEEDS: Range<u32> = 0..4;
 
 pub struct Campaign {
     /// The vendors directory of the driver under test.
@@ -103,13 +104,16 @@ impl Campaign {
         };
         let mut groups = Vec::new();
         for isa in isas {
+            // Only specialised code has a choice of tiles.
+            let drawn = |seed| Config { tile_seed: Some(seed), ..on(isa, None, true) };
             let candidates = if self.exhaustive {
                 let widths = [None].into_iter().chain(WIDTHS.map(Some));
                 let both = widths.flat_map(|lanes| [on(isa, lanes, false), on(isa, lanes, true)]);
-                both.chain([on(isa, Some(1), true), Config { optimised: false, ..on(isa, None, false) }]).collect()
+                let rest = [on(isa, Some(1), true), Config { optimised: false, ..on(isa, None, false) }];
+                both.chain(TILE_SEEDS.map(drawn)).chain(rest).collect()
             } else {
-                let specialised = rng.bool();
-                vec![on(isa, None, specialised), on(isa, rng.choice(WIDTHS), !specialised)]
+                let lanes = rng.choice(WIDTHS).filter(|_| rng.u8(..4) > 0);
+                vec![drawn(rng.u32(TILE_SEEDS)), on(isa, lanes, lanes.is_none() || rng.u8(..3) == 0)]
             };
             groups.push((on(isa, Some(1), false), candidates));
         }

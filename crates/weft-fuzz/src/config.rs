@@ -13,6 +13,8 @@ pub struct Config {
     pub vendors: PathBuf,
     pub gpu: bool,
     pub target: Target,
+    /// For `WEFT_TILE_SEED`.
+    pub tile_seed: Option<u32>,
     /// Whether the most specialised variant runs, or the generic one.
     pub specialised: bool,
     pub optimised: bool,
@@ -20,7 +22,15 @@ pub struct Config {
 
 impl Config {
     pub fn new(vendors: PathBuf) -> Self {
-        Self { peer: None, vendors, gpu: false, target: Target::default(), specialised: false, optimised: true }
+        Self {
+            peer: None,
+            vendors,
+            gpu: false,
+            target: Target::default(),
+            tile_seed: None,
+            specialised: false,
+            optimised: true,
+        }
     }
 
     /// Whether it may round or form sub-groups in another way than the scalar path does.
@@ -36,6 +46,7 @@ impl fmt::Display for Config {
             None if self.gpu => out.write_str("gpu")?,
             None => self.target.fmt(out)?,
         }
+        self.tile_seed.map_or(Ok(()), |seed| write!(out, "-tile{seed}"))?;
         let flags = [(self.specialised, "-specialised"), (!self.optimised, "-unoptimised")];
         flags.into_iter().filter(|(set, _)| *set).try_for_each(|(_, name)| out.write_str(name))
     }

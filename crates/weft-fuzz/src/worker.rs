@@ -71,7 +71,8 @@ fn run_until_failure(cases: &[&Case], config: &Config, cache: &Path) -> io::Resu
     command.env("WEFT_SPECIALISE", if config.specialised { "always" } else { "never" }).env("WEFT_LOG", "1");
     command.env("RUST_BACKTRACE", "0");
     weft_client::Vendors::select(&mut command, &config.vendors);
-    config.target.apply(command.env_remove("WEFT_LANES"));
+    config.target.apply(command.env_remove("WEFT_LANES").env_remove("WEFT_TILE_SEED"));
+    command.envs(config.tile_seed.map(|seed| ("WEFT_TILE_SEED", seed.to_string())));
     let finished = process::run(&mut command, TIME_TO_START + TIME_FOR_A_CASE * cases.len() as u32)?;
     let results = (0..cases.len()).map_while(|index| fs::read(directory.path().join(index.to_string())).ok());
     let outcomes: Vec<_> = results.map(Outcome::Results).collect();

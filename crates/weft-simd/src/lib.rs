@@ -76,6 +76,8 @@ pub struct Options<'a> {
     pub extents: [Extent; 3],
     /// Forces the lanes of a vector, along dimension 0. Sub-group primitives need it, and at least 2.
     pub lanes: Option<u32>,
+    /// Draws the tile from those that are possible, whatever it costs.
+    pub tile_seed: Option<u32>,
     pub effort: Effort,
     /// Keeps private variables off the stack, so that their addresses can be recognised.
     pub no_stack: bool,

@@ -6,7 +6,7 @@ use crate::analysis::shape::{Shape, Sources};
 ///
 /// The vectors are the tile's *parts*. They share control flow, which hides the latency of each, and they share every
 /// value that does not depend on the dimension in which they differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tile {
     pub dim: usize,
     pub lanes: u32,

@@ -72,6 +72,10 @@ impl Bounded {
         Self { node: Node::new(template, [self.node]), ty: self.ty, least, greatest }
     }
 
+    pub fn times(self, factor: i128) -> Self {
+        self.arithmetic('*', Self::constant(factor, INT))
+    }
+
     pub fn span(&self) -> i128 {
         self.greatest - self.least + 1
     }
@@ -119,7 +123,7 @@ impl Generator {
         let operand = self.bounded(level, depth - 1);
         let ty = operand.ty;
         let mask = (1i128 << self.rng.u32(1..8)) - 1;
-        match self.rng.u8(..20) {
+        match self.rng.u8(..24) {
             0..=3 => {
                 let (operator, other) = (self.pick(&['+', '+', '+', '-']), self.bounded(level, depth - 1));
                 operand.arithmetic(operator, other)
@@ -159,12 +163,27 @@ impl Generator {
                 let high = self.rng.i128(low..=operand.greatest);
                 operand.map(format!("clamp(({ty})@, ({ty}){low}, ({ty}){high})"), |_, _| (low, high))
             }
+            19..=22 if self.scope.within == Within::Kernel => self.with_argument(operand),
             _ => {
                 let other = self.bounded(level, depth - 1).cast(ty);
                 let (least, greatest) = (operand.least.min(other.least), operand.greatest.max(other.greatest));
                 let node = Node::new("(@ ? @ : @)", [self.condition(level, depth - 1), operand.node, other.node]);
                 Bounded { node, ty, least, greatest }
             }
+        }
+    }
+
+    /// An operation with `n`, whose value only a specialised variant knows. Its result mostly keeps a stride.
+    fn with_argument(&mut self, operand: Bounded) -> Bounded {
+        let (n, ty) = (i128::from(self.n), operand.ty);
+        match self.rng.u8(..6) {
+            0 => operand.map(format!("min(({ty})@, ({ty})n)"), |least, greatest| (least.min(n), greatest.min(n))),
+            1 => operand.map(format!("max(({ty})@, ({ty})n)"), |least, greatest| (least.max(n), greatest.max(n))),
+            2 => operand.map("(@ / n)".into(), |least, greatest| (least / n, greatest / n)),
+            3 => operand.map("(@ % n)".into(), |least, _| (if least < 0 { 1 - n } else { 0 }, n - 1)),
+            4 => operand.map("(@ >> n % 6)".into(), |least, greatest| (least >> (n % 6), greatest >> (n % 6))),
+            _ if self.chance(50) => operand.map("(@ & n)".into(), |_, _| (0, n)),
+            _ => operand.map("(@ & ((8 << n % 5) - 1))".into(), |_, _| (0, (8 << (n % 5)) - 1)),
         }
     }
 

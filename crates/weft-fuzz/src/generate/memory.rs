@@ -28,7 +28,7 @@ pub struct Slots {
 
 impl Slots {
     pub fn draw(rng: &mut Rng, ty: Type, items: usize) -> Self {
-        let each = rng.usize(1..=4);
+        let each = [1, 1, 2, 2, 3, 3, 4, 4, 6, 8, 17][rng.usize(..11)];
         let position = match rng.u8(..8) {
             0..=3 => format!("# * {items} + item"),
             4 | 5 => format!("item * {each} + #"),
@@ -141,6 +141,42 @@ impl Generator {
             1 => Node::new(format!("{base}[@] = @;\n"), [index, value]),
             width => Node::new(format!("vstore{width}(@, @, {base});\n"), [value, index]),
         }
+    }
+
+    /// Loads at constant distances, as a filter has them, which the vectoriser moves together.
+    pub(super) fn taps(&mut self, flow: &Flow) -> Node {
+        let element = Type::scalar(Class::Unsigned, self.pick(&[8, 16, 32, 32, 32, 64]));
+        let length = (IN_BYTES / element.element_bytes()) as i128;
+        let index = self.bounded(Level::Item, 2);
+        let index = if self.chance(50) { index.times(self.pick(&[2, 3, 4, 8, -2, -3])) } else { index };
+        let (mut distances, step) = (vec![0], self.pick(&[1, 1, 1, 2]));
+        for _ in 0..self.rng.usize(1..8) {
+            distances.push(distances[distances.len() - 1] + self.rng.i128(1..=step));
+        }
+        let room = length - distances[distances.len() - 1];
+        let (ty, span) = (index.ty, index.span());
+        let first = if span <= room {
+            index.starting_at(room - span)
+        } else {
+            Node::new(format!("@ % {room}"), [index.cast(UINT).node])
+        };
+        self.rng.shuffle(&mut distances);
+        let tap = |(at, distance)| {
+            Node::text(format!(" + {}u * ((global const {element} *)in)[first + {distance}]", 2 * at + 1))
+        };
+        let sum = Node::join(distances.iter().enumerate().map(tap).map(Node::or_nothing).collect(), "");
+        let kept = self.keep(Node::new("0@", [sum]), UINT, Level::Item, flow);
+        Node::new(format!("{{\n{ty} first = @;\n@}}\n"), [first.or_text(0), kept])
+    }
+
+    /// Straight-line loads and stores of own slots, which may move together only where none is overtaken.
+    pub(super) fn burst(&mut self, _: &Flow) -> Node {
+        let mut statement = || {
+            let value = self.expression(UINT, Level::Item, 0);
+            let value = if self.chance(60) { Node::new("@ + @", [self.own_word(0), value]) } else { value };
+            Node::new("@ = @;\n", [self.own_word(0), value]).or_nothing()
+        };
+        Node::join((0..5).map(|_| statement()).collect(), "")
     }
 
     pub(super) fn observe_all(&mut self) -> Vec<Node> {

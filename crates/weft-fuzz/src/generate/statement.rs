@@ -41,7 +41,9 @@ impl Generator {
         let make = self.weighted::<Make>(&[
             (true, 14, Self::assignment),
             (true, 1, Self::through_pointer),
+            (true, 2, Self::taps),
             (in_kernel, 4, Self::store),
+            (in_kernel, 1, Self::burst),
             (in_kernel && self.has(Feature::Atomics), 4, Self::atomic),
             (nests, 8, Self::branch),
             (nests && loops, 8, Self::counted_loop),

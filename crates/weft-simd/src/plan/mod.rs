@@ -5,6 +5,9 @@
 mod price;
 mod vector;
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use weft_llvm::{Module, Value};
 
 use crate::analysis::Facts;
@@ -35,6 +38,7 @@ pub struct Choice {
 pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Choice, String> {
     let mut best = Choice { tile: Tile::SCALAR, cost: f64::INFINITY };
     let mut best_score = f64::INFINITY;
+    let drawn = options.tile_seed.map(|seed| (seed, function.instructions().len()));
     for single in directions(options) {
         let facts = Facts::new(module, function, &single)?;
         let model = vector::Model::new(&facts, single, options.unit);
@@ -43,6 +47,7 @@ pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Cho
         {
             let cost = model.cost(&tile) / useful_items(&tile, options);
             let score = cost / WORTH_DOUBLING.powf((tile.parts() as f64).log2() + f64::from(tile.dim != 0));
+            let (cost, score) = drawn.map_or((cost, score), |seed| (0.0, FxBuildHasher.hash_one((seed, tile)) as f64));
             if score < best_score || best.tile.lanes == 1 {
                 (best, best_score) = (Choice { tile, cost }, score);
             }

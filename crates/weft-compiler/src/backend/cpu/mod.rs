@@ -139,6 +139,7 @@ impl Item {
             unit: machine::unit(self.target.isa),
             extents: self.geometry.extents(),
             lanes: self.geometry.sub_groups().or(self.target.lanes.filter(|_| self.effort > Effort::None)),
+            tile_seed: self.target.tile_seed,
             effort: self.effort,
             no_stack: self.tests_for_private,
         }
