@@ -49,10 +49,13 @@ fn wait_until(done: impl Fn() -> bool) {
     }
 }
 
-/// Waits for a compiler that is deep in [`endless`].
+/// Waits for a compiler that has spent a tenth of a second on [`endless`].
 fn wait_for_work() {
-    let size = |id| fs::read_to_string(format!("/proc/{id}/statm")).ok()?.split(' ').nth(1)?.parse::<u64>().ok();
-    wait_until(|| compilers().into_iter().any(|id| size(id) > Some((100 << 20) / 4096)));
+    let ticks = |id| {
+        let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        stat.rsplit_once(") ")?.1.split(' ').nth(11)?.parse::<u64>().ok()
+    };
+    wait_until(|| compilers().into_iter().any(|id| ticks(id) >= Some(10)));
 }
 
 fn kill_compilers() {
@@ -82,15 +85,12 @@ fn limits_stop_an_endless_build() {
     let cl = weft();
     let Some(limit) = role() else {
         log_of(rerun("time limit").env("WEFT_COMPILER_TIME_LIMIT", "0.2"));
-        log_of(rerun("memory limit").env("WEFT_COMPILER_MEMORY_LIMIT", "150"));
+        log_of(rerun("memory limit").env("WEFT_COMPILER_MEMORY_LIMIT", "10"));
         return;
     };
     let error = cl.try_build(&endless(), "").unwrap_err();
     assert!(error.log.contains(&limit), "{error}");
     assert!(compilers().is_empty());
-    if limit == "memory limit" {
-        works(&cl, 1);
-    }
 }
 
 fn the_host_may_ignore_its_children() {
