@@ -18,6 +18,7 @@ entry_points! {
     clEnqueueSignalSemaphoresKHR => signal,
     clEnqueueWaitSemaphoresKHR => wait,
     clGetSemaphoreInfoKHR => info,
+    clGetSemaphoreHandleForTypeKHR => export,
 }
 
 fn create(context: Handle<Context>, properties: In<cl_semaphore_properties_khr>) -> Result<Arc<Semaphore>> {
@@ -80,6 +81,19 @@ fn checked(enqueue: &Enqueue, count: u32, handles: In<Handle<Semaphore>>) -> Res
     semaphores.iter().try_for_each(|semaphore| semaphore.check_queue(&enqueue.queue))?;
     ensure!(!enqueue.is_doomed(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event of event_wait_list failed");
     Ok(semaphores)
+}
+
+/// It belongs to `cl_khr_external_semaphore`, but programs that never export look it up with the others.
+fn export(
+    semaphore: Handle<Semaphore>,
+    _device: Handle<Device>,
+    handle_type: u32,
+    _size: usize,
+    _handle: Out<u8>,
+    _size_ret: Out<usize>,
+) -> Result<()> {
+    semaphore.get()?;
+    fail!(CL_INVALID_VALUE, "the semaphore cannot be exported as a handle of type {handle_type:#x}")
 }
 
 fn info(semaphore: Handle<Semaphore>, name: u32, size: usize, value: Out<u8>, size_ret: Out<usize>) -> Result<()> {

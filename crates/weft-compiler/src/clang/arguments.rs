@@ -30,7 +30,9 @@ const ALWAYS: &[&str] = &[
     "-fgnu-keywords",
     "-fno-threadsafe-statics",
     "-cl-kernel-arg-info",
-    "-finclude-default-header",
+    // No look at the disk that the source did not ask for, which would tie the cached result to one directory.
+    "-nobuiltininc",
+    "-nostdsysteminc",
     "-fshow-overloads=best",
     "-ferror-limit",
     "20",
@@ -48,6 +50,8 @@ pub fn build(request: &Compile, declarations: Declarations) -> Vec<String> {
     let options = &request.options;
     let mut line: Vec<String> = ALWAYS.iter().map(|&argument| argument.into()).collect();
     line.extend(["-triple", portable::TRIPLE, "-internal-isystem", SYSTEM_DIRECTORY].map(String::from));
+    let header = if declarations == Declarations::All { "opencl-c.h" } else { "opencl-c-base.h" };
+    line.extend(["-include".into(), format!("{SYSTEM_DIRECTORY}/{header}")]);
     if declarations != Declarations::OnDemand {
         line.extend(["-include", EXTENSIONS_HEADER].map(String::from));
     }
