@@ -79,6 +79,9 @@ pub(super) struct Replicas {
 
 const HOST: Holders = 1;
 
+/// Programs keep counters in small buffers that they never clear, since a GPU's new memory tends to be zero.
+const CLEAR_UP_TO: usize = 64 << 10;
+
 impl Storage {
     /// # Safety
     /// An address in `contents` must be valid for `size` bytes; a borrowed one, for as long as the storage lives.
@@ -102,9 +105,14 @@ impl Storage {
                 Self::Replicated(Mutex::new(Replicas { size, host, pin_with, cards: Vec::new(), valid }))
             }
         };
-        if let Contents::CopyOf(address) = contents {
+        match (contents, &storage) {
             // SAFETY: the caller's promise.
-            unsafe { storage.initialise(context, address, size, pinned)? };
+            (Contents::CopyOf(address), _) => unsafe { storage.initialise(context, address, size, pinned)? },
+            (Contents::Undefined, Self::Single { host, .. }) if size <= CLEAR_UP_TO => {
+                // SAFETY: the block is new, and has this size.
+                unsafe { (host.address() as *mut u8).write_bytes(0, size) }
+            }
+            _ => {}
         }
         Ok(storage)
     }

@@ -8,7 +8,8 @@ use crate::prelude::*;
 tests! {
     Host: reads_and_writes_ranges, moves_rectangles, copies_between_interleaved_rectangles, fills_with_every_pattern,
         moves_large_ranges, maps_the_host_pointer, sub_buffers_share_their_parent, destructors_run_last_first,
-        immutable_buffers_refuse_writes, kernels_follow_device_addresses, pipes_describe_themselves;
+        immutable_buffers_refuse_writes, kernels_follow_device_addresses, pipes_describe_themselves,
+        small_buffers_start_clear;
 }
 
 fn reads_and_writes_ranges(cl: &Cl) {
@@ -178,6 +179,16 @@ fn kernels_follow_device_addresses(cl: &Cl) {
     assert_eq!(cl.read(&far), [10, 25]);
     let private = try_info!(u64, clGetMemObjectInfo(cl.zeroed::<u8>(1).raw(), CL_MEM_DEVICE_ADDRESS_EXT));
     assert_eq!(private, Err(Status(CL_INVALID_OPERATION)));
+}
+
+fn small_buffers_start_clear(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    for size in [4, 1000, 64 << 10] {
+        drop(cl.buffer(&vec![0xffu8; size]));
+        let fresh = Buffer::<u8>::from_mem(Mem::own(create!(clCreateBuffer(cl.context.raw(), 0, size, null_mut()))));
+        assert_each(&cl.read(&fresh), |_| 0);
+    }
 }
 
 fn pipes_describe_themselves(cl: &Cl) {
