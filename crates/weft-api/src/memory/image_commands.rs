@@ -137,6 +137,8 @@ fn map(
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
     let image = object_for(&enqueue.queue, image)?;
     let part = image_region(&enqueue.queue, &image, origin, region)?;
+    let flags = MapFlags::new(flags)?;
+    flags.check_against(image.flags())?;
     ensure!(!row_pitch.is_null(), CL_INVALID_VALUE, "image_row_pitch is null");
     let has_slices = as_image(&image)?.image_type().has_slices();
     ensure!(
@@ -144,7 +146,7 @@ fn map(
         CL_INVALID_VALUE,
         "image_slice_pitch is null for an array or a 3D image"
     );
-    let mapped = part.map(MapFlags::new(flags)?)?;
+    let mapped = part.map(flags)?;
     row_pitch.write(mapped.row_pitch);
     slice_pitch.write(mapped.slice_pitch);
     submit_map(enqueue, CL_COMMAND_MAP_IMAGE, &image, mapped)

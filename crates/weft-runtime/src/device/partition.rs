@@ -30,8 +30,8 @@ impl Device {
         let counts = match partition {
             Partition::Equally(each) => {
                 ensure!(each > 0, CL_INVALID_VALUE, "a sub-device cannot have {each} compute units");
-                ensure!(each <= units, CL_DEVICE_PARTITION_FAILED, "the device has only {units} compute units");
-                vec![each; (units / each) as usize]
+                ensure!(each != units, CL_DEVICE_PARTITION_FAILED, "{each} compute units are the whole device");
+                vec![each; (units / each).max(1) as usize]
             }
             Partition::ByCounts(counts) => counts,
         };

@@ -119,6 +119,14 @@ impl MapFlags {
         Ok(Self(bits))
     }
 
+    /// Refuses what an object's flags forbid the host.
+    pub fn check_against(self, object: MemFlags) -> Result<()> {
+        if self.asks_to_read() {
+            object.check_host_read()?;
+        }
+        if self.asks_to_write() { object.check_host_write() } else { Ok(()) }
+    }
+
     pub(super) fn asks_to_read(self) -> bool {
         self.0 & CL_MAP_READ != 0
     }

@@ -43,12 +43,7 @@ impl Mappings {
 impl Mem {
     /// Maps the box `rect`, counted from the start of the object.
     pub(super) fn map(self: &Arc<Self>, rect: Rect, flags: MapFlags) -> Result<Mapped> {
-        if flags.asks_to_read() {
-            self.flags().check_host_read()?;
-        }
-        if flags.asks_to_write() {
-            self.flags().check_host_write()?;
-        }
+        flags.check_against(self.flags())?;
         let rect = rect.moved(self.range.start);
         let pointer = self.store.storage.address(None)?.1 + rect.start;
         let mut open = self.store.mappings.0.lock();

@@ -109,9 +109,14 @@ impl Program {
         self.state.lock().builds.clone()
     }
 
+    /// A sub-device without a build of its own has that of its nearest ancestor with one.
     pub fn build_for(&self, device: &Device) -> Result<Arc<Build>> {
-        let index = self.index_of(device)?;
-        Ok(self.state.lock().builds[index].clone())
+        let own = self.index_of(device)?;
+        let builds = &self.state.lock().builds;
+        let lineage = std::iter::successors(Some(device), |device| device.parent().map(|parent| &**parent));
+        let mut candidates = lineage.filter_map(|device| self.index_of(device).ok());
+        let built = candidates.find(|&index| builds[index].status != CL_BUILD_NONE || builds[index].binary.is_some());
+        Ok(builds[built.unwrap_or(own)].clone())
     }
 
     /// The executable of the first device that has one.

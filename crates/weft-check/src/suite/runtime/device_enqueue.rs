@@ -167,7 +167,8 @@ fn explains_refusals_under_debug(cl: &Cl) {
     let source = "
         kernel void root(global int *out) {
             clk_event_t none = CLK_NULL_EVENT, made;
-            out[0] = enqueue_kernel(CLK_NULL_QUEUE, AFTER, ndrange_1D(1), ^{ out[0] = 1; });
+            queue_t nowhere = CLK_NULL_QUEUE;
+            out[0] = enqueue_kernel(nowhere, AFTER, ndrange_1D(1), ^{ out[0] = 1; });
             out[1] = enqueue_kernel(Q, AFTER, ndrange_1D(1 << 20, 1 << 20), ^{ out[1] = 1; });
             out[2] = enqueue_kernel(Q, AFTER, ndrange_1D(1), 1, &none, &made, ^{ out[2] = 1; });
             out[3] = enqueue_kernel(Q, AFTER, ndrange_1D(1), ^(local void *p) { out[3] = 1; }, 0u);

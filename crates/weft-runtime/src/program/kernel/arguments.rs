@@ -96,7 +96,7 @@ impl Arguments {
             (Argument::DevicePointer(_), _) => fail!(CL_INVALID_ARG_INDEX, "argument {index} is no global pointer"),
             (Argument::Mem(mem), kind) => {
                 kernel.context().check_same(mem.context(), "the memory object")?;
-                check_mem(&mem, kind, index)?;
+                check_mem(&mem, kind, arg.is_const, index)?;
                 Binding::Mem(Arc::downgrade(&mem))
             }
             (Argument::Sampler(sampler), ArgKind::Sampler) => {
@@ -255,7 +255,7 @@ fn local_offset(end: u64) -> u64 {
     end.checked_next_multiple_of(LOCAL_ALIGN as u64).unwrap_or(u64::MAX)
 }
 
-fn check_mem(mem: &Mem, kind: ArgKind, index: u32) -> Result<()> {
+fn check_mem(mem: &Mem, kind: ArgKind, is_const: bool, index: u32) -> Result<()> {
     let (suits, wanted) = match kind {
         ArgKind::Image(kind, _) => (mem.as_image().is_some_and(|image| image.is_of_kind(kind)), "an image of its type"),
         ArgKind::Pipe(_) => (mem.as_pipe().is_some(), "a pipe"),
@@ -263,6 +263,9 @@ fn check_mem(mem: &Mem, kind: ArgKind, index: u32) -> Result<()> {
     };
     ensure!(suits, CL_INVALID_MEM_OBJECT, "argument {index} needs {wanted}");
     match kind {
+        ArgKind::Global if mem.flags().is_immutable() && !is_const => {
+            fail!(CL_INVALID_ARG_VALUE, "argument {index} may be written, but the buffer has CL_MEM_IMMUTABLE_EXT")
+        }
         ArgKind::Image(_, Access::ReadOnly) if !mem.flags().kernel_may_read() => {
             fail!(CL_INVALID_ARG_VALUE, "argument {index} is read_only, but the image's flags forbid reading")
         }
