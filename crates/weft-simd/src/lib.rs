@@ -79,6 +79,10 @@ pub struct Options<'a> {
     /// Draws the tile from those that are possible, whatever it costs.
     pub tile_seed: Option<u32>,
     pub effort: Effort,
+    /// The work-items of the whole launch.
+    pub items: Option<u64>,
+    /// A launch that touches more memory than this leaves little of use in the caches.
+    pub cache_bytes: u64,
     /// Keeps private variables off the stack, so that their addresses can be recognised.
     pub no_stack: bool,
 }

@@ -42,6 +42,13 @@ impl Tile {
         ((z * self.vectors[1] + y) * self.vectors[0] + x) as usize
     }
 
+    /// The parts that lead for `sources`: those that differ only along `dim` together, or else each alone.
+    pub(crate) fn columns(&self, sources: Sources, dim: Option<usize>) -> Vec<Vec<usize>> {
+        let leaders = |sources| (0..self.parts()).filter(move |&part| self.leader(part, sources) == part);
+        let rest = dim.map_or(sources, |dim| sources.without(Sources::dim(dim)));
+        leaders(rest).map(|first| leaders(sources).filter(|&part| self.leader(part, rest) == first).collect()).collect()
+    }
+
     /// How many different values the parts hold.
     pub(crate) fn copies(&self, sources: Sources) -> u32 {
         (0..3).filter(|&dim| sources.meets(Sources::dim(dim))).map(|dim| self.vectors[dim]).product()

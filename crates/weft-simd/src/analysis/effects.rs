@@ -3,6 +3,8 @@
 use weft_llvm::names::*;
 use weft_llvm::{Slot, Type, Value};
 
+/// SPIR's number for global memory.
+pub const GLOBAL: u32 = 1;
 /// SPIR's number for local memory.
 pub const LOCAL: u32 = 3;
 /// SPIR's number for constant memory.

@@ -7,6 +7,7 @@ pub mod guess;
 pub mod intrinsic;
 mod joins;
 pub mod shape;
+pub mod slope;
 
 use weft_llvm::{Module, Value};
 

@@ -2,6 +2,7 @@
 //!
 //! Costs are in issue slots, of which a core has about [`SLOTS_A_CYCLE`] in a cycle.
 
+pub mod caches;
 mod price;
 mod vector;
 

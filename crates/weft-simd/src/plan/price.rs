@@ -74,22 +74,43 @@ fn cycles(inst: Value) -> f64 {
 /// The least cycles that one pass takes through each loop, by header, and through the rest, at node 0.
 pub struct Latencies(Vec<f64>);
 
+/// When a value is ready: from the start of its pass, and from each of its loop's variables.
+#[derive(Clone, Copy)]
+struct Ready {
+    owner: usize,
+    from_start: f32,
+    from_variable: [f32; VARIABLES],
+}
+
+/// A loop's further variables share these places, which can only lengthen its chains.
+const VARIABLES: usize = 16;
+
 impl Latencies {
     pub fn new(cfg: &Cfg) -> Self {
         let rare = super::rare_nodes(cfg);
-        // When each value is ready: counted from the start of its pass, and from the loop's own variables.
-        let mut ready: FxHashMap<Value, (usize, f64, f64)> = FxHashMap::default();
+        let mut ready: FxHashMap<Value, Ready> = FxHashMap::default();
         let (mut longest, mut counts) = (vec![0f64; cfg.nodes.len()], vec![0f64; cfg.nodes.len()]);
         let mut reloads = vec![(false, false); cfg.nodes.len()];
         for (node, block) in cfg.blocks().filter(|&(node, _)| !rare[node]) {
             let owner = cfg.nodes[node].in_loop.unwrap_or(0);
-            for inst in block.instructions() {
-                let carried = if inst.is(LLVMPHI) && node == owner { 0.0 } else { f64::NEG_INFINITY };
-                let inputs =
-                    inst.operands().into_iter().filter_map(|operand| ready.get(&operand).filter(|r| r.0 == owner));
-                let (all, carried) = inputs.fold((0f64, carried), |(a, c), r| (a.max(r.1), c.max(r.2)));
-                ready.insert(inst, (owner, all + cycles(inst), carried + cycles(inst)));
-                longest[owner] = longest[owner].max(all + cycles(inst));
+            for (position, inst) in block.instructions().into_iter().enumerate() {
+                let mut own = Ready { owner, from_start: 0.0, from_variable: [f32::NEG_INFINITY; VARIABLES] };
+                if inst.is(LLVMPHI) && node == owner {
+                    own.from_variable[position % VARIABLES] = 0.0;
+                }
+                for input in
+                    inst.operands().iter().filter_map(|operand| ready.get(operand)).filter(|r| r.owner == owner)
+                {
+                    own.from_start = own.from_start.max(input.from_start);
+                    own.from_variable
+                        .iter_mut()
+                        .zip(input.from_variable)
+                        .for_each(|(own, input)| *own = own.max(input));
+                }
+                let delay = cycles(inst) as f32;
+                own.from_variable.iter_mut().chain([&mut own.from_start]).for_each(|time| *time += delay);
+                ready.insert(inst, own);
+                longest[owner] = longest[owner].max(own.from_start.into());
                 counts[owner] += 1.0;
                 if effects::pointer(inst).and_then(effects::address_space) == Some(0) {
                     *if inst.is(LLVMStore) { &mut reloads[owner].0 } else { &mut reloads[owner].1 } = true;
@@ -98,8 +119,11 @@ impl Latencies {
         }
         let floor = |node: usize| {
             let phis = cfg.block(node).map(|block| block.phis()).unwrap_or_default();
-            let next = phis.into_iter().flat_map(Value::operands).filter_map(|value| ready.get(&value));
-            let recurrence = next.filter(|r| r.0 == node).fold(0f64, |most, r| most.max(r.2));
+            let around = |(position, phi): (usize, Value)| {
+                let next = phi.operands().into_iter().filter_map(|value| ready.get(&value)).filter(|r| r.owner == node);
+                next.fold(0f32, |most, next| most.max(next.from_variable[position % VARIABLES]))
+            };
+            let recurrence = f64::from(phis.into_iter().enumerate().map(around).fold(0.0, f32::max));
             // A private array that a loop both reads and writes often carries a chain too.
             let exposed = if reloads[node] == (true, true) && node > 0 { 0.5 } else { 0.0 };
             recurrence.max(longest[node] * (counts[node] / WINDOW).clamp(exposed, 1.0))

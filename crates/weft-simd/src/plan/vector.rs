@@ -4,11 +4,12 @@ use rustc_hash::FxHashSet;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
+use super::caches;
 use super::price::{self, Latencies};
 use crate::Unit;
 use crate::analysis::access::{Bundle, Pattern};
 use crate::analysis::shape::Sources;
-use crate::analysis::{Facts, effects};
+use crate::analysis::{Facts, effects, slope};
 use crate::primitive::Primitive;
 use crate::tile::Tile;
 use crate::widen::runs_lane_by_lane;
@@ -16,9 +17,11 @@ use crate::widen::runs_lane_by_lane;
 /// Fewer vector operations than scalar ones issue in a cycle.
 const VECTOR_SLOT: f64 = 1.3;
 /// For each lane of a gather.
-const GATHER: f64 = 3.5;
+const GATHER: f64 = 4.0;
 /// For starting on another stretch of memory, which a loop's longer rows do less often.
-const NEW_ROW: f64 = 8.0;
+const NEW_ROW: f64 = 40.0;
+/// For sorting one vector out of runs.
+const TRANSPOSE: f64 = 6.0;
 
 /// A cost that is paid once for each different value of some sources.
 struct Charge {
@@ -79,13 +82,24 @@ impl<'a> Model<'a> {
         let (shape, lanes) = (self.facts.shapes.of(inst), f64::from(self.single.lanes));
         let mut sources = shape.sources;
         let slots = if let Some(bundle) = self.facts.accesses.of(inst) {
-            let in_loop = self.facts.cfg.nodes[node].in_loop.is_some();
-            if in_loop && inst == bundle.anchor() && matches!(bundle.pattern, Pattern::Dense(_)) {
-                let global = effects::pointer(inst).and_then(effects::address_space).is_none_or(|space| space == 1);
-                let slots = NEW_ROW * f64::from(global);
-                self.charges.push(Charge { node, sources: sources.without(Sources::dim(self.single.dim)), slots });
+            let whole = self.access(bundle, inst) / bundle.members.len() as f64;
+            let mut per_row =
+                |dim, slots| self.charges.push(Charge { node, sources: sources.without(Sources::dim(dim)), slots });
+            match bundle.pattern {
+                Pattern::Dense(_)
+                    if inst == bundle.anchor()
+                        && let Some(step) = caches::jumps(self.facts, inst) =>
+                {
+                    per_row(self.single.dim, if step.is_some() { NEW_ROW } else { NEW_ROW / 4.0 });
+                    whole
+                }
+                // Parts side by side share the cost of reaching each lane's address.
+                Pattern::Scattered if let Some(dim) = slope::transposed(self.facts, inst, self.single.dim) => {
+                    per_row(dim, whole - TRANSPOSE);
+                    TRANSPOSE
+                }
+                _ => whole,
             }
-            self.access(bundle, inst) / bundle.members.len() as f64
         } else if runs_lane_by_lane(self.facts, inst) {
             lanes * (2.0 + f64::from(inst.operand_count()) + price::operation(inst))
         } else if Primitive::of(inst).is_some_and(Primitive::suspends) {

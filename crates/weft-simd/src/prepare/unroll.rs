@@ -6,8 +6,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Module, Value};
 
 use crate::analysis::access::Pattern;
-use crate::analysis::shape::linear_step;
-use crate::analysis::{Facts, effects};
+use crate::analysis::{Facts, effects, slope};
 use crate::tile::Tile;
 
 const MAX_BODY: usize = 64;
@@ -24,7 +23,7 @@ pub fn mark_row_walks(module: &Module, function: Value) -> Result<bool, String> 
         let walks = |&load: &Value| {
             let size = load.ty().bits() / 8;
             let gathered = load.is(LLVMLoad) && facts.accesses.of(load)?.pattern == Pattern::Scattered;
-            (gathered && advance(&facts, load.operand(0), block, 8)? == size.into()).then_some(size)
+            (gathered && slope::per_iteration(&facts, load.operand(0), header)? == size.into()).then_some(size)
         };
         let uniform = facts.cfg.condition(header).is_some_and(|condition| facts.shapes.of(condition).is_uniform());
         if let (Some(size), Some(end)) = (body.iter().find_map(walks), block.terminator())
@@ -41,26 +40,4 @@ pub fn mark_row_walks(module: &Module, function: Value) -> Result<bool, String> 
         }
     }
     Ok(found)
-}
-
-/// How much `value` grows in each iteration of the loop that is `block`, if nothing wraps.
-fn advance(facts: &Facts, value: Value, block: weft_llvm::Block, depth: u32) -> Option<i64> {
-    if !value.is_instruction() || value.block() != block {
-        return Some(0);
-    }
-    let layout = facts.shapes.layout;
-    match value.opcode().filter(|_| depth > 0)? {
-        LLVMPHI => {
-            let (next, _) = value.incoming().into_iter().find(|&(_, from)| from == block)?;
-            match next.opcode().filter(|_| next.operand(0) == value)? {
-                LLVMAdd => next.operand(1).as_int(),
-                LLVMGetElementPtr => {
-                    Some(crate::analysis::shape::gep_terms(next, layout)).filter(|t| t.1.is_empty()).map(|t| t.0)
-                }
-                _ => None,
-            }
-        }
-        LLVMSExt | LLVMZExt => advance(facts, value.operand(0), block, depth - 1),
-        _ => linear_step(value, layout, |operand| advance(facts, operand, block, depth - 1)).map(|step| step as i64),
-    }
 }

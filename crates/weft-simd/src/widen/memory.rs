@@ -9,11 +9,14 @@ use super::{Widener, mask, shuffle};
 use crate::analysis::access::{Bundle, Pattern};
 use crate::analysis::effects::accessed_type;
 use crate::analysis::shape::Sources;
+use crate::analysis::slope;
+use crate::plan::caches::LINE;
 
 /// One part's share of a bundle.
 #[derive(Clone, Copy)]
 struct Move<'a> {
-    bundle: &'a Bundle,
+    /// Each member's distance in elements from the lowest.
+    distances: &'a [u32],
     part: usize,
     lanes: Value,
     /// The anchor's address, and the bytes from there to the lowest member.
@@ -23,6 +26,8 @@ struct Move<'a> {
     align: u32,
     /// Empty for loads.
     stored: &'a [Value],
+    /// Whether the stores bypass the caches.
+    streams: bool,
 }
 
 impl Move<'_> {
@@ -31,7 +36,11 @@ impl Move<'_> {
     }
 
     fn distances(&self) -> impl Iterator<Item = u32> {
-        self.bundle.members.iter().map(|member| member.1)
+        self.distances.iter().copied()
+    }
+
+    fn length(&self) -> u32 {
+        self.distances().max().unwrap_or(0) + 1
     }
 
     /// The stored vectors by distance, with poison in the gaps.
@@ -52,30 +61,52 @@ impl Widener<'_> {
         if self.shape(anchor).is_uniform() {
             return self.leaders(sources).for_each(|part| self.emit_uniform_access(anchor, pointer, sources, part));
         }
-        let element = if members().all(|member| accessed_type(member) == first_type) {
-            first_type
-        } else {
-            Type::int(first_type.bits())
-        };
+        let alike = members().all(|member| accessed_type(member) == first_type);
+        let element = if alike { first_type } else { Type::int(first_type.bits()) };
         let size = element.bits() / 8;
         let own_distance = bundle.members.iter().find(|member| member.0 == anchor).map_or(0, |member| member.1);
-        let align = members().map(Value::alignment).fold(size, u32::min);
-        for part in self.leaders(sources) {
-            let stored: Vec<_> = members()
-                .filter(|_| stores)
-                .map(|store| {
-                    let vector = self.vector(store.operand(0), part);
-                    self.reinterpret(vector, element)
-                })
-                .collect();
-            let lanes = self.lanes_of(&self.mask, sources, part);
-            let to_lowest = -i64::from(own_distance * size);
+        let distances: Vec<_> = bundle.members.iter().map(|member| member.1).collect();
+        let (to_lowest, align) =
+            (-i64::from(own_distance * size), members().map(Value::alignment).fold(size, u32::min));
+
+        let across =
+            (bundle.pattern == Pattern::Scattered).then(|| slope::transposed(self.facts, anchor, self.tile.dim));
+        for parts in self.tile.columns(sources, across.flatten()) {
+            let mut stored = Vec::new();
+            for (part, store) in parts.iter().flat_map(|&part| members().filter(|_| stores).map(move |at| (part, at))) {
+                let vector = self.vector(store.operand(0), part);
+                stored.push(self.reinterpret(vector, element));
+            }
+            let (part, lanes) = (parts[0], self.lanes_of(&self.mask, sources, parts[0]));
+            let (distances, stored) = (&distances[..], &stored[..]);
+            let job = Move { distances, part, lanes, pointer, to_lowest, element, align, stored, streams: false };
             let loaded =
-                self.emit_move(Move { bundle, part, lanes, pointer, to_lowest, element, align, stored: &stored });
-            for (load, vector) in members().zip(loaded) {
+                if parts.len() > 1 { self.transpose(job, &parts, sources) } else { self.emit_move(job, bundle) };
+            for ((part, load), vector) in parts.iter().flat_map(|&part| members().map(move |at| (part, at))).zip(loaded)
+            {
                 self.define(load, sources, part, self.reinterpret(vector, load.ty()));
             }
         }
+    }
+
+    /// Moves one access for several parts, whose elements are expected side by side. They are then its members.
+    fn transpose(&mut self, job: Move, parts: &[usize], sources: Sources) -> Vec<Value> {
+        let lanes: Vec<_> = parts.iter().map(|&part| self.lanes_of(&self.mask, sources, part)).collect();
+        let build = &self.build;
+        let address = |part| build.pointer_cast(self.scalar(job.pointer, part), Type::i64());
+        let all_on = mask::all(build, lanes.iter().fold(job.lanes, |all, &more| mask::and(build, all, more)));
+        let adjacent = parts.iter().zip(0..).skip(1).fold(Value::bool(true), |all, (&part, at)| {
+            let distance = build.sub(address(part), address(job.part));
+            mask::and(build, all, build.icmp(LLVMIntEQ, distance, Value::i64(at * job.size())))
+        });
+        let distances: Vec<_> = (0..parts.len() as u32).collect();
+        let together = Move { distances: &distances, lanes: self.mask_type().ones(), ..job };
+        let apart = |this: &mut Self| {
+            let one =
+                |(at, (&part, &lanes))| Move { part, lanes, stored: job.stored.get(at..=at).unwrap_or(&[]), ..job };
+            parts.iter().zip(&lanes).enumerate().map(one).flat_map(|job| this.scattered(job)).collect()
+        };
+        self.either(build.select(all_on, adjacent, Value::bool(false)), |this| this.runs(together), apart)
     }
 
     fn reinterpret(&self, vector: Value, element: Type) -> Value {
@@ -106,10 +137,10 @@ impl Widener<'_> {
         }
     }
 
-    fn emit_move(&mut self, job: Move) -> Vec<Value> {
+    fn emit_move(&mut self, job: Move, bundle: &Bundle) -> Vec<Value> {
         let full = Move { lanes: self.mask_type().ones(), ..job };
         let all_on = mask::all(&self.build, job.lanes);
-        let pitch = match job.bundle.pattern {
+        let pitch = match bundle.pattern {
             Pattern::Scattered => return self.scattered(job),
             Pattern::Runs if self.shape(job.pointer).is_varying() => return self.runs(job),
             Pattern::Runs => return self.either(all_on, |this| this.runs(full), |this| this.runs(job)),
@@ -118,7 +149,40 @@ impl Widener<'_> {
         };
         let holds = self.guess_holds(job.pointer, job.part);
         let holds = if holds.is_constant() { holds } else { self.build.freeze(holds) };
-        let (base, unit) = (self.base(job.pointer, job.part), self.options.unit);
+        let base = self.base(job.pointer, job.part);
+        let (bytes, anchor) = (i64::from(self.tile.lanes) * job.size(), bundle.anchor());
+        if let Some(&ahead) = self.caches.prefetches.get(&anchor) {
+            self.prefetch(self.build.offset(base, Value::i64(ahead)), bytes * pitch, job.part);
+        }
+        if self.caches.streams.contains(&anchor) && bytes >= 16 {
+            let (build, align) = (&self.build, bytes.min(LINE.into()));
+            let start = build.pointer_cast(build.offset(base, Value::i64(job.to_lowest)), Type::i64());
+            let aligned = build.icmp(LLVMIntEQ, build.and(build.freeze(start), Value::i64(align - 1)), Value::i64(0));
+            let streamed = Move { streams: true, align: align as u32, ..full };
+            let usual = mask::and(build, mask::and(build, holds, all_on), aligned);
+            return self.either(
+                usual,
+                |this| this.dense(streamed, base, pitch),
+                |this| this.regular(job, base, pitch, holds),
+            );
+        }
+        self.regular(job, base, pitch, holds)
+    }
+
+    /// Asks for the lines of a part's `bytes`, unless an earlier part has.
+    fn prefetch(&self, address: Value, bytes: i64, part: usize) {
+        let before = i64::from(self.tile.offset(part, self.tile.dim) / self.tile.lanes) * bytes;
+        for offset in (0..bytes).filter(|offset| (before + offset) % i64::from(LINE) == 0) {
+            let [read, keep, data] = [0, 3, 1].map(Value::i32);
+            let line = self.build.offset(address, Value::i64(offset));
+            self.build.intrinsic("llvm.prefetch", &[line.ty()], &[line, read, keep, data]);
+        }
+    }
+
+    /// Lanes lie `pitch` elements apart from `base` on, if the guess `holds`.
+    fn regular(&mut self, job: Move, base: Value, pitch: i64, holds: Value) -> Vec<Value> {
+        let full = Move { lanes: self.mask_type().ones(), ..job };
+        let (all_on, unit) = (mask::all(&self.build, job.lanes), self.options.unit);
         if pitch == 0 {
             self.either(holds, |this| this.same(job, base), |this| this.scattered(job))
         } else if job.element.bits() < unit.narrowest_masked {
@@ -161,7 +225,7 @@ impl Widener<'_> {
             // A load may read the gaps between what it needs.
             let inside = job.stored.is_empty()
                 && mask::is_full(lanes)
-                && (number + 1) * width <= (width - 1) * count + job.bundle.length();
+                && (number + 1) * width <= (width - 1) * count + job.length();
             let on = match count {
                 _ if inside => lanes.ty().ones(),
                 1 => lanes,
@@ -191,7 +255,8 @@ impl Widener<'_> {
         let members: Vec<_> = job.in_order(count).into_iter().map(upwards).collect();
         for ((address, on), vector) in (0..count).map(chunk).zip(shuffle::interleave(build, &members)) {
             if mask::is_full(on) {
-                build.store(vector, address).set_alignment(job.align);
+                let hint = job.streams.then(|| Value::md_node(&[Value::i32(1)]));
+                build.store(vector, address).set_alignment(job.align).set_metadata("nontemporal", hint);
             } else {
                 aligned(build.intrinsic("llvm.masked.store", &[ty, address.ty()], &[vector, address, on]), 1);
             }
@@ -201,7 +266,7 @@ impl Widener<'_> {
 
     fn runs(&mut self, job: Move) -> Vec<Value> {
         let addresses = self.lane_pointers(job.pointer, job.to_lowest, job.part, job.lanes);
-        let (build, count) = (&self.build, job.bundle.length());
+        let (build, count) = (&self.build, job.length());
         if job.stored.is_empty() {
             let runs = addresses
                 .into_iter()

@@ -25,6 +25,7 @@ use self::mask::Mask;
 use self::value::Cache;
 use crate::analysis::shape::{Shape, Sources};
 use crate::analysis::{Facts, effects};
+use crate::plan::caches::Caches;
 use crate::primitive::Primitive;
 use crate::tile::Tile;
 use crate::{Options, edit};
@@ -34,6 +35,7 @@ struct Widener<'a> {
     facts: &'a Facts,
     options: &'a Options<'a>,
     tile: Tile,
+    caches: Caches,
     /// The private memory of one part.
     part_bytes: u64,
     function: Value,
@@ -55,6 +57,7 @@ pub fn widen(module: &Module, scalar: Value, facts: &Facts, tile: Tile, part_byt
         facts,
         options,
         tile,
+        caches: Caches::new(facts, &tile, options),
         part_bytes,
         function,
         build: Builder::at_end(function.append_block("")),

@@ -44,3 +44,10 @@ pub fn configure(module: &Module, target: &CpuTarget) {
         function.add_attribute(Slot::Function, Attribute::string("no-builtins", ""));
     }
 }
+
+/// The bytes that stay in the caches from one launch to the next: part of the last level, which others use too.
+pub fn useful_cache() -> u64 {
+    // SAFETY: `sysconf` only reads its argument.
+    let last_level = unsafe { libc::sysconf(libc::_SC_LEVEL3_CACHE_SIZE) };
+    (u64::try_from(last_level).unwrap_or(0) / 5 * 3).max(16 << 20)
+}

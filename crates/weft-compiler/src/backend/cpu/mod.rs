@@ -4,6 +4,7 @@ mod arithmetic;
 mod dump;
 mod entry;
 mod frame;
+mod gathers;
 mod geometry;
 mod groups;
 mod half_runtime;
@@ -43,7 +44,9 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
     let run = weft_simd::run_box(module, item.frame.function, &options).map_err(Error::Internal)?;
     let frame = Frame { function: run.function, ..item.frame };
     single_thread::relax(frame.function);
+    gathers::lower(frame.function, target.isa);
     groups::loop_over_groups(module, &frame, &item.geometry);
+    single_thread::drain_streams(frame.function);
     let symbol = entry::add(module, &frame, &item.geometry.info);
     machine::configure(module, target);
     verify(module)?;
@@ -141,6 +144,8 @@ impl Item {
             lanes: self.geometry.sub_groups().or(self.target.lanes.filter(|_| self.effort > Effort::None)),
             tile_seed: self.target.tile_seed,
             effort: self.effort,
+            items: self.geometry.variant.global_size.map(|size| size.into_iter().fold(1, u64::saturating_mul)),
+            cache_bytes: machine::useful_cache(),
             no_stack: self.tests_for_private,
         }
     }

@@ -17,6 +17,16 @@ pub fn relax(function: Value) {
     }
 }
 
+/// Stores that bypass the caches bypass x86's ordering too, so other threads need a fence to see them.
+pub fn drain_streams(function: Value) {
+    let instructions = function.instructions();
+    if instructions.iter().any(|inst| inst.is(LLVMStore) && inst.metadata("nontemporal").is_some()) {
+        for end in instructions.into_iter().filter(|inst| inst.is(LLVMRet)) {
+            Builder::before(end).intrinsic("llvm.x86.sse.sfence", &[], &[]);
+        }
+    }
+}
+
 fn relax_access(inst: Value) {
     if inst.is(LLVMLoad) || inst.is(LLVMStore) {
         inst.set_volatile(false).set_sync_scope("").set_ordering(LLVMAtomicOrderingNotAtomic);
