@@ -99,14 +99,18 @@ fn useful_items(tile: &Tile, options: &Options) -> f64 {
 /// The cost of one work-item on the scalar path.
 pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Result<f64, String> {
     function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
-    let Some(cfg) = Cfg::new(function) else { return Ok(f64::INFINITY) };
-    let weights = weights(&cfg, |_| 0.5);
+    let Ok(facts) = Facts::new(module, function, &Tile::SCALAR) else { return Ok(f64::INFINITY) };
+    let cfg = &facts.cfg;
+    let weights = weights(cfg, |_| 0.5);
     let layout = module.layout();
+    // Each step of a walk down a column misses the first cache.
+    let misses = |inst| caches::jumps(&facts, inst).is_some_and(|step| step.is_some());
+    let price = |inst| price::scalar(inst, layout, options.unit) + if misses(inst) { 6.0 } else { 0.0 };
     let mut issue: Vec<f64> = vec![0.0; cfg.nodes.len()];
     for (node, block) in cfg.blocks() {
-        issue[node] = block.instructions().into_iter().map(|inst| price::scalar(inst, layout, options.unit)).sum();
+        issue[node] = block.instructions().into_iter().map(price).sum();
     }
-    Ok(TILE_OVERHEAD / 3.0 + total(&cfg, &weights, &issue, &price::Latencies::new(&cfg)))
+    Ok(TILE_OVERHEAD / 3.0 + total(cfg, &weights, &issue, &price::Latencies::new(cfg)))
 }
 
 /// The nodes behind `__weft_any`, which built-in functions use for inputs that hardly ever occur.

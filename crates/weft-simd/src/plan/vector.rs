@@ -101,7 +101,7 @@ impl<'a> Model<'a> {
                 _ => whole,
             }
         } else if runs_lane_by_lane(self.facts, inst) {
-            lanes * (2.0 + f64::from(inst.operand_count()) + price::operation(inst))
+            lanes * (f64::from(inst.operand_count()) + price::operation(inst))
         } else if Primitive::of(inst).is_some_and(Primitive::suspends) {
             price::operation(inst)
         } else if inst.is_terminator() && !shape.is_uniform() {
