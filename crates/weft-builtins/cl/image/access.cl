@@ -41,22 +41,15 @@ INLINE uint4 channels_at(image_ref level, uint format, int x, int y, int z, bool
     return __image_channels(words, format);
 }
 
-// Clamping a coordinate would hide that neighbouring work-items read neighbouring texels, and cost a gather. So
-// those inside the image read unclamped, and the few at its edge read again.
 EXPORT uint4 __image_fetch(image_ref image, uint dims, bool arrayed, sampler_bits sampler, int4 at, uint one) {
     uint format = __weft_image_format(image);
     int4 extent = extent_of(image, dims, arrayed);
-    if (arrayed) at.z = to_edge(at.z, extent.z);
-    bool present = inside(at, extent, dims, false);
-    uint4 words = 0;
-    if (present) words = __image_load_words(texel_at(image, format, at.x, at.y, at.z), format);
-    if (addressing(sampler) != CLK_ADDRESS_CLAMP && __weft_any(!present)) {
-        if (!present) {
-            int y = dims > 1 ? to_edge(at.y, extent.y) : 0, z = dims > 2 ? to_edge(at.z, extent.z) : at.z;
-            words = __image_load_words(texel_at(image, format, to_edge(at.x, extent.x), y, z), format);
-        }
-    }
-    return __image_colour(__image_channels(words, format), format, one);
+    bool border = addressing(sampler) == CLK_ADDRESS_CLAMP;
+    bool present = !border | inside(at, extent, dims, false);
+    int x = border ? at.x : to_edge(at.x, extent.x);
+    int y = (border | (dims < 2)) ? at.y : to_edge(at.y, extent.y);
+    int z = (arrayed | (!border & (dims > 2))) ? to_edge(at.z, extent.z) : at.z;
+    return __image_colour(channels_at(image, format, x, y, z, present), format, one);
 }
 
 // The two texels around a coordinate along one axis. The nearest filter uses only the first.

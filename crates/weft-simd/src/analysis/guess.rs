@@ -108,8 +108,32 @@ impl Guesser<'_> {
         (moved == step.into()).then_some((step, Test::Lanes))
     }
 
+    /// The likely step of a real number that is an integer, moved, rounded and clamped: an image's coordinate.
+    fn real_step(&self, value: Value, depth: u32) -> Option<i64> {
+        if self.shapes.of(value).is_uniform() {
+            return Some(0);
+        }
+        let step = |operand| self.real_step(value.operand(operand), depth.checked_sub(1)?);
+        let name = value.callee().and_then(Value::intrinsic_name);
+        let one_of = |a: i64, b: i64| (a == 0 || b == 0 || a == b).then_some(a | b);
+        match (value.opcode()?, name.as_deref()) {
+            (LLVMSIToFP | LLVMUIToFP, _) => self.step(value.operand(0)),
+            (LLVMFAdd, _) => step(0)?.checked_add(step(1)?),
+            (LLVMFSub, _) => step(0)?.checked_sub(step(1)?),
+            (LLVMSelect, _) => one_of(step(1)?, step(2)?),
+            (_, Some("llvm.minnum" | "llvm.maxnum")) => one_of(step(0)?, step(1)?),
+            (_, Some("llvm.floor" | "llvm.ceil" | "llvm.rint" | "llvm.trunc")) => step(0),
+            _ => None,
+        }
+    }
+
     fn rule(&self, inst: Value) -> Option<(i64, Test)> {
         let opcode = inst.opcode()?;
+        if opcode == LLVMFPToSI
+            && let Some(step @ (..0 | 1..)) = self.real_step(inst.operand(0), 8)
+        {
+            return Some((step, Test::Lanes));
+        }
         let name = inst.callee().and_then(Value::intrinsic_name);
         let extreme =
             name.as_deref().filter(|name| matches!(*name, "llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax"));
