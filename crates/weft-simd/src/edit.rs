@@ -120,3 +120,9 @@ impl CountedLoop {
 pub fn never_unroll() -> Value {
     Value::md_loop(&[Value::md_node(&[Value::md_string("llvm.loop.unroll.disable")])])
 }
+
+/// Tells LLVM how often each side of `branch` is taken.
+pub fn weigh(branch: Value, [taken, other]: [i32; 2]) {
+    let weights = [Value::md_string("branch_weights"), Value::i32(taken), Value::i32(other)];
+    branch.set_metadata("prof", Some(Value::md_node(&weights)));
+}

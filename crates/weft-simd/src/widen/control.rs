@@ -13,6 +13,7 @@ use super::schedule::{Step, schedule};
 use crate::analysis::cfg::Kind;
 use crate::analysis::shape::Sources;
 use crate::edit;
+use crate::primitive::Primitive;
 
 struct Flow {
     steps: Vec<Step>,
@@ -137,6 +138,9 @@ impl Widener<'_> {
         let branch = self.build.copy(end);
         branch.set_operand(0, condition);
         branch.set_metadata("llvm.loop", None);
+        if end.is(LLVMBr) && Primitive::of(end.operand(0)) == Some(Primitive::Any) {
+            edit::weigh(branch, [1, 2000]);
+        }
         for to in targets {
             let edge = self.function.append_block("");
             edge.move_after(self.build.block());

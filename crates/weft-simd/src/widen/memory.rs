@@ -184,21 +184,27 @@ impl Widener<'_> {
         let full = Move { lanes: self.mask_type().ones(), ..job };
         let (all_on, unit) = (mask::all(&self.build, job.lanes), self.options.unit);
         if pitch == 0 {
-            self.either(holds, |this| this.same(job, base), |this| this.scattered(job))
+            self.either(holds, |this| this.same(job, base), |this| this.irregular(job))
         } else if job.element.bits() < unit.narrowest_masked {
             self.either(
                 mask::and(&self.build, holds, all_on),
                 |this| this.dense(full, base, pitch),
-                |this| this.scattered(job),
+                |this| this.irregular(job),
             )
         } else if job.stored.is_empty() || unit.scatters {
-            self.either(holds, |this| this.dense(job, base, pitch), |this| this.scattered(job))
+            self.either(holds, |this| this.dense(job, base, pitch), |this| this.irregular(job))
         } else {
             let store = |this: &mut Self| {
                 this.either(all_on, |this| this.dense(full, base, pitch), |this| this.dense(job, base, pitch))
             };
-            self.either(holds, store, |this| this.scattered(job))
+            self.either(holds, store, |this| this.irregular(job))
         }
+    }
+
+    /// For lanes that lie anywhere.
+    fn irregular(&mut self, job: Move) -> Vec<Value> {
+        let count = job.distances.len() as u32;
+        if count > 1 && count.is_power_of_two() && count == job.length() { self.runs(job) } else { self.scattered(job) }
     }
 
     /// Of several stores to one address, any may win.

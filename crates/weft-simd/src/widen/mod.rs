@@ -145,8 +145,7 @@ impl Widener<'_> {
             None => {}
         }
         let [first, second, join] = [(); 3].map(|()| self.function.append_block(""));
-        let weights = Value::md_node(&[Value::md_string("branch_weights"), Value::i32(64), Value::i32(1)]);
-        self.build.cond_br(condition, first, second).set_metadata("prof", Some(weights));
+        edit::weigh(self.build.cond_br(condition, first, second), [64, 1]);
         self.build.seek_end(first);
         let (a, from_a) = (self.aside(usual), self.build.br(join).block());
         self.build.seek_end(second);
