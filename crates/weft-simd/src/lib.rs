@@ -64,7 +64,7 @@ impl Extent {
 pub enum Effort {
     /// Keeps the function as it is where that is possible, with its variables for a debugger.
     None,
-    /// One vector at a time.
+    /// Small code, which a launch is waiting for.
     Quick,
     /// Larger code for a kernel that runs often.
     Full,

@@ -22,13 +22,25 @@ const SLOTS_A_CYCLE: f64 = 3.0;
 const TRIPS: f64 = 24.0;
 /// What it costs to move on to the next tile.
 const TILE_OVERHEAD: f64 = 6.0;
-/// The gain that is worth twice the code.
-const WORTH_DOUBLING: f64 = 0.94;
-const MAX_PARTS: u32 = 16;
-/// The most instructions that several parts may add up to.
-const MAX_INSTRUCTIONS: usize = 4000;
 /// The most private memory of one vector, past which lanes only crowd the caches.
 pub const MAX_VECTOR_PRIVATE: u64 = 4 << 20;
+
+/// How much code several parts may take.
+struct Budget {
+    parts: u32,
+    instructions: usize,
+    /// The cost, against that of half the parts, that is worth twice the code.
+    doubling: f64,
+}
+
+impl Budget {
+    fn of(effort: Effort) -> Self {
+        match effort {
+            Effort::Full => Self { parts: 16, instructions: 4000, doubling: 0.94 },
+            _ => Self { parts: 4, instructions: 400, doubling: 0.7 },
+        }
+    }
+}
 
 pub struct Choice {
     pub tile: Tile,
@@ -38,16 +50,16 @@ pub struct Choice {
 /// The cheapest way to run a prepared function in vectors.
 pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Choice, String> {
     let mut best = Choice { tile: Tile::SCALAR, cost: f64::INFINITY };
-    let mut best_score = f64::INFINITY;
+    let (mut best_score, budget) = (f64::INFINITY, Budget::of(options.effort));
     let drawn = options.tile_seed.map(|seed| (seed, function.instructions().len()));
     for single in directions(options) {
         let facts = Facts::new(module, function, &single)?;
         let model = vector::Model::new(&facts, single, options.unit);
         for tile in
-            tiles(single, options).filter(|tile| tile.parts() == 1 || model.instructions(tile) <= MAX_INSTRUCTIONS)
+            tiles(single, options).filter(|tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions)
         {
             let cost = model.cost(&tile) / useful_items(&tile, options);
-            let score = cost / WORTH_DOUBLING.powf((tile.parts() as f64).log2() + f64::from(tile.dim != 0));
+            let score = cost / budget.doubling.powf((tile.parts() as f64).log2() + f64::from(tile.dim != 0));
             let (cost, score) = drawn.map_or((cost, score), |seed| (0.0, FxBuildHasher.hash_one((seed, tile)) as f64));
             if score < best_score || best.tile.lanes == 1 {
                 (best, best_score) = (Choice { tile, cost }, score);
@@ -71,7 +83,7 @@ fn directions(options: &Options) -> Vec<Tile> {
 }
 
 fn tiles(single: Tile, options: &Options) -> impl Iterator<Item = Tile> {
-    let most = if options.effort == Effort::Full { MAX_PARTS } else { 1 };
+    let most = Budget::of(options.effort).parts;
     let counts = move |dim: usize| {
         let lanes = single.size(dim);
         (0..=most.ilog2()).map(|power| 1 << power).filter(move |&count: &u32| match options.extents[dim] {
@@ -110,7 +122,7 @@ pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Resul
     for (node, block) in cfg.blocks() {
         issue[node] = block.instructions().into_iter().map(price).sum();
     }
-    Ok(TILE_OVERHEAD / 3.0 + total(cfg, &weights, &issue, &price::Latencies::new(cfg)))
+    Ok(TILE_OVERHEAD / 3.0 + total(cfg, &weights, &issue, &price::Latencies::new(cfg, |_| false)))
 }
 
 /// The nodes behind `__weft_any`, which built-in functions use for inputs that hardly ever occur.

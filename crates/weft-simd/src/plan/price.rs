@@ -59,8 +59,9 @@ pub fn scalar(inst: Value, layout: Layout, unit: Unit) -> f64 {
     operation(inst) * repeats as f64
 }
 
-fn cycles(inst: Value) -> f64 {
+fn cycles(inst: Value, in_vectors: bool) -> f64 {
     match inst.opcode() {
+        Some(LLVMMul) if in_vectors || inst.ty().is_vector() => 10.0,
         Some(LLVMLoad) => 5.0,
         Some(LLVMStore) => 2.0,
         _ if is_root(inst) || effects::is_division(inst) => 14.0,
@@ -86,7 +87,7 @@ struct Ready {
 const VARIABLES: usize = 16;
 
 impl Latencies {
-    pub fn new(cfg: &Cfg) -> Self {
+    pub fn new(cfg: &Cfg, in_vectors: impl Fn(Value) -> bool) -> Self {
         let rare = super::rare_nodes(cfg);
         let mut ready: FxHashMap<Value, Ready> = FxHashMap::default();
         let (mut longest, mut counts) = (vec![0f64; cfg.nodes.len()], vec![0f64; cfg.nodes.len()]);
@@ -107,7 +108,7 @@ impl Latencies {
                         .zip(input.from_variable)
                         .for_each(|(own, input)| *own = own.max(input));
                 }
-                let delay = cycles(inst) as f32;
+                let delay = cycles(inst, in_vectors(inst)) as f32;
                 own.from_variable.iter_mut().chain([&mut own.from_start]).for_each(|time| *time += delay);
                 ready.insert(inst, own);
                 longest[owner] = longest[owner].max(own.from_start.into());

@@ -43,7 +43,7 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     /// `single` is a tile of one vector.
     pub fn new(facts: &'a Facts, single: Tile, unit: Unit) -> Self {
-        let latencies = Latencies::new(&facts.cfg);
+        let latencies = Latencies::new(&facts.cfg, |inst| facts.shapes.of(inst).is_varying());
         let mut model = Self { facts, single, unit, charges: Vec::new(), residents: Vec::new(), latencies };
         let mut resident = FxHashSet::default();
         for (node, block) in facts.cfg.blocks() {

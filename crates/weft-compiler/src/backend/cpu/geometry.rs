@@ -93,6 +93,7 @@ impl Geometry {
                 extents = [items, Extent::Exactly(1), Extent::Exactly(1)];
             }
             (Boxes::Merged, Some([x, ..])) if self.group_count(0) != Some(1) => extents[0] = Extent::MultipleOf(x),
+            (Boxes::Merged, None) => extents[0] = Extent::MultipleOf(1),
             _ => {}
         }
         extents
