@@ -4,10 +4,9 @@ use std::ffi::c_void;
 use std::sync::LazyLock;
 
 use weft_runtime::cl::cl_icd::cl_icd_dispatch;
-use weft_runtime::cl::{CL_INVALID_OPERATION, cl_int};
 
 use crate::ffi::Entry;
-use crate::{context, device, event, memory, native_kernel, platform, program, queue};
+use crate::{context, device, event, memory, native_kernel, platform, program, queue, unsupported};
 
 const CORE: &[&[Entry]] = &[
     platform::ENTRY_POINTS,
@@ -28,8 +27,8 @@ fn entries() -> impl Iterator<Item = &'static Entry> {
 
 pub fn table() -> *const c_void {
     static TABLE: LazyLock<[usize; size_of::<cl_icd_dispatch>() / SLOT]> = LazyLock::new(|| {
-        let mut table = [(unsupported as *const c_void).expose_provenance(); _];
-        for entry in entries() {
+        let mut table = [(unsupported::any_other as *const c_void).expose_provenance(); _];
+        for entry in entries().chain(unsupported::ENTRY_POINTS) {
             if let Some(offset) = entry.slot {
                 table[offset / SLOT] = (entry.address)().expose_provenance();
             }
@@ -41,9 +40,4 @@ pub fn table() -> *const c_void {
 
 pub fn function_address(name: &[u8]) -> Option<*const c_void> {
     entries().find(|entry| entry.name.as_bytes() == name).map(|entry| (entry.address)())
-}
-
-/// Fills the slots of other systems' extensions, since loaders call through a slot without looking.
-extern "C" fn unsupported() -> cl_int {
-    CL_INVALID_OPERATION
 }
