@@ -16,5 +16,5 @@ mod native_kernel;
 mod platform;
 mod program;
 mod queue;
-mod unsupported;
 mod semaphore;
+mod unsupported;

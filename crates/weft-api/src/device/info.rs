@@ -189,11 +189,8 @@ pub fn get_info(
         // Partitioning.
         CL_DEVICE_PARENT_DEVICE: Handle<Device> = Handle::or_null(device.parent()),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES: cl_uint = device.max_sub_devices(),
-        CL_DEVICE_PARTITION_PROPERTIES: &[cl_device_partition_property] = match device.max_sub_devices() {
-            0 => &[0],
-            _ => &[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS],
-        },
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN: cl_device_affinity_domain = 0,
+        CL_DEVICE_PARTITION_PROPERTIES: &[cl_device_partition_property] = device.partition_schemes(),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN: cl_device_affinity_domain = device.affinity_domains(),
         CL_DEVICE_PARTITION_TYPE: &[cl_device_partition_property] = device.partition_type(),
         CL_DEVICE_REFERENCE_COUNT: cl_uint = if device.parent().is_some() { device.header().references() } else { 1 },
     })

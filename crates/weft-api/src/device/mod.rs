@@ -47,19 +47,15 @@ fn create_sub_devices(
     let device = device.get()?;
     let scheme = properties.required("properties")?;
     let mut values = properties.walk().skip(1);
-    let (partition, list) = match scheme {
-        CL_DEVICE_PARTITION_EQUALLY => {
-            let each = values.next().unwrap_or(0);
-            (Partition::Equally(each), vec![scheme, each, 0])
-        }
+    let partition = match scheme {
+        CL_DEVICE_PARTITION_EQUALLY => Partition::Equally(values.next().unwrap_or(0)),
         CL_DEVICE_PARTITION_BY_COUNTS => {
-            let counts: Vec<_> = values.take_while(|&count| count != CL_DEVICE_PARTITION_BY_COUNTS_LIST_END).collect();
-            let list = [&[scheme], &counts[..], &[CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0]].concat();
-            (Partition::ByCounts(counts), list)
+            Partition::ByCounts(values.take_while(|&count| count != CL_DEVICE_PARTITION_BY_COUNTS_LIST_END).collect())
         }
+        CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => Partition::ByDomain(values.next().unwrap_or(0) as cl_bitfield),
         _ => fail!(CL_INVALID_VALUE, "the device cannot be partitioned by scheme {scheme:#x}"),
     };
-    let parts = device.partition(partition, &list)?;
+    let parts = device.partition(partition)?;
     let needed = parts.len() as cl_uint;
     ensure!(devices.is_null() || capacity >= needed, CL_INVALID_VALUE, "num_devices is {capacity}, not {needed}");
     devices.write_all(parts.into_iter().map(Handle::give));

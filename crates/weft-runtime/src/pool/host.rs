@@ -2,9 +2,11 @@
 
 use std::io;
 use std::mem::zeroed;
+use std::path::Path;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::sync::{Once, OnceLock};
 
+use super::topology::{self, Seat};
 use super::worker::Pool;
 use crate::settings::settings;
 use crate::sync::thread;
@@ -35,6 +37,31 @@ pub fn processor_count() -> usize {
     processors().count
 }
 
+/// The processor of each worker, for teams that are bound.
+pub fn seats() -> &'static [Seat] {
+    static SEATS: OnceLock<Vec<Seat>> = OnceLock::new();
+    SEATS.get_or_init(|| {
+        let Processors { count, mask: Some(mask) } = processors() else { return Vec::new() };
+        // SAFETY: the numbers lie within the set.
+        let allowed = (0..libc::CPU_SETSIZE as usize).filter(|&processor| unsafe { libc::CPU_ISSET(processor, mask) });
+        let paired = allowed.clone().count() == *count;
+        if paired { topology::seats(Path::new("/sys/devices/system/cpu"), allowed) } else { Vec::new() }
+    })
+}
+
+/// Keeps the calling thread to some of the [`seats`], or to all the [`processors`].
+pub fn keep_to(chosen: Option<&[Seat]>) {
+    let Some(mut mask) = processors().mask else { return };
+    // SAFETY: the mask is initialised, and the seats came from it. If it is no longer allowed, the old one stays.
+    unsafe {
+        if let Some(chosen) = chosen {
+            libc::CPU_ZERO(&mut mask);
+            chosen.iter().for_each(|seat| libc::CPU_SET(seat.processor, &mut mask));
+        }
+        libc::sched_setaffinity(0, size_of_val(&mask), &mask);
+    }
+}
+
 /// This process's pool. A forked child leaks its parent's, whose locks may be held for ever.
 pub fn pool() -> &'static Pool {
     static POOL: AtomicPtr<(u32, Pool)> = AtomicPtr::new(std::ptr::null_mut());
@@ -63,14 +90,10 @@ pub fn generation() -> u32 {
 
 /// Starts a detached thread that takes none of the host's signals, nor the affinity of whichever thread starts it.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let mask = processors().mask;
     let builder = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
     let spawned = with_signals_blocked(|| {
         builder.spawn(move || {
-            if let Some(mask) = mask {
-                // SAFETY: the mask is initialised. If it is no longer allowed, the inherited one stays.
-                unsafe { libc::sched_setaffinity(0, size_of_val(&mask), &mask) };
-            }
+            keep_to(None);
             body();
         })
     });

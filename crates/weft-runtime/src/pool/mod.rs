@@ -7,11 +7,13 @@
 mod host;
 mod parallel;
 mod timer;
+mod topology;
 mod worker;
 
 use std::sync::{Arc, Weak};
 
 pub use host::{generation, spawn};
+pub use topology::Domain;
 
 /// Work that a worker takes on.
 pub trait Task: Send + Sync {
@@ -26,12 +28,14 @@ pub trait Task: Send + Sync {
 pub struct Team {
     first: usize,
     size: usize,
+    /// Whether its work keeps to its own processors.
+    bound: bool,
 }
 
 impl Team {
     /// As many workers as the affinity mask and the cgroup allow, or `WEFT_THREADS`.
     pub fn all() -> Self {
-        Self { first: 0, size: host::processor_count() }
+        Self { first: 0, size: host::processor_count(), bound: false }
     }
 
     pub fn size(self) -> usize {
@@ -41,7 +45,24 @@ impl Team {
     /// `size` workers, after the first `skip`.
     pub fn part(self, skip: usize, size: usize) -> Self {
         assert!(size > 0 && skip + size <= self.size);
-        Self { first: self.first + skip, size }
+        Self { first: self.first + skip, size, ..self }
+    }
+
+    /// A team for each domain that this one spans, bound to the domain's processors.
+    /// Empty where workers and processors do not pair off, as under a CPU quota.
+    pub fn split(self, domain: Domain) -> Vec<Self> {
+        let sizes = topology::sizes(host::seats().get(self.members()).unwrap_or_default(), domain);
+        let mut used = 0;
+        let parts = sizes.into_iter().map(|size| {
+            used += size;
+            Self { bound: true, ..self.part(used - size, size) }
+        });
+        parts.collect()
+    }
+
+    /// Whether the calling thread may do this team's work.
+    pub(crate) fn admits_caller(self) -> bool {
+        !self.bound || worker::binding() == Some(self)
     }
 
     pub(crate) fn members(self) -> std::ops::Range<usize> {

@@ -1,10 +1,17 @@
 //! Stands in for `host.rs` under the model checker: each schedule has a pool of its own, which ends with it.
 
+use super::topology::Seat;
 use super::worker::Pool;
 
 pub fn processor_count() -> usize {
     3
 }
+
+pub fn seats() -> &'static [Seat] {
+    &[]
+}
+
+pub fn keep_to(_: Option<&[Seat]>) {}
 
 pub fn pool() -> &'static Pool {
     shuttle::lazy_static! {

@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 
 use smallvec::SmallVec;
 
-use super::worker::{Pool, current_worker};
+use super::worker::{Pool, current_worker, join};
 use super::{Team, host};
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
@@ -34,9 +34,9 @@ pub struct Loop<'a> {
     grain: usize,
     /// The most grains to take at once.
     bite: usize,
-    /// Share `i` belongs to worker `first + i`.
+    /// Share `i` belongs to the team's worker `i`.
     shares: &'a [Share],
-    first: usize,
+    team: Team,
     leader_share: usize,
     next_to_wake: AtomicUsize,
     /// Offers that are neither withdrawn nor signed off.
@@ -72,7 +72,7 @@ impl Team {
             grain,
             bite: (grains / threads / 8).max(1),
             shares: &shares,
-            first: self.first,
+            team: self,
             leader_share: own.unwrap_or(0),
             next_to_wake: AtomicUsize::new(threads),
             open_offers: AtomicUsize::new(threads),
@@ -108,7 +108,8 @@ impl Loop<'_> {
     pub unsafe fn help(this: *const Self, pool: &'static Pool, worker: usize) {
         // SAFETY: the leader keeps the loop while an offer is open, and signing off is the last access.
         unsafe {
-            (*this).take_part(pool, worker - (*this).first);
+            join((*this).team);
+            (*this).take_part(pool, worker - (*this).team.first);
             let leader = (*this).leader.clone();
             if (*this).open_offers.fetch_sub(1, AcqRel) == 1 {
                 leader.unpark();
@@ -136,7 +137,7 @@ impl Loop<'_> {
         let mut woken = 0;
         while woken < WAKE_EACH && self.next_to_wake.load(Relaxed) < threads {
             let share = self.next_to_wake.fetch_add(1, SeqCst);
-            if share < threads && share != self.leader_share && pool.wake(self.first + share) {
+            if share < threads && share != self.leader_share && pool.wake(self.team.first + share) {
                 woken += 1;
             }
         }

@@ -10,7 +10,7 @@ use std::sync::Weak;
 
 use super::parallel::Loop;
 use super::timer::Timer;
-use super::{Task, Team, spawn};
+use super::{Task, Team, host, spawn};
 use crate::error::guarded;
 use crate::sync::atomic::Ordering::SeqCst;
 use crate::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
@@ -31,7 +31,24 @@ enum Role {
     StandIn,
 }
 
-thread_local!(static ROLE: Cell<Role> = const { Cell::new(Role::Host) });
+thread_local! {
+    static ROLE: Cell<Role> = const { Cell::new(Role::Host) };
+    static BINDING: Cell<Option<Team>> = const { Cell::new(None) };
+}
+
+/// The team to whose processors the calling thread keeps.
+pub fn binding() -> Option<Team> {
+    BINDING.with(Cell::get)
+}
+
+/// Moves a thread of the pool to where the work of `team` belongs.
+pub fn join(team: Team) {
+    let wanted = Some(team).filter(|team| team.bound);
+    if binding() != wanted && ROLE.with(Cell::get) != Role::Host {
+        host::keep_to(wanted.map(|team| &host::seats()[team.members()]));
+        BINDING.with(|binding| binding.set(wanted));
+    }
+}
 
 /// The calling thread's place in the pool.
 pub fn current_worker() -> Option<usize> {
@@ -127,7 +144,7 @@ impl Pool {
         }
         let mut tasks = self.tasks.lock();
         let position = tasks.iter().position(|&(team, _)| eligible(team));
-        let Some((_, task)) = position.and_then(|position| tasks.remove(position)) else { return false };
+        let Some((team, task)) = position.and_then(|position| tasks.remove(position)) else { return false };
         self.pending.store(tasks.len(), SeqCst);
         let next = tasks.iter().map(|&(team, _)| team).find(|&team| eligible(team));
         drop(tasks);
@@ -135,6 +152,7 @@ impl Pool {
         if let Some(team) = next {
             self.call(team);
         }
+        join(team);
         let _ = guarded(|| {
             task.upgrade().into_iter().for_each(Task::run);
             Ok(())

@@ -82,7 +82,7 @@ impl Queue {
         state.append(&event, joins, in_order || kind == CL_COMMAND_BARRIER);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Edge::Wait));
         let ready = event.unblock();
-        let run_here = ready && (streamed || blocking);
+        let run_here = ready && (streamed || blocking && self.device.team().admits_caller());
         if ready && !run_here {
             state.ready.push_back(event.clone());
         }
@@ -136,8 +136,9 @@ impl Queue {
     /// `all_earlier` says that the caller waits for every command before it too.
     pub(crate) fn help_until(self: &Arc<Self>, awaited: &Event, all_earlier: bool) {
         let all_earlier = all_earlier || self.is_in_order();
+        let admitted = self.device.team().admits_caller();
         let needed = |event: &mut Arc<Event>| {
-            event.sequence() == awaited.sequence() || all_earlier && event.sequence() < awaited.sequence()
+            admitted && (event.sequence() == awaited.sequence() || all_earlier && event.sequence() < awaited.sequence())
         };
         loop {
             let mut state = self.state.lock();

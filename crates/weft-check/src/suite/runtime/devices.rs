@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 tests! {
     Host: refuses_bad_device_queries, lists_extensions_twice_alike, timers_advance, refuses_bad_contexts,
-        destructors_run_in_reverse_after_the_last_use, errors_reach_the_callback;
+        destructors_run_in_reverse_after_the_last_use, errors_reach_the_callback, affinity_domains_keep_to_their_processors;
     Process: sub_devices_share_out_the_compute_units, shows_the_cpu_as_a_gpu;
 }
 
@@ -126,6 +126,42 @@ fn sub_devices_share_out_the_compute_units() {
         cl.queue.launch(&kernel, 100_000, &[]).wait();
         assert_eq!(cl.read(&count), [100_000]);
     }
+}
+
+fn affinity_domains_keep_to_their_processors(cl: &Cl) {
+    static SEEN: Mutex<Vec<Vec<usize>>> = Mutex::new(Vec::new());
+    extern "C" fn note_processors(_: *mut c_void) {
+        // SAFETY: the set is initialised, and as large as the call is told.
+        unsafe {
+            let mut set = std::mem::zeroed();
+            libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set);
+            SEEN.lock().unwrap().push((0..1024).filter(|&processor| libc::CPU_ISSET(processor, &set)).collect());
+        }
+    }
+    cl.require_weft();
+    if cl.device.info::<cl_bitfield>(CL_DEVICE_PARTITION_AFFINITY_DOMAIN) == 0 {
+        skip("needs a device that spans several nodes or caches");
+    }
+    let processors_of = |cl: &Cl| {
+        let event = enqueued(&[], |count, list, event| {
+            let (queue, note) = (cl.queue.raw(), Some(note_processors as _));
+            call!(clEnqueueNativeKernel(queue, note, null_mut(), 0, 0, null(), null_mut(), count, list, event));
+        });
+        event.wait();
+        SEEN.lock().unwrap().pop().unwrap()
+    };
+    let scheme = [CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE as isize, 0];
+    let (mut parts, mut count, mut all) = ([null_mut(); 1024], 0, Vec::new());
+    call!(clCreateSubDevices(cl.device.raw(), scheme.as_ptr(), 1024, parts.as_mut_ptr(), &mut count));
+    for &part in &parts[..count as usize] {
+        // SAFETY: it is never released.
+        let part = Cl::new(unsafe { Device::from_raw(part) });
+        let own = processors_of(&part);
+        assert_eq!(own.len() as u32, part.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS));
+        all.extend(own);
+    }
+    all.sort_unstable();
+    assert_eq!(all, processors_of(cl));
 }
 
 fn shows_the_cpu_as_a_gpu() {
