@@ -19,6 +19,7 @@ use serde::Serialize;
 use weft_abi::protocol::{Compile, Dependency, Output, Request, Response};
 
 use self::install::Install;
+pub(crate) use self::pool::BackgroundTurn;
 pub use self::pool::unload;
 use crate::error::log;
 use crate::{cache, settings};
@@ -92,7 +93,7 @@ pub(crate) fn ask_once(key: &Hash, request: impl FnOnce() -> Request) -> Respons
 }
 
 /// The cores that the host may use.
-pub(crate) fn cores() -> usize {
+fn cores() -> usize {
     static CORES: OnceLock<usize> = OnceLock::new();
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }

@@ -23,12 +23,17 @@ struct Pool {
     busy: Vec<[RawFd; 2]>,
     /// Whether a thread runs [`retire`].
     retiring: bool,
+    /// The [`BackgroundTurn`]s that are out.
+    in_background: usize,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { idle: Vec::new(), busy: Vec::new(), retiring: false });
+static POOL: Mutex<Pool> = Mutex::new(Pool { idle: Vec::new(), busy: Vec::new(), retiring: false, in_background: 0 });
 static VACANCY: Condvar = Condvar::new();
 
 fn pool() -> MutexGuard<'static, Pool> {
+    static FORK_HANDLERS: Once = Once::new();
+    // SAFETY: the handlers are functions of this library, and the C library forgets them if it is unloaded.
+    FORK_HANDLERS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(freeze), Some(thaw), Some(disown)) });
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -50,11 +55,26 @@ pub fn unload() {
     pool().idle.clear();
 }
 
-fn take(install: &Install) -> std::io::Result<Process> {
-    static FORK_HANDLERS: Once = Once::new();
-    // SAFETY: the handlers are functions of this library, and the C library forgets them if it is unloaded.
-    FORK_HANDLERS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(freeze), Some(thaw), Some(disown)) });
+/// Leave to compile what nobody is waiting for, which may take a quarter of the cores.
+pub(crate) struct BackgroundTurn(());
 
+impl BackgroundTurn {
+    pub fn take() -> Option<Self> {
+        let mut pool = pool();
+        (pool.in_background < super::cores().div_ceil(4)).then(|| {
+            pool.in_background += 1;
+            Self(())
+        })
+    }
+}
+
+impl Drop for BackgroundTurn {
+    fn drop(&mut self) {
+        pool().in_background -= 1;
+    }
+}
+
+fn take(install: &Install) -> std::io::Result<Process> {
     // One more than the cores, so that work in the background cannot hold up a build.
     let is_full = |pool: &mut Pool| pool.busy.len() > 1 && pool.busy.len() > super::cores();
     let mut pool = VACANCY.wait_while(pool(), is_full).unwrap_or_else(PoisonError::into_inner);
@@ -105,11 +125,11 @@ extern "C" fn thaw() {
 /// In a forked child. The processes are the parent's, and a copy of a socket would keep one alive after the parent.
 extern "C" fn disown() {
     let Ok(Some(mut pool)) = FROZEN.try_with(RefCell::take) else { return };
-    let Pool { idle, busy, retiring } = &mut *pool;
+    let Pool { idle, busy, retiring, in_background } = &mut *pool;
     let idle = idle.drain(..).map(|(process, _)| std::mem::ManuallyDrop::new(process).descriptors());
     for descriptor in idle.chain(busy.drain(..)).flatten() {
         // SAFETY: its owner was just forgotten, or belongs to a thread that the child lacks.
         unsafe { libc::close(descriptor) };
     }
-    *retiring = false;
+    (*retiring, *in_background) = (false, 0);
 }

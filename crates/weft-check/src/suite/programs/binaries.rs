@@ -14,7 +14,7 @@ fn binary_of(program: &Program) -> Vec<u8> {
     binary
 }
 
-fn load(cl: &Cl, binary: &[u8]) -> Result<Program, Status> {
+pub(super) fn load(cl: &Cl, binary: &[u8]) -> Result<Program, Status> {
     let (context, device, mut status) = (cl.context.raw(), cl.device.raw(), 1);
     let program =
         try_create!(clCreateProgramWithBinary(context, 1, &device, &binary.len(), &mut binary.as_ptr(), &mut status));

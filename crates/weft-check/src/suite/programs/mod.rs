@@ -5,6 +5,7 @@ mod builds;
 mod cache;
 mod command_buffers;
 mod compiler_faults;
+mod fixtures;
 mod kernel_objects;
 mod launches;
 mod semaphores;

@@ -13,15 +13,19 @@ pub(super) const MAX_PROPOSALS: usize = 8;
 /// After this many, a proposal assumes only what the earlier ones had in common, so that arguments which change now
 /// and then do not use up the rest.
 const EXACT_PROPOSALS: usize = 4;
-/// The running time that makes repeated launches hot.
-const HOT: Duration = Duration::from_millis(5);
-/// The same for a single launch, which says less about the next.
-const HOT_ALONE: Duration = Duration::from_millis(100);
+/// The running time that makes repeated launches of a small kernel hot.
+const HOT: Duration = Duration::from_millis(10);
+/// The same for each byte of a large kernel's code: a fraction of what compiling it again will take.
+const HOT_PER_BYTE: Duration = Duration::from_nanos(500);
+/// How much longer a single launch must run, since it says less about the next.
+const ALONE: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Heat {
     window: Option<Window>,
     proposed: Vec<Variant>,
+    /// The bytes of the kernel's newest code.
+    pub code_size: u32,
 }
 
 struct Window {
@@ -53,7 +57,8 @@ impl Heat {
         window.weakest = window.weakest.min(used);
         window.launches = window.launches.saturating_add(1);
         window.time += time;
-        let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { HOT } else { HOT_ALONE };
+        let hot = HOT.max(HOT_PER_BYTE * self.code_size);
+        let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { hot } else { ALONE * hot };
         let Some(Window { mut common, weakest, launches, .. }) = self.window.take_if(is_hot) else {
             return Verdict::Undecided;
         };
@@ -76,6 +81,8 @@ impl Heat {
 mod tests {
     use super::*;
 
+    const HOT_ALONE: Duration = HOT.saturating_mul(ALONE);
+
     fn launch(size: u8, step: u8) -> Variant {
         Variant { constants: vec![(0, vec![size]), (1, vec![step])], ..Variant::default() }
     }
@@ -90,6 +97,14 @@ mod tests {
         assert_eq!(heat.record(launch(1, 1), 0, HOT / 4), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, HOT / 4), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, HOT / 2), Verdict::Specialise(launch(1, 1)));
+    }
+
+    #[test]
+    fn large_code_must_run_for_longer() {
+        let mut heat = Heat { code_size: 1 << 20, ..Heat::default() };
+        assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
+        assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
+        assert_eq!(heat.record(launch(1, 1), 0, Duration::from_secs(1)), Verdict::Specialise(launch(1, 1)));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use blake3::Hash;
 use serde::Serialize;
 use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
-use weft_abi::protocol::{ByteBuf, Emit, Generate, Request};
+use weft_abi::protocol::{ByteBuf, Emit, Generate, Output, Request};
 use weft_abi::target::Variant;
 
 use self::variants::Variants;
@@ -147,12 +147,22 @@ impl Executable {
         let ask = || compiler::ask_once(&self.key(("code", kernel, variant)), request);
         let response = crate::trace::building(|| format!("code of {}", info.name), ask);
         let refusal = || error!(CL_OUT_OF_RESOURCES, "no code for kernel {}: {}", info.name, response.log.trim_end());
-        device.load(info, response.output.ok_or_else(refusal)?)
+        self.load(kernel, response.output.ok_or_else(refusal)?)
     }
 
     /// The code of a variant, if the cache has it.
     fn recall(&self, kernel: u32, variant: &Variant) -> Option<Arc<dyn Code>> {
         let output = compiler::recall(&self.key(("code", kernel, variant)))?.output?;
-        self.backend.code().load(self.kernel(kernel), output).ok()
+        self.load(kernel, output).ok()
+    }
+
+    fn load(&self, kernel: u32, output: Output) -> Result<Arc<dyn Code>> {
+        match &output {
+            Output::Cpu(code) => self.variants(kernel).note_size(code.object.len()),
+            // The text of an instruction is several times its encoding.
+            Output::Gpu(code) => self.variants(kernel).note_size(code.ptx.len() / 4),
+            _ => {}
+        }
+        self.backend.code().load(self.kernel(kernel), output)
     }
 }

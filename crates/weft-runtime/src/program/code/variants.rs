@@ -3,7 +3,7 @@
 //! Loaded variants are only ever added, so a launch finds its code without a lock.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -24,9 +24,6 @@ const REST: u32 = 8;
 const MAX_SPECIAL: usize = MAX_PROPOSALS + 8;
 /// How many sets of image formats get code of their own before the kernel is hot.
 const FORMAT_SETS: usize = 3;
-
-/// The threads that are specialising.
-static IN_BACKGROUND: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Policy {
@@ -139,6 +136,10 @@ impl Variants {
         left == 0
     }
 
+    pub fn note_size(&self, bytes: usize) {
+        self.heat.lock().code_size = bytes as u32;
+    }
+
     pub fn expected_time(&self, items: u64) -> Option<Duration> {
         let each = f32::from_bits(self.nanoseconds_per_item.load(Relaxed));
         (each > 0.0).then(|| Duration::from_nanos((each * items as f32) as u64))
@@ -239,10 +240,7 @@ impl Observation {
 
 /// Returns false if enough cores are at this already. A kernel that stays hot asks again.
 fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant) -> bool {
-    let limit = compiler::cores().div_ceil(4);
-    if IN_BACKGROUND.fetch_update(Relaxed, Relaxed, |threads| (threads < limit).then_some(threads + 1)).is_err() {
-        return false;
-    }
+    let Some(turn) = compiler::BackgroundTurn::take() else { return false };
     let started = crate::pool::spawn("weft-specialise", move || {
         match executable.generate(kernel, &variant) {
             Ok(code) => {
@@ -251,9 +249,9 @@ fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant
             }
             Err(error) => log(format_args!("a hot kernel keeps its general code: {error}")),
         }
-        IN_BACKGROUND.fetch_sub(1, Relaxed);
+        drop(turn);
     });
-    started.inspect_err(|_| _ = IN_BACKGROUND.fetch_sub(1, Relaxed)).is_ok()
+    started.is_ok()
 }
 
 fn add_hot(executable: &Executable, kernel: u32, variant: Variant, code: Arc<dyn Code>) {
