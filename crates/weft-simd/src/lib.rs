@@ -19,6 +19,7 @@ mod remark;
 mod tile;
 mod widen;
 
+pub use analysis::cfg::reverse_post_order;
 pub use analysis::effects;
 use weft_llvm::{Machine, Module, Value};
 

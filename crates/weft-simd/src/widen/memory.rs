@@ -273,6 +273,12 @@ impl Widener<'_> {
     fn runs(&mut self, job: Move) -> Vec<Value> {
         let addresses = self.lane_pointers(job.pointer, job.to_lowest, job.part, job.lanes);
         let (build, count) = (&self.build, job.length());
+        let block = 16 / job.size() as u32;
+        if count >= block && self.tile.lanes >= block {
+            let blocks = |first| self.square_runs(job, &addresses, first, block);
+            let members: Vec<_> = (0..count).step_by(block as usize).flat_map(blocks).collect();
+            return job.distances().filter_map(|distance| members.get(distance as usize).copied()).collect();
+        }
         if job.stored.is_empty() {
             let runs = addresses
                 .into_iter()
@@ -284,6 +290,26 @@ impl Widener<'_> {
         runs.into_iter()
             .zip(addresses)
             .for_each(|(run, address)| _ = build.store(run, address).set_alignment(job.align));
+        Vec::new()
+    }
+
+    /// Moves `block` elements of each lane's run, from `first` on, as squares. Gives what it loads by distance.
+    fn square_runs(&self, job: Move, addresses: &[Value], first: u32, block: u32) -> Vec<Value> {
+        let build = &self.build;
+        let row = |row| addresses.iter().skip(row).step_by(block as usize);
+        let at = |&address: &Value| build.offset(address, Value::i64(i64::from(first) * job.size()));
+        if job.stored.is_empty() {
+            let load = |address| build.load(job.element.vector(block), at(address)).set_alignment(job.align);
+            let rows = (0..block as usize)
+                .flat_map(|number| shuffle::rechunk(build, row(number).map(load).collect(), self.tile.lanes));
+            return shuffle::transpose_blocks(build, &rows.collect::<Vec<_>>());
+        }
+        let members = &job.in_order(first + block)[first as usize..];
+        for (number, vector) in shuffle::transpose_blocks(build, members).into_iter().enumerate() {
+            for (run, address) in shuffle::rechunk(build, vec![vector], block).into_iter().zip(row(number)) {
+                build.store(run, at(address)).set_alignment(job.align);
+            }
+        }
         Vec::new()
     }
 

@@ -39,6 +39,21 @@ fn collect(build: &Builder, vectors: &[Value], source: impl Fn(i32) -> (i32, i32
     })
 }
 
+/// Transposes each square that `n` vectors form in blocks of `n` elements, a power of two.
+///
+/// With blocks of 128 bits, no element leaves its part of the register, which x86 does in one cheap instruction.
+pub fn transpose_blocks(build: &Builder, vectors: &[Value]) -> Vec<Value> {
+    let (count, size) = (vectors.len(), length(vectors[0]));
+    let block = count as i32;
+    (0..count.ilog2()).fold(vectors.to_vec(), |vectors, _| {
+        let zip = |at: usize, half: i32| {
+            let source = |to: i32| to / block * block + half * block / 2 + to % block / 2 + to % 2 * size;
+            build.shuffle(vectors[at], vectors[at + count / 2], (0..size).map(source))
+        };
+        (0..count / 2).flat_map(|at| [zip(at, 0), zip(at, 1)]).collect()
+    })
+}
+
 /// From `n` vectors of memory to the `n` members, each of which has every `n`th element.
 pub fn deinterleave(build: &Builder, chunks: &[Value]) -> Vec<Value> {
     let (count, size) = (chunks.len() as i32, length(chunks[0]));

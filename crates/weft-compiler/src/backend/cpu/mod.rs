@@ -11,11 +11,12 @@ mod half_runtime;
 mod inline;
 mod instructions;
 mod machine;
+mod masks;
 mod queries;
 mod single_thread;
 
 use weft_abi::protocol::{CpuCode, Emit, Output};
-use weft_abi::target::{CpuTarget, Variant};
+use weft_abi::target::{CpuTarget, Isa, Variant};
 use weft_llvm::{FileKind, Machine, Module};
 use weft_simd::{Effort, Options, Remark, Tile};
 
@@ -56,6 +57,9 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Effort::Full => FINISH_FULL,
     })?;
     instructions::lower(module, target.isa);
+    if target.isa < Isa::Avx512 && run.tile.lanes > 1 {
+        masks::widen(frame.function);
+    }
     half_runtime::link(module, target.isa)?;
 
     dump::write(module, &item.geometry.info.name, &item.machine, run.tile)?;
