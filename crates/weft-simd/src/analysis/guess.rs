@@ -14,6 +14,19 @@ use super::shape::{Shapes, linear_step, wrap};
 /// Guessed values are computed anew for each use, so their expressions must stay small.
 const MAX_SIZE: u32 = 48;
 
+/// Intrinsics whose result never moves faster than an operand. LLVM rewrites `max(i - 1, 0)` as a saturating one.
+const LIMITERS: [&str; 9] = [
+    "llvm.smin",
+    "llvm.smax",
+    "llvm.umin",
+    "llvm.umax",
+    "llvm.sadd.sat",
+    "llvm.uadd.sat",
+    "llvm.ssub.sat",
+    "llvm.usub.sat",
+    "llvm.abs",
+];
+
 /// What must hold, beside the guesses of the operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Test {
@@ -135,15 +148,14 @@ impl Guesser<'_> {
             return Some((step, Test::Lanes));
         }
         let name = inst.callee().and_then(Value::intrinsic_name);
-        let extreme =
-            name.as_deref().filter(|name| matches!(*name, "llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax"));
+        let limiter = name.as_deref().filter(|name| LIMITERS.contains(name));
         let arithmetic = inst.is_binary()
             || inst.is_cast()
             || matches!(opcode, LLVMICmp | LLVMSelect | LLVMGetElementPtr | LLVMFreeze);
-        if !arithmetic && extreme.is_none() {
+        if !arithmetic && limiter.is_none() {
             return None;
         }
-        let operands = if extreme.is_some() { inst.args() } else { inst.operands() };
+        let operands = if limiter.is_some() { inst.args() } else { inst.operands() };
         let steps = operands.iter().map(|&operand| self.step(operand)).collect::<Option<Vec<_>>>()?;
         if steps.iter().all(|&step| step == 0) {
             return Some((0, Test::None));
@@ -164,8 +176,8 @@ impl Guesser<'_> {
         };
         let ty = operands[operand as usize].ty();
         let span = step.checked_mul(self.last_lane).filter(|&span| ty.is_int() && wrap(span, ty.bits() - 1) == span)?;
-        match extreme {
-            Some(name) => Some((step, Test::Ends { operand, signed: name.starts_with("llvm.s") })),
+        match limiter {
+            Some(name) => Some((step, Test::Ends { operand, signed: !name.starts_with("llvm.u") })),
             None => Self::piecewise(inst, operand, step, span.unsigned_abs()),
         }
     }

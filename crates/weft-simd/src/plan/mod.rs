@@ -148,7 +148,7 @@ fn weights(cfg: &Cfg, share: impl Fn(usize) -> f64) -> Vec<f64> {
         };
         let factor = match info.repeat {
             _ if rare[node] => 0.0,
-            Some(_) => TRIPS,
+            Some(repeat) => TRIPS / cfg.block(repeat - 1).and_then(crate::prepare::unrolled_by).unwrap_or(1) as f64,
             None if cfg.follows_scope(node) || info.in_loop.is_some_and(stays) => 1.0,
             None => share(info.scope),
         };

@@ -3,12 +3,14 @@
 //! One step of such a loop is a gather. Several are a run for each lane, which `analysis::access` bundles.
 
 use weft_llvm::names::*;
-use weft_llvm::{Module, Value};
+use weft_llvm::{Block, Module, Value};
 
 use crate::analysis::access::Pattern;
 use crate::analysis::{Facts, effects, slope};
 use crate::tile::Tile;
 
+/// A loop property that outlives the unrolling.
+const FACTOR: &str = "weft.unrolled";
 const MAX_BODY: usize = 64;
 /// The bytes of a row that one unrolled step covers.
 const RUN: u32 = 32;
@@ -32,12 +34,19 @@ pub fn mark_row_walks(module: &Module, function: Value) -> Result<bool, String> 
             && !body.iter().any(|&inst| effects::writes(inst))
         {
             let count = Value::i32((RUN / size).min(16) as i32);
-            end.set_metadata(
-                "llvm.loop",
-                Some(Value::md_loop(&[Value::md_node(&[Value::md_string("llvm.loop.unroll.count"), count])])),
-            );
+            let property = |name| Value::md_node(&[Value::md_string(name), count]);
+            end.set_metadata("llvm.loop", Some(Value::md_loop(&["llvm.loop.unroll.count", FACTOR].map(property))));
             found = true;
         }
     }
     Ok(found)
+}
+
+/// The steps of the source that one pass through the loop with this latch makes.
+pub fn unrolled_by(latch: Block) -> Option<u64> {
+    let properties = latch.terminator()?.metadata("llvm.loop")?.md_members();
+    properties.into_iter().skip(1).find_map(|property| match property.md_members()[..] {
+        [name, count] if name.as_md_string().as_deref() == Some(FACTOR) => count.as_uint(),
+        _ => None,
+    })
 }
