@@ -23,6 +23,10 @@ def test_check_reports_a_pass() -> None:
     assert [path.read_text()[:15] for path in Path("sources").glob("*.cl")] == ["kernel void add"]
 
 
+def test_check_finds_a_weft_that_is_not_registered() -> None:
+    assert weft_json("check", ONE, OCL_ICD_VENDORS="")["device"]["platform"] == "Weft"
+
+
 def test_check_reports_a_time_out() -> None:
     report = weft_json("check", ONE, "--timeout", "0", status=1)
     assert [test["verdict"] for test in report["tests"]] == ["timed_out"]

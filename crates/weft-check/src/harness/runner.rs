@@ -11,6 +11,8 @@ use super::child::{ORDERS_VARIABLE, Orders, PASSED, SKIP_PREFIX, SKIPPED};
 use super::report::{Outcome, Verdict};
 use super::{Body, Test};
 
+const BACKTRACE_NOTE: &str = "note: run with `RUST_BACKTRACE=1` environment variable to display a backtrace\n";
+
 /// One test on one target. It prints as `test` or `test@target`.
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -55,7 +57,7 @@ impl Runner {
         let (verdict, reason, output, seconds) = match self.start(job) {
             Ok(finished) => {
                 let (verdict, reason) = judge(&finished);
-                let output = finished.stdout + &finished.stderr.replace(PASSED, "");
+                let output = finished.stdout + &finished.stderr.replace(PASSED, "").replace(BACKTRACE_NOTE, "");
                 (verdict, reason, output, finished.time.as_secs_f64())
             }
             Err(error) => (Verdict::Failed, format!("cannot start the test: {error}"), String::new(), 0.0),
@@ -74,6 +76,8 @@ impl Runner {
         let mut command = process::this_program();
         command.env(ORDERS_VARIABLE, serde_json::to_string(&orders)?);
         command.env("XDG_CACHE_HOME", scratch.path().join("cache")).env_remove("WEFT_CACHE_DIR");
+        // A failed assertion names its own line.
+        command.env("RUST_BACKTRACE", "0");
         job.target.apply(&mut command);
         process::run(&mut command, self.time_limit)
     }

@@ -1,17 +1,17 @@
 //! `weft check`
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Context, Error, Result, ensure};
 use weft_check::{Job, Outcome, Runner, Summary, Verdict};
-use weft_client::{Selection, process};
+use weft_client::{Selection, Vendors, process};
 
-use crate::output;
+use crate::{icd, output, tree};
 
 /// Tests what an OpenCL device really supports, on any installed platform
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// Leave out the tests whose names contain this
     #[arg(long, value_name = "TEXT")]
     skip: Vec<String>,
-    /// Part of the platform's name [default: Weft, or else the first]
+    /// Part of the platform's name [default: Weft]
     #[arg(long, value_name = "NAME")]
     platform: Option<String>,
     /// cpu, gpu, or part of the device's name [default: the first]
@@ -73,6 +73,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         platform: arguments.platform.clone().unwrap_or_default(),
         device: arguments.device.clone().unwrap_or_default(),
     };
+    let _vendors = show_this_weft(&selection)?;
     let device = selection.find().map_err(Error::msg)?.summary();
     let title = format!("{} on {}", device.name, device.platform);
     let plan = arguments.plan(arguments.all_targets && device.weft && !device.gpu)?;
@@ -114,6 +115,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         println!("{summary}");
     }
     Ok(output::exit_code(summary.failed == 0))
+}
+
+/// Lets the loader see a Weft that is not registered, unless the user has asked for something else.
+fn show_this_weft(selection: &Selection) -> Result<Option<Vendors>> {
+    let is_weft = |driver: &PathBuf| icd::library_of(driver).is_ok_and(|library| icd::is_weft(&library));
+    let is_wanted =
+        "weft".contains(&selection.platform.to_lowercase()) && icd::vendors() == Path::new(icd::SYSTEM_VENDORS);
+    if !is_wanted || icd::visible().iter().any(is_weft) {
+        return Ok(None);
+    }
+    let vendors = icd::alone(&tree::library()?)?;
+    // SAFETY: there is no other thread yet.
+    unsafe { env::set_var("OCL_ICD_VENDORS", vendors.path().join("")) };
+    Ok(Some(vendors))
 }
 
 fn print_outcome(outcome: &Outcome) {
