@@ -18,6 +18,9 @@ use crate::primitive::{self, Primitive};
 use crate::tile::Tile;
 use crate::{Effort, Extent, Options, edit};
 
+/// LLVM's time grows much faster than the number of loops in a row, so past this many tiles run independently.
+const MAX_LOOPS: usize = 120;
+
 pub struct PrivateUse {
     pub bytes: u64,
     pub per_tile: bool,
@@ -38,8 +41,9 @@ pub fn loop_over_box(
     options: &Options,
 ) -> Result<PrivateUse, String> {
     let mut space = Space { module, tile, extents: options.extents, stride: 0 };
-    let one_tile = (0..3).all(|dim| matches!(options.extents[dim], Extent::Exactly(size) if size <= tile.size(dim)));
-    if one_tile {
+    let walked = |&dim: &usize| !matches!(options.extents[dim], Extent::Exactly(size) if size <= tile.size(dim));
+    let dimensions = (0..3).filter(walked).count();
+    if dimensions == 0 {
         waits(function).into_iter().for_each(|(call, _)| call.erase());
     }
     if waits(function).is_empty() {
@@ -50,9 +54,8 @@ pub fn loop_over_box(
     function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
     // Backwards, since a split gives the start of its block to a new one.
     let resumes: Vec<_> = waits(function).into_iter().rev().map(|(call, primitive)| split(call, primitive)).collect();
-    let facts = Cfg::new(function)
-        .filter(|_| options.effort > Effort::None)
-        .map(|cfg| (Shapes::new(&cfg, module.layout(), 0), cfg));
+    let affordable = options.effort > Effort::None && resumes.len() * dimensions <= MAX_LOOPS;
+    let facts = Cfg::new(function).filter(|_| affordable).map(|cfg| (Shapes::new(&cfg, module.layout(), 0), cfg));
     let shapes = facts.filter(|(shapes, cfg)| in_lockstep(cfg, shapes, &resumes)).map(|(shapes, _)| shapes);
     let regions = shapes.as_ref().and_then(|_| lockstep::regions(function, &resumes));
     let mut saved = save::save(module, function, &resumes, shapes.as_ref().filter(|_| regions.is_some()), bytes);
