@@ -41,8 +41,8 @@ INLINE uint4 channels_at(image_ref level, uint format, int x, int y, int z, bool
     return __image_channels(words, format);
 }
 
-EXPORT uint4 __image_fetch(image_ref image, uint dims, bool arrayed, sampler_bits sampler, int4 at, uint one) {
-    uint format = __weft_image_format(image);
+EXPORT uint4 __image_fetch(image_ref image, uint format, uint dims, bool arrayed, sampler_bits sampler, int4 at,
+                           uint one) {
     int4 extent = extent_of(image, dims, arrayed);
     bool border = addressing(sampler) == CLK_ADDRESS_CLAMP;
     bool present = !border | inside(at, extent, dims, false);
@@ -114,15 +114,14 @@ INLINE uint4 sample_level(image_ref level, uint format, uint dims, bool arrayed,
     return as_uint4(value);
 }
 
-EXPORT uint4 __image_sample(image_ref image, uint dims, bool arrayed, sampler_bits sampler, float4 at, uint one) {
-    uint format = __weft_image_format(image);
+EXPORT uint4 __image_sample(image_ref image, uint format, uint dims, bool arrayed, sampler_bits sampler, float4 at,
+                            uint one) {
     bool linear = one == ONE_AS_FLOAT && sampler & CLK_FILTER_LINEAR;
     return __image_colour(sample_level(image, format, dims, arrayed, sampler, at, linear), format, one);
 }
 
-EXPORT uint4 __image_sample_lod(image_ref image, uint dims, bool arrayed, sampler_bits sampler, float4 at, float lod,
-                                uint one) {
-    uint format = __weft_image_format(image);
+EXPORT uint4 __image_sample_lod(image_ref image, uint format, uint dims, bool arrayed, sampler_bits sampler, float4 at,
+                                float lod, uint one) {
     bool linear = one == ONE_AS_FLOAT && sampler & CLK_FILTER_LINEAR;
     bool between = one == ONE_AS_FLOAT && sampler & SAMPLER_MIP_LINEAR;
     float least = ((int)(sampler >> SAMPLER_LOD_MIN_SHIFT) & 0xffffff) * SAMPLER_LOD_UNIT;
@@ -149,8 +148,7 @@ EXPORT float __image_lod(image_ref image, float4 gradient_x, float4 gradient_y) 
 }
 
 // Programs written for GPUs rely on writes outside the image being dropped.
-EXPORT void __image_write(image_ref image, uint dims, bool arrayed, int4 at, uint level, uint4 colour) {
-    uint format = __weft_image_format(image);
+EXPORT void __image_write(image_ref image, uint format, uint dims, bool arrayed, int4 at, uint level, uint4 colour) {
     if (level != 0 && level >= image->mip_levels) return;
     image += level;
     if (inside(at, extent_of(image, dims, arrayed), dims, arrayed)) {

@@ -37,9 +37,9 @@ uint4 __image_colour(uint4 channels, uint format, uint one);
 void __image_store(global uchar *texel, uint format, uint4 colour);
 
 // access.cl. The first `dims` coordinates are spatial; `z` is the layer of an array, and unused ones are zero.
-uint4 __image_fetch(image_ref image, uint dims, bool arrayed, sampler_bits sampler, int4 at, uint one);
-uint4 __image_sample(image_ref image, uint dims, bool arrayed, sampler_bits sampler, float4 at, uint one);
-uint4 __image_sample_lod(image_ref image, uint dims, bool arrayed, sampler_bits sampler, float4 at, float lod,
-                         uint one);
+uint4 __image_fetch(image_ref image, uint format, uint dims, bool arrayed, sampler_bits sampler, int4 at, uint one);
+uint4 __image_sample(image_ref image, uint format, uint dims, bool arrayed, sampler_bits sampler, float4 at, uint one);
+uint4 __image_sample_lod(image_ref image, uint format, uint dims, bool arrayed, sampler_bits sampler, float4 at,
+                         float lod, uint one);
 float __image_lod(image_ref image, float4 gradient_x, float4 gradient_y);
-void __image_write(image_ref image, uint dims, bool arrayed, int4 at, uint level, uint4 colour);
+void __image_write(image_ref image, uint format, uint dims, bool arrayed, int4 at, uint level, uint4 colour);

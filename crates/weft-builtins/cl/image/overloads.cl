@@ -3,6 +3,8 @@
 #include "image.h"
 
 #define IMAGE __builtin_astype(image, image_ref)
+// The format is asked for here, so that it is a constant by the time the code for all formats is inlined.
+#define SUBJECT IMAGE, __weft_image_format(IMAGE)
 #define SAMPLER ((sampler_bits)__builtin_astype(sampler, constant void *))
 
 // How each kind of image has its coordinates: their width, that of its gradients, and their place in a 4-vector.
@@ -31,30 +33,30 @@
 
 #define DIRECT(image_type, dims, arrayed, n, g, point, suffix, type, one, from_bits, to_bits, read, write)             \
     BUILTIN type read_image##suffix(read image_type image, int##n at) {                                                \
-        return from_bits(__image_fetch(IMAGE, dims, arrayed, CLK_ADDRESS_CLAMP, point(int4, at), one));                \
+        return from_bits(__image_fetch(SUBJECT, dims, arrayed, CLK_ADDRESS_CLAMP, point(int4, at), one));              \
     }                                                                                                                  \
     BUILTIN void write_image##suffix(write image_type image, int##n at, type colour) {                                 \
-        __image_write(IMAGE, dims, arrayed, point(int4, at), 0, to_bits(colour));                                      \
+        __image_write(SUBJECT, dims, arrayed, point(int4, at), 0, to_bits(colour));                                    \
     }
 
 #define SAMPLED(image_type, dims, arrayed, n, g, point, suffix, type, one, from_bits, to_bits)                         \
     BUILTIN type read_image##suffix(read_only image_type image, sampler_t sampler, int##n at) {                        \
-        return from_bits(__image_fetch(IMAGE, dims, arrayed, SAMPLER, point(int4, at), one));                          \
+        return from_bits(__image_fetch(SUBJECT, dims, arrayed, SAMPLER, point(int4, at), one));                        \
     }                                                                                                                  \
     BUILTIN type read_image##suffix(read_only image_type image, sampler_t sampler, float##n at) {                      \
-        return from_bits(__image_sample(IMAGE, dims, arrayed, SAMPLER, point(float4, at), one));                       \
+        return from_bits(__image_sample(SUBJECT, dims, arrayed, SAMPLER, point(float4, at), one));                     \
     }
 
 #define MIPMAPPED(image_type, dims, arrayed, n, g, point, suffix, type, one, from_bits, to_bits, read, write)          \
     BUILTIN type read_image##suffix(read image_type image, sampler_t sampler, float##n at, float lod) {                \
-        return from_bits(__image_sample_lod(IMAGE, dims, arrayed, SAMPLER, point(float4, at), lod, one));              \
+        return from_bits(__image_sample_lod(SUBJECT, dims, arrayed, SAMPLER, point(float4, at), lod, one));            \
     }                                                                                                                  \
     BUILTIN type read_image##suffix(read image_type image, sampler_t sampler, float##n at, float##g x, float##g y) {   \
         float lod = __image_lod(IMAGE, POINT_##dims(float4, x), POINT_##dims(float4, y));                              \
-        return from_bits(__image_sample_lod(IMAGE, dims, arrayed, SAMPLER, point(float4, at), lod, one));              \
+        return from_bits(__image_sample_lod(SUBJECT, dims, arrayed, SAMPLER, point(float4, at), lod, one));            \
     }                                                                                                                  \
     BUILTIN void write_image##suffix(write image_type image, int##n at, int lod, type colour) {                        \
-        __image_write(IMAGE, dims, arrayed, point(int4, at), lod, to_bits(colour));                                    \
+        __image_write(SUBJECT, dims, arrayed, point(int4, at), lod, to_bits(colour));                                  \
     }
 
 #define UNSAMPLED_ACCESS(...)                                                                                          \

@@ -1,5 +1,6 @@
 //! Builds what a variant knows of the arguments into the kernel. What it knows of the range is the back ends' part.
 
+use std::collections::HashSet;
 use std::mem::offset_of;
 
 use weft_abi::launch::ImageDescriptor;
@@ -75,14 +76,7 @@ fn private_copy(module: &Module, build: &Builder, kernel: Value, index: u32, byt
 /// Replaces each query of an image's format by a constant, or else by a load. Needs the built-in functions linked.
 pub fn image_formats(module: &Module, kernel: Value, variant: &Variant) -> Result<()> {
     if !variant.image_formats.is_empty() && !calls_of(module, IMAGE_FORMAT).is_empty() {
-        // Only in the kernel itself can a query be traced to an argument.
-        for function in module.functions().into_iter().filter(|&f| f != kernel && !f.is_declaration()) {
-            if !function.has_attribute(Slot::Function, "noinline") {
-                function.add_attribute(Slot::Function, Attribute::flag("alwaysinline"));
-            }
-        }
-        let pipeline = "function(sroa),always-inline,function(sroa,instsimplify)";
-        module.run_passes(pipeline, None).map_err(Error::Internal)?;
+        inline_format_queries(module, kernel)?;
     }
     let params = kernel.params();
     for call in calls_of(module, IMAGE_FORMAT) {
@@ -95,5 +89,25 @@ pub fn image_formats(module: &Module, kernel: Value, variant: &Variant) -> Resul
             load
         }));
     }
+    Ok(())
+}
+
+/// Only in the kernel itself can a query be traced to an argument, so the functions that lead to one are inlined.
+///
+/// The others wait: inlined once the format is a constant, the code for other formats is never even copied.
+fn inline_format_queries(module: &Module, kernel: Value) -> Result<()> {
+    let (mut askers, mut calls) = (HashSet::from([kernel]), calls_of(module, IMAGE_FORMAT));
+    while let Some(call) = calls.pop() {
+        let caller = call.block().function();
+        if !caller.has_attribute(Slot::Function, "noinline") && askers.insert(caller) {
+            caller.add_attribute(Slot::Function, Attribute::flag("alwaysinline"));
+            calls.extend(caller.calls());
+        }
+    }
+    let mut waiting = module.functions();
+    waiting.retain(|function| function.has_attribute(Slot::Function, "alwaysinline") && !askers.contains(function));
+    waiting.iter().for_each(|function| function.remove_attribute(Slot::Function, "alwaysinline"));
+    module.run_passes("always-inline,function(sroa,instsimplify)", None).map_err(Error::Internal)?;
+    waiting.iter().for_each(|function| function.add_attribute(Slot::Function, Attribute::flag("alwaysinline")));
     Ok(())
 }
