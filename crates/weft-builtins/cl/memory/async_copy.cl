@@ -2,18 +2,35 @@
 #include "extensions.h"
 #include "group.h"
 
-// `AS` is `T`, except that vectors of three are copied as vectors of four. The local side has no gaps.
-#define COPIES(T, AS) \
+// Neighbouring work-items move neighbouring words, whatever the elements are, so that their accesses merge.
+#define WORD_COPY(WORD, TO, FROM) \
+    INLINE void copy_##WORD(TO void *to, const FROM void *from, size_t count, uint words, size_t to_stride, \
+                            size_t from_stride) { \
+        for (size_t i = get_local_linear_id(); i < count * words; i += group_size()) { \
+            size_t start = i - i % words; \
+            ((TO WORD *)to)[i + start * (to_stride - 1)] = ((const FROM WORD *)from)[i + start * (from_stride - 1)]; \
+        } \
+    }
+#define ELEMENT_COPY(TO, FROM) \
+    WORD_COPY(uchar, TO, FROM) WORD_COPY(ushort, TO, FROM) WORD_COPY(uint, TO, FROM) \
+    INLINE void copy(TO void *to, const FROM void *from, size_t count, uint size, size_t to_stride, size_t from_stride) { \
+        if (size == 1) copy_uchar(to, from, count, 1, to_stride, from_stride); \
+        if (size == 2) copy_ushort(to, from, count, 1, to_stride, from_stride); \
+        if (size >= 4) copy_uint(to, from, count, size / 4, to_stride, from_stride); \
+    }
+ELEMENT_COPY(local, global)
+ELEMENT_COPY(global, local)
+
+// The local side has no gaps.
+#define COPIES(T) \
     BUILTIN event_t async_work_group_strided_copy(local T *to, const global T *from, size_t count, size_t stride, \
                                                   event_t event) { \
-        for (size_t i = get_local_linear_id(); i < count; i += group_size()) \
-            ((local AS *)to)[i] = ((const global AS *)from)[i * stride]; \
+        copy(to, from, count, sizeof(T), 1, stride); \
         return event; \
     } \
     BUILTIN event_t async_work_group_strided_copy(global T *to, const local T *from, size_t count, size_t stride, \
                                                   event_t event) { \
-        for (size_t i = get_local_linear_id(); i < count; i += group_size()) \
-            ((global AS *)to)[i * stride] = ((const local AS *)from)[i]; \
+        copy(to, from, count, sizeof(T), stride, 1); \
         return event; \
     } \
     BUILTIN event_t async_work_group_copy(local T *to, const global T *from, size_t count, event_t event) { \
@@ -24,8 +41,7 @@
     } \
     /* A hint, which the hardware's own prefetching serves. */ \
     BUILTIN void prefetch(const global T *p, size_t count) {}
-#define COPIES_OF_EACH_WIDTH(T) \
-    COPIES(T, T) COPIES(T##2, T##2) COPIES(T##3, T##4) COPIES(T##4, T##4) COPIES(T##8, T##8) COPIES(T##16, T##16)
+#define COPIES_OF_EACH_WIDTH(T) COPIES(T) COPIES(T##2) COPIES(T##3) COPIES(T##4) COPIES(T##8) COPIES(T##16)
 EACH_SCALAR(COPIES_OF_EACH_WIDTH)
 
 #define BOX_COPIES(TO, FROM) \

@@ -1,9 +1,9 @@
 //! The primitives: a work-item's place, and what the lanes of a vector do together.
 
 use weft_llvm::names::*;
-use weft_llvm::{Type, Value};
+use weft_llvm::{Builder, Type, Value};
 
-use super::{Widener, mask};
+use super::{Widener, mask, shuffle};
 use crate::analysis::shape::Sources;
 use crate::primitive::{self, Primitive};
 
@@ -65,8 +65,25 @@ impl Widener<'_> {
         if let Some(order) = constants.collect::<Option<Vec<_>>>() {
             return build.shuffle(values, values.ty().poison(), order);
         }
-        let pick =
-            |lane| build.extract_element(values, build.cast(LLVMZExt, build.extract(sources, lane), Type::i64()));
-        build.aggregate(values.ty(), (0..self.tile.lanes).map(pick))
+        // LLVM finds a permutation by variable indices only within one register, and SSE has none for words.
+        let bits = self.options.unit.bits;
+        let width = if bits < 256 { self.tile.lanes } else { self.tile.lanes.min(bits / 32) };
+        let tables = shuffle::rechunk(build, vec![values], width);
+        let look_up = |sources: Value| {
+            let constant = |value: u32| sources.ty().const_int(value.into());
+            let within = build.and(sources, constant(width - 1));
+            let choices = tables.iter().zip(0..).map(|(&table, number)| (permute(build, table, within), number));
+            let choose = |(below, _), (chosen, number)| {
+                (build.select(build.icmp(LLVMIntSLT, sources, constant(number * width)), below, chosen), number)
+            };
+            choices.reduce(choose).map_or(sources, |(chosen, _)| chosen)
+        };
+        let pieces = shuffle::rechunk(build, vec![sources], width).into_iter().map(look_up).collect();
+        shuffle::rechunk(build, pieces, self.tile.lanes)[0]
     }
+}
+
+fn permute(build: &Builder, table: Value, indices: Value) -> Value {
+    let pick = |lane| build.extract_element(table, build.cast(LLVMZExt, build.extract(indices, lane), Type::i64()));
+    build.aggregate(table.ty(), (0..table.ty().count() as u32).map(pick))
 }

@@ -47,13 +47,13 @@ fn copies_with_strides(cl: &Cl) {
 }
 
 fn copies_boxes(cl: &Cl) {
-    cl.require("cl_khr_extended_async_copies cl_khr_async_work_group_copy_fence");
+    cl.require("cl_khr_extended_async_copies");
     let kernel = cl.kernel(
         "kernel void copy(global uchar *out, global const uchar *in) {
             local uchar tile[3 * 2 * 4 * 5];
             event_t event = async_work_group_copy_3D3D(tile, 0, in, 7, 3, 5, 4, 2, 10, 60, 5, 20, 0);
-            async_work_group_copy_fence(CLK_LOCAL_MEM_FENCE);
-            event = async_work_group_copy_2D2D(out, 0, tile, 0, 3, 5, 8, 5, 6, event);
+            wait_group_events(1, &event);
+            event = async_work_group_copy_2D2D(out, 0, tile, 0, 3, 5, 8, 5, 6, 0);
             wait_group_events(1, &event);
         }",
     );
