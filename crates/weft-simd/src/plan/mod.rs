@@ -22,6 +22,8 @@ const SLOTS_A_CYCLE: f64 = 3.0;
 const TRIPS: f64 = 24.0;
 /// What it costs to move on to the next tile.
 const TILE_OVERHEAD: f64 = 6.0;
+/// About how many boxes a launch is cut into.
+const PIECES: u64 = 64;
 /// The most private memory of one vector, past which lanes only crowd the caches.
 pub const MAX_VECTOR_PRIVATE: u64 = 4 << 20;
 
@@ -100,10 +102,16 @@ fn tiles(single: Tile, options: &Options) -> impl Iterator<Item = Tile> {
 /// The work-items of a tile, less those that hang over the box's edge.
 fn useful_items(tile: &Tile, options: &Options) -> f64 {
     let size = tile.size(tile.dim);
+    let ragged = 0.9 - f64::from(size) / 1024.0;
     let share = match options.extents[tile.dim] {
         Extent::Exactly(extent) => f64::from(extent) / f64::from(extent.next_multiple_of(size)),
         extent if extent.is_multiple_of(size) => 1.0,
-        _ => 0.9 - f64::from(size) / 1024.0,
+        Extent::MultipleOf(least) if let Some(items) = options.items => {
+            // Workers take a launch in small pieces, so few work-items make short boxes.
+            let usual = (items / PIECES).max(least.into()) as f64;
+            (usual / f64::from(size)).min(ragged)
+        }
+        _ => ragged,
     };
     tile.parts() as f64 * f64::from(tile.lanes) * share
 }

@@ -52,7 +52,8 @@ fn spins(cfg: &Cfg, header: usize, repeat: usize) -> bool {
     if (header..repeat).any(waits) {
         return false;
     }
-    let mut work: Vec<_> = cfg.loop_controls(header).filter_map(|node| cfg.condition(node)).collect();
+    let mut work: Vec<_> =
+        cfg.loop_controls(header).filter_map(|node| cfg.condition(node)).filter(|&test| !retries(test)).collect();
     let mut seen = FxHashSet::default();
     while let Some(value) = work.pop() {
         let Some(node) = value.is_instruction().then(|| inside(value)).flatten().filter(|_| seen.insert(value)) else {
@@ -67,4 +68,20 @@ fn spins(cfg: &Cfg, header: usize, repeat: usize) -> bool {
         }
     }
     false
+}
+
+/// Whether `test` asks if a compare-and-swap found the value that was last read. If not, another work-item has made
+/// progress, and the next try may succeed without anyone's help.
+fn retries(test: Value) -> bool {
+    let result_of =
+        |value: Value| value.is(LLVMExtractValue).then(|| value.operand(0)).filter(|swap| swap.is(LLVMAtomicCmpXchg));
+    let compares = |a, b| result_of(test.operand(a)).filter(|swap| swap.operand(1) == test.operand(b));
+    let is_equality = test.is(LLVMICmp) && matches!(test.int_predicate(), LLVMIntEQ | LLVMIntNE);
+    let Some(swap) = (if is_equality { compares(0, 1).or_else(|| compares(1, 0)) } else { result_of(test) }) else {
+        return false;
+    };
+    let expected = swap.operand(1);
+    let reads_again =
+        expected.is(LLVMLoad) && expected.operand(0) == swap.operand(0) && expected.block() == swap.block();
+    reads_again || expected.is(LLVMPHI) && expected.operands().into_iter().any(|value| result_of(value) == Some(swap))
 }

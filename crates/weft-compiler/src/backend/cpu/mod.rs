@@ -39,6 +39,10 @@ const FINISH_FULL: &str = "function(simplifycfg,sroa,early-cse<memssa>,instcombi
     correlated-propagation,simplifycfg,loop-mssa(licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-full),\
     sroa,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm<allowspeculation>),adce,simplifycfg),globaldce";
 
+/// For the scalar path, where a work-item's own loops may still fill vectors. No sum is reordered.
+const VECTORISE_LOOPS: &str = "function(loop(loop-rotate),loop-vectorize<no-interleave-forced-only;no-vectorize-forced-only>,\
+    instcombine<no-verify-fixpoint>,simplifycfg)";
+
 pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
     let item = Item::new(isolated, target, variant)?;
     let (module, options) = (&item.module, item.options());
@@ -56,6 +60,9 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Effort::Quick => FINISH_QUICK,
         Effort::Full => FINISH_FULL,
     })?;
+    if run.tile.lanes == 1 && options.lanes.is_none() && options.effort == Effort::Full {
+        item.passes(VECTORISE_LOOPS)?;
+    }
     instructions::lower(module, target.isa);
     if target.isa < Isa::Avx512 && run.tile.lanes > 1 {
         masks::widen(frame.function);
