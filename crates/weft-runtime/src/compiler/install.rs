@@ -15,6 +15,7 @@ pub(super) struct Install {
     path: PathBuf,
     /// Held open, so that an upgrade cannot swap the compiler under a running host.
     file: File,
+    inode: (u64, u64),
     pub identity: blake3::Hash,
 }
 
@@ -37,16 +38,18 @@ impl Install {
         for number in [metadata.len() as i64, metadata.mtime(), metadata.mtime_nsec()] {
             hasher.update(&number.to_le_bytes());
         }
-        Ok(Self { path: std::path::absolute(path)?, file, identity: hasher.finalize() })
+        let inode = (metadata.dev(), metadata.ino());
+        Ok(Self { path: std::path::absolute(path)?, file, inode, identity: hasher.finalize() })
     }
 
     /// What to execute. The real path is better while it holds, because it names the process.
     pub fn program(&self) -> PathBuf {
-        let inode = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|file| (file.dev(), file.ino()));
-        if inode(fs::metadata(&self.path)) == inode(self.file.metadata()) {
-            self.path.clone()
-        } else {
+        let is_ours = |found: io::Result<fs::Metadata>| found.is_ok_and(|file| (file.dev(), file.ino()) == self.inode);
+        // A daemon may have closed the descriptor and reused its number.
+        if !is_ours(fs::metadata(&self.path)) && is_ours(self.file.metadata()) {
             format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
+        } else {
+            self.path.clone()
         }
     }
 }

@@ -9,7 +9,7 @@ tests! {
     Host: reports_a_fault_with_its_place, builds_in_the_background, rebuilds_only_without_kernels,
         joins_source_strings, takes_quoted_options, checks_options, links_objects_and_libraries,
         refuses_a_link_with_a_missing_function, builds_on_many_threads, refuses_what_is_not_spirv,
-        refuses_an_oversized_source;
+        refuses_an_oversized_source, names_the_limit_that_a_source_passes;
 }
 
 fn reports_a_fault_with_its_place(cl: &Cl) {
@@ -130,4 +130,16 @@ fn refuses_an_oversized_source(cl: &Cl) {
     let (mut strings, lengths) = (vec![part.as_ptr().cast(); 100_000], vec![part.len(); 100_000]);
     let (context, strings) = (cl.context.raw(), strings.as_mut_ptr());
     expect_create!(CL_OUT_OF_RESOURCES, clCreateProgramWithSource(context, 100_000, strings, lengths.as_ptr()));
+}
+
+fn names_the_limit_that_a_source_passes(cl: &Cl) {
+    cl.require_weft();
+    for (source, complaint) in [
+        (storing(format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000))), "maximum of 2048"),
+        ("#include __FILE__".to_owned(), "nested too deeply"),
+        ("typedef struct { char a[1L << 33]; } S; kernel void k(S s) {}".to_owned(), "over the limit"),
+    ] {
+        let error = cl.try_build(&source, "").unwrap_err();
+        assert!(error.status == Status(CL_BUILD_PROGRAM_FAILURE) && error.log.contains(complaint), "{error}");
+    }
 }

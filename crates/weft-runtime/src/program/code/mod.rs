@@ -17,7 +17,10 @@ use self::variants::Variants;
 use super::{Code, DeviceBlock, Launch, printf};
 use crate::device::Backend;
 use crate::error::log;
-use crate::{Execution, Result, clock, compiler, error};
+use crate::{Execution, Result, clock, compiler, ensure, error};
+
+/// The most bytes of arguments. Devices promise far fewer, but programs pass that on other drivers.
+const MAX_ARGS_SIZE: u32 = 1 << 20;
 
 pub struct Executable {
     info: ProgramInfo,
@@ -37,6 +40,13 @@ pub struct Executable {
 impl Executable {
     pub(super) fn new(backend: Arc<dyn Backend>, prepared: ByteBuf, info: ProgramInfo) -> Result<Self> {
         let device = backend.code();
+        for KernelInfo { name, args_size, .. } in &info.kernels {
+            ensure!(
+                *args_size <= MAX_ARGS_SIZE,
+                CL_OUT_OF_RESOURCES,
+                "the arguments of kernel '{name}' are over the limit of {MAX_ARGS_SIZE} bytes"
+            );
+        }
         let with_role = |role| (0..).zip(&info.kernels).filter(move |(_, kernel)| kernel.role == role);
         Ok(Self {
             by_name: with_role(KernelRole::User).map(|(index, kernel)| (kernel.name.clone(), index)).collect(),
