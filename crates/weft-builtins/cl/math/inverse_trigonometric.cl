@@ -28,7 +28,9 @@ INLINE T reduced_arctangent(T ratio, bool steep, T half_turn) {
     T square = ratio * ratio, angle = from_radians(MAD(ratio * square, atan_polynomial(square), ratio), half_turn);
     // The diagonal is exact in half turns.
     if (half_turn == 1) angle = SELECT(ratio == 1, 0.25f, angle);
-    return SELECT(steep, half_turn / 2 - angle, angle);
+    // What rounding added to pi/2. Without it results above 1 pass one ulp, which programs' own tests notice.
+    T excess = half_turn == 1 ? 0 : BY_PRECISION(4.37113883e-8f, -6.123233995736766e-17);
+    return SELECT(steep, half_turn / 2 - (angle + excess), angle);
 }
 
 INLINE T arctangent(T x, T half_turn) {

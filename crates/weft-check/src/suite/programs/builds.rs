@@ -137,7 +137,7 @@ fn names_the_limit_that_a_source_passes(cl: &Cl) {
     for (source, complaint) in [
         (storing(format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000))), "maximum of 2048"),
         ("#include __FILE__".to_owned(), "nested too deeply"),
-        ("typedef struct { char a[1L << 33]; } S; kernel void k(S s) {}".to_owned(), "over the limit"),
+        ("typedef struct { char a[1 << 30]; } S; kernel void k(S s) {}".to_owned(), "over the limit"),
     ] {
         let error = cl.try_build(&source, "").unwrap_err();
         assert!(error.status == Status(CL_BUILD_PROGRAM_FAILURE) && error.log.contains(complaint), "{error}");
