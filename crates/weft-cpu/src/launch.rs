@@ -93,6 +93,8 @@ pub unsafe fn run_groups(
     let left = count - done;
     let grain =
         (GRAIN * 1000).checked_div(group_cost).map_or(1, |groups| (groups as usize).min(left / team.size() / 4));
+    // A kernel may run neighbouring groups as one row of whole vectors.
+    let grain = 1 << grain.max(1).ilog2();
     let failure = OnceLock::new();
     team.for_each(left, grain, |part| {
         let start = (part.start == 0).then(now);

@@ -149,7 +149,9 @@ fn vector_candidate(
         *remarks = remark::collect(&Facts::new(module, copy, &choice.tile)?, &choice.tile);
     }
     let affordable = private.bytes(choice.tile.lanes) < plan::MAX_VECTOR_PRIVATE;
-    if options.lanes.is_some() || affordable && choice.cost < plan::scalar_cost(module, function, options)? {
+    if options.lanes.is_some()
+        || affordable && choice.cost < plan::VECTOR_GAIN * plan::scalar_cost(module, function, options)?
+    {
         return Ok(Some(Candidate { function: copy, tile: choice.tile, private }));
     }
     copy.erase();

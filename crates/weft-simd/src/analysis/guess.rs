@@ -143,7 +143,7 @@ impl Guesser<'_> {
     fn rule(&self, inst: Value) -> Option<(i64, Test)> {
         let opcode = inst.opcode()?;
         if opcode == LLVMFPToSI
-            && let Some(step @ (..0 | 1..)) = self.real_step(inst.operand(0), 8)
+            && let Some(step) = self.real_step(inst.operand(0), 8).filter(|&step| step != 0)
         {
             return Some((step, Test::Lanes));
         }

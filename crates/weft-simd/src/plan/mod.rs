@@ -24,6 +24,8 @@ const TRIPS: f64 = 24.0;
 const TILE_OVERHEAD: f64 = 6.0;
 /// About how many boxes a launch is cut into.
 const PIECES: u64 = 64;
+/// A close call goes to the scalar path, whose estimate is the surer one.
+pub const VECTOR_GAIN: f64 = 0.9;
 /// The most private memory of one vector, past which lanes only crowd the caches.
 pub const MAX_VECTOR_PRIVATE: u64 = 4 << 20;
 

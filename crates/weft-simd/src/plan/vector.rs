@@ -120,7 +120,8 @@ impl<'a> Model<'a> {
 
     fn access(&self, bundle: &Bundle, inst: Value) -> f64 {
         let (lanes, registers) = (f64::from(self.single.lanes), self.registers(inst));
-        let sort = |count: f64| count * count.log2() * registers * VECTOR_SLOT;
+        let word = f64::from(32 / effects::accessed_type(inst).bits().min(32));
+        let sort = |count: f64| count * (count / word).max(count.min(2.0)).log2() * registers * VECTOR_SLOT;
         let tested = effects::pointer(inst).is_some_and(|pointer| self.facts.guesses.of(pointer).is_some());
         2.0 * f64::from(tested)
             + match bundle.pattern {

@@ -6,6 +6,7 @@
 
 mod address;
 mod atomic;
+mod bundle;
 mod control;
 mod guess;
 mod mask;
