@@ -31,7 +31,7 @@ pub fn expand(module: &Module, function: Value) {
         } else {
             let rest = call.block();
             let head = rest.split_off_head(call);
-            head.terminator().map(Value::erase);
+            head.terminator().into_iter().for_each(Value::erase);
             build.seek_end(head);
             let each = CountedLoop::open(&build, Value::i64(0));
             let (value, to) = move_one(&build, each.index);

@@ -45,7 +45,7 @@ impl Widener<'_> {
             Vec::new()
         };
         self.either(straight, each, |this| {
-            this.for_each_lane(lanes, &run);
+            this.for_each_lane(lanes, run);
             Vec::new()
         });
         result.map_or(lanes, |result| self.reload(&result))
