@@ -1,7 +1,7 @@
-// The reciprocal square root from the processor's estimate: a square root and a division take six times as long.
+// Roots from the processor's estimate: a square root and a division take six times as long.
 #include "../math/arithmetic.h"
 
-// With `e = 1 - x * y^2`, the root is `y / sqrt(1 - e)`, and both functions sum that series. `e` is not small for
+// With `e = 1 - x * y^2`, the root is `y / sqrt(1 - e)`, and `rsqrt` sums that series. `e` is not small for
 // zero, infinity, a negative number, or one that the estimate does not cover.
 
 BUILTIN float rsqrt(float x) {
@@ -15,6 +15,13 @@ BUILTIN float rsqrt(float x) {
     bool unusual = !(step > -INFINITY);
     if (RARELY(unusual)) result = unusual ? 1 / SQRT(x) : result;
     return result;
+}
+
+BUILTIN float native_sqrt(float x) {
+    if (!__weft_has_avx512()) return SQRT(x);
+    float y = __weft_each_rsqrt(x), root = x * y, result = multiply_add(multiply_add(-root, root, x), 0.5f * y, root);
+    // Zero and infinity are their own roots.
+    return root != root && y == y ? x : result;
 }
 
 BUILTIN double rsqrt(double x) {

@@ -4,6 +4,7 @@
 //! are never launched. [`isolate`] then does the rest for one variant of one kernel.
 
 pub mod aliasing;
+mod approximations;
 mod call_graph;
 mod check;
 mod constructors;

@@ -100,6 +100,7 @@ pub const POWERS_AND_SPECIAL: &[Function] = &[
     function("rootn(x, n)", 16.0, 4.0, rootn),
     function("sqrt(x)", 3.0, 1.5, |x, _| x.sqrt()),
     function("rsqrt(x)", 2.0, 1.0, |x, _| 1.0 / x.sqrt()),
+    function("1 / sqrt(x)", 5.5, 2.5, |x, _| 1.0 / x.sqrt()),
     function("cbrt(x)", 2.0, 2.0, |x, _| x.cbrt()),
     function("hypot(x, y)", 4.0, 2.0, f64::hypot),
     function("erf(x)", 16.0, 4.0, |x, _| c::erf(x)),
