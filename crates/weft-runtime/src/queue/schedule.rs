@@ -18,6 +18,11 @@ use crate::{Command, Error, Event, Mode, Result, ensure, fail};
 /// Far more than programs queue up, and a few GiB of memory.
 const MAX_UNFINISHED: usize = 1 << 22;
 
+/// A host that submits this many commands between two reminders would lose more time to a worker's use of the same
+/// locks and cache lines than the worker would gain. The worker comes when the burst ends, or gets too long.
+const BURST: u64 = 64;
+const LONGEST_BURST: usize = 8192;
+
 /// How a command joins a queue.
 #[derive(Clone, Copy)]
 pub struct Submission<'a> {
@@ -35,6 +40,7 @@ pub(super) struct State {
     unfinished: Unfinished,
     /// The next command's sequence number.
     submitted: u64,
+    submitted_at_reminder: u64,
     /// The last command that all later ones wait for.
     barrier: Option<u64>,
     /// The last command that waits for all earlier ones.
@@ -230,6 +236,11 @@ impl Task for Queue {
 
     fn remind(self: Arc<Self>) {
         self.watched.store(false, Ordering::SeqCst);
-        self.call_worker_if_needed();
+        let mut state = self.state.lock();
+        let recent = state.submitted - state.submitted_at_reminder;
+        state.submitted_at_reminder = state.submitted;
+        let in_burst = recent >= BURST && state.unfinished.count() < LONGEST_BURST;
+        drop(state);
+        if in_burst { self.watch() } else { self.call_worker_if_needed() }
     }
 }

@@ -51,6 +51,7 @@ fn calls_back_once_for_each_status(cl: &Cl) {
 }
 
 fn a_failure_fails_what_waits_on_it(cl: &Cl) {
+    cl.require_weft();
     let (gate, data, (sender, heard)) = (cl.context.user_event(), cl.zeroed(1), channel());
     let queues = [0, OUT_OF_ORDER].map(|properties| cl.context.queue(cl.device, properties));
     let first = fill(&queues[0], &data, 0, 1, &[&gate]);

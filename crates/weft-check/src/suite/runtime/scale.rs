@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 tests! {
     Host: a_long_chain_takes_little_stack, a_long_chain_fails_whole, a_long_chain_of_callbacks_takes_little_stack,
-        resources_stay_flat_over_many_launches, threads_share_one_queue;
+        resources_stay_flat_over_many_launches, resources_stay_flat_over_many_builds, threads_share_one_queue;
     Process: sixteen_threads_start_at_once;
 }
 
@@ -45,27 +45,40 @@ fn a_long_chain_of_callbacks_takes_little_stack(cl: &Cl) {
     assert_eq!(events[CHAIN - 1].status(), CL_COMPLETE);
 }
 
-fn resources_stay_flat_over_many_launches(cl: &Cl) {
+/// Does `work` for a twentieth of `count` rounds and then for `count`, and compares what the process holds.
+fn assert_flat(cl: &Cl, count: u32, mut work: impl FnMut(u32)) {
     cl.require_weft();
     cl.require_cpu();
-    let (kernel, count) = counter(cl);
-    let launch = |thousands| {
-        for _ in 0..thousands {
-            (0..1000).for_each(|_| drop(cl.queue.launch(&kernel, 1, &[])));
-            cl.queue.finish();
-        }
-        [
-            process_status("RssAnon"),
-            process_status("Threads"),
-            std::fs::read_dir("/proc/self/fd").unwrap().count() as u64,
-        ]
+    let mut held_after = |rounds| {
+        (0..rounds).for_each(&mut work);
+        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().count() as u64;
+        [process_status("RssAnon"), process_status("Threads"), descriptors]
     };
-    cl.queue.launch(&kernel, 100_000, &[]);
-    let (before, after) = (launch(50), launch(1000));
-    // A leak of four bytes for each launch would show. A specialised kernel may come with a thread and a compiler.
-    let slack = [3000, cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS) as u64 + 2, 4];
+    let (before, after) = (held_after(count / 20), held_after(count));
+    // Memory is in KiB. Workers start late, and a hot kernel brings a thread and a compiler.
+    let slack = [2000, u64::from(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)) + 2, 4];
     assert!((0..3).all(|kind| after[kind] <= before[kind] + slack[kind]), "{before:?} became {after:?}");
-    assert_eq!(cl.read(&count), [1_150_000]);
+}
+
+fn resources_stay_flat_over_many_launches(cl: &Cl) {
+    let (kernel, count) = counter(cl);
+    assert_flat(cl, 2000, |_| {
+        (0..500).for_each(|_| drop(cl.queue.launch(&kernel, 1, &[])));
+        cl.queue.finish();
+    });
+    assert_eq!(cl.read(&count), [1_050_000]);
+}
+
+/// Twenty of the programs go through the compiler, and the rest come from the cache.
+fn resources_stay_flat_over_many_builds(cl: &Cl) {
+    let out = cl.zeroed::<u32>(1);
+    assert_flat(cl, 10_000, |round| {
+        let value = round / 500;
+        let program = cl.context.program(format!("kernel void store(global uint *out) {{ *out = {value}; }}"));
+        program.build(cl.device, "").unwrap();
+        cl.run(&program.kernel("store"), 1, &[&out]);
+        assert_eq!(cl.read(&out), [value]);
+    });
 }
 
 fn threads_share_one_queue(cl: &Cl) {
