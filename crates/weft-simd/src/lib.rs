@@ -138,7 +138,8 @@ fn vector_candidate(
     options: &Options,
     remarks: &mut Vec<Remark>,
 ) -> Result<Option<Candidate>, String> {
-    let alone = options.extents == [Extent::Exactly(1); 3];
+    // On the scalar path, even work-items of one vector can take turns at a lock.
+    let alone = options.extents == [Extent::Exactly(1); 3] || prepare::yields(function);
     if options.lanes.map_or(options.effort == Effort::None || alone, |lanes| lanes == 1) {
         return Ok(None);
     }

@@ -54,13 +54,17 @@ pub struct Choice {
 /// The cheapest way to run a prepared function in vectors.
 pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Choice, String> {
     let mut best = Choice { tile: Tile::SCALAR, cost: f64::INFINITY };
-    let (mut best_score, budget) = (f64::INFINITY, Budget::of(options.effort));
+    let (mut best_score, mut budget) = (f64::INFINITY, Budget::of(options.effort));
+    // Parts run in step, so one that waits for another would wait for ever.
+    if crate::prepare::yields(function) {
+        budget.parts = 1;
+    }
     let drawn = options.tile_seed.map(|seed| (seed, function.instructions().len()));
     for single in directions(options) {
         let facts = Facts::new(module, function, &single)?;
         let model = vector::Model::new(&facts, single, options.unit);
-        for tile in
-            tiles(single, options).filter(|tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions)
+        for tile in tiles(single, options, budget.parts)
+            .filter(|tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions)
         {
             let cost = model.cost(&tile) / useful_items(&tile, options);
             let score = cost / budget.doubling.powf((tile.parts() as f64).log2() + f64::from(tile.dim != 0));
@@ -86,8 +90,7 @@ fn directions(options: &Options) -> Vec<Tile> {
     (0..3).filter_map(|dim| Some(Tile { dim, lanes: along(dim)?, vectors: [1; 3] })).collect()
 }
 
-fn tiles(single: Tile, options: &Options) -> impl Iterator<Item = Tile> {
-    let most = Budget::of(options.effort).parts;
+fn tiles(single: Tile, options: &Options, most: u32) -> impl Iterator<Item = Tile> {
     let counts = move |dim: usize| {
         let lanes = single.size(dim);
         (0..=most.ilog2()).map(|power| 1 << power).filter(move |&count: &u32| match options.extents[dim] {

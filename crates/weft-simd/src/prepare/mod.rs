@@ -8,7 +8,7 @@ mod unroll;
 use weft_llvm::{Module, Value};
 
 pub use self::private::Private;
-pub use self::spin::yield_in_spin_loops;
+pub use self::spin::{yield_in_spin_loops, yields};
 pub use self::unroll::unrolled_by;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects;

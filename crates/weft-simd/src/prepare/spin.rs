@@ -40,6 +40,10 @@ pub fn yield_in_spin_loops(module: &Module, function: Value, machine: &Machine) 
     Ok(())
 }
 
+pub fn yields(function: Value) -> bool {
+    primitive::calls_in(function).iter().any(|&(_, found)| found == Primitive::Yield)
+}
+
 fn spins(cfg: &Cfg, header: usize, repeat: usize) -> bool {
     let inside = |inst: Value| cfg.node_of(inst.block()).filter(|node| (header..repeat).contains(node));
     let waits = |node| {

@@ -4,6 +4,7 @@ mod addressing;
 mod barriers;
 mod control_flow;
 mod first;
+mod progress;
 
 use crate::prelude::*;
 
