@@ -11,7 +11,7 @@ use weft_client::Target;
 use weft_client::process::End;
 
 use crate::worker::{self, Outcome};
-use crate::{Case, Config, Feature, generate, shrink};
+use crate::{Case, Config, Recipe, generate, shrink};
 
 const WIDTHS: [u32; 6] = [2, 4, 8, 16, 32, 64];
 const TILE_SEEDS: Range<u32> = 0..4;
@@ -23,9 +23,16 @@ pub struct Campaign {
     pub peers: Vec<(String, PathBuf)>,
     /// Whether the driver's GPU device is a candidate too.
     pub gpu: bool,
-    pub without: Vec<Feature>,
-    /// Whether each batch runs on every instruction set, width and variant, or on a sample of them.
-    pub exhaustive: bool,
+    pub recipe: Recipe,
+    pub breadth: Breadth,
+}
+
+/// What each batch is compared with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Breadth {
+    /// So many widths, tiles and variants, drawn at random on one instruction set.
+    Sample(usize),
+    Everything,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +72,7 @@ impl AddAssign for Tally {
 impl Campaign {
     /// Generates the kernels of `seeds` and runs them as one program.
     pub fn run_batch(&self, seeds: Range<u64>) -> io::Result<(Tally, Vec<Finding>)> {
-        let cases: Vec<_> = seeds.clone().map(|seed| generate(seed, &self.without).case).collect();
+        let cases: Vec<_> = seeds.clone().map(|seed| generate(seed, &self.recipe).case).collect();
         self.run_cases(&cases, seeds.start)
     }
 
@@ -96,7 +103,7 @@ impl Campaign {
     fn configs(&self, rng: &mut Rng) -> Vec<(Config, Vec<Config>)> {
         let base = Config::new(self.vendors.clone());
         let all = Target::host_isas();
-        let isas = if self.exhaustive { all } else { Vec::from_iter(rng.choice(all)) };
+        let isas = if self.breadth == Breadth::Everything { all } else { Vec::from_iter(rng.choice(all)) };
         let on = |isa: &str, lanes, specialised| Config {
             target: Target { isa: Some(isa.into()), lanes },
             specialised,
@@ -106,14 +113,18 @@ impl Campaign {
         for isa in isas {
             // Only specialised code has a choice of tiles.
             let drawn = |seed| Config { tile_seed: Some(seed), ..on(isa, None, true) };
-            let candidates = if self.exhaustive {
+            let candidates: Vec<_> = if let Breadth::Sample(count) = self.breadth {
+                let draw = |_| match rng.u8(..8) {
+                    0..=2 => drawn(rng.u32(TILE_SEEDS)),
+                    3..=5 => on(isa, rng.choice(WIDTHS), rng.u8(..3) == 0),
+                    choice => on(isa, None, choice == 6),
+                };
+                (0..count).map(draw).collect()
+            } else {
                 let widths = [None].into_iter().chain(WIDTHS.map(Some));
                 let both = widths.flat_map(|lanes| [on(isa, lanes, false), on(isa, lanes, true)]);
                 let rest = [on(isa, Some(1), true), Config { optimised: false, ..on(isa, None, false) }];
                 both.chain(TILE_SEEDS.map(drawn)).chain(rest).collect()
-            } else {
-                let lanes = rng.choice(WIDTHS).filter(|_| rng.u8(..4) > 0);
-                vec![drawn(rng.u32(TILE_SEEDS)), on(isa, lanes, lanes.is_none() || rng.u8(..3) == 0)]
             };
             groups.push((on(isa, Some(1), false), candidates));
         }
@@ -131,7 +142,7 @@ impl Campaign {
         if time.is_zero() {
             return Ok(smallest);
         }
-        shrink::shrink(&mut generate(smallest.case.setup.seed, &self.without).tree, &mut |source| {
+        shrink::shrink(&mut generate(smallest.case.setup.seed, &self.recipe).tree, &mut |source| {
             let case = Case { setup: smallest.case.setup.clone(), source: source.into() };
             let found = (Instant::now() < deadline).then(|| smallest.try_again(&case, cache.path())).flatten();
             found.map(|found| mem::replace(&mut smallest, found)).is_some()

@@ -13,8 +13,8 @@ mod node;
 mod shrink;
 mod worker;
 
-pub use campaign::{Campaign, Finding, Tally};
+pub use campaign::{Breadth, Campaign, Finding, Tally};
 pub use case::Case;
 pub use config::Config;
-pub use generate::{Feature, generate};
+pub use generate::{Feature, Recipe, generate};
 pub use worker::serve_if_child;

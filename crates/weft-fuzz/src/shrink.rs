@@ -90,7 +90,7 @@ mod tests {
     #[test]
     fn reduces_a_generated_kernel_to_a_few_lines() {
         let has_switch = |source: &str| source.contains("switch");
-        let kernels = (0..).map(|seed| crate::generate(seed, &[]));
+        let kernels = (0..).map(|seed| crate::generate(seed, &crate::Recipe::default()));
         let mut kernel =
             kernels.into_iter().find(|it| has_switch(&it.case.source) && it.case.source.len() > 4000).unwrap();
         shrink(&mut kernel.tree, &mut |source| has_switch(source));

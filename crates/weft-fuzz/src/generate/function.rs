@@ -18,7 +18,7 @@ impl Generator {
         let outer = mem::replace(&mut self.scope, scope);
         let more = self.rng.usize(..=1);
         let mut parts = self.declare_variables(more);
-        let budget = self.rng.i32(1..=6);
+        let budget = self.rng.i32(1..=self.budget.clamp(2, 6));
         parts.extend(self.statements(flow, budget));
         parts.push(Node::text("uint sum = 0;\n"));
         parts.extend(self.digest_variables(|_| Node::text("sum")));

@@ -123,7 +123,7 @@ impl Generator {
         let operand = self.bounded(level, depth - 1);
         let ty = operand.ty;
         let mask = (1i128 << self.rng.u32(1..8)) - 1;
-        match self.rng.u8(..24) {
+        match self.rng.u8(..26) {
             0..=3 => {
                 let (operator, other) = (self.pick(&['+', '+', '+', '-']), self.bounded(level, depth - 1));
                 operand.arithmetic(operator, other)
@@ -163,6 +163,9 @@ impl Generator {
                 let high = self.rng.i128(low..=operand.greatest);
                 operand.map(format!("clamp(({ty})@, ({ty}){low}, ({ty}){high})"), |_, _| (low, high))
             }
+            23 | 24 if operand.least.abs().max(operand.greatest.abs()) < 1 << 20 => {
+                self.as_coordinate(operand.cast(INT))
+            }
             19..=22 if self.scope.within == Within::Kernel => self.with_argument(operand),
             _ => {
                 let other = self.bounded(level, depth - 1).cast(ty);
@@ -185,6 +188,20 @@ impl Generator {
             _ if self.chance(50) => operand.map("(@ & n)".into(), |_, _| (0, n)),
             _ => operand.map("(@ & ((8 << n % 5) - 1))".into(), |_, _| (0, (8 << (n % 5)) - 1)),
         }
+    }
+
+    /// Computes with a small `int` as image kernels do. Each floating-point step is exact.
+    fn as_coordinate(&mut self, operand: Bounded) -> Bounded {
+        let by = self.rng.i128(-9..9);
+        let (template, factor) = self.pick(&[
+            (format!("(int)floor(@ + ({by} + 0.5f))"), 4),
+            (format!("convert_int_sat_rtn(@ * 2.0f + {by})"), 8),
+            (format!("(int)floor(@ * 0.5f + {by})"), 2),
+            (format!("(int)floor(@ * 1.25f + {by})"), 5),
+            (format!("add_sat((int)@, {by})"), 4),
+        ]);
+        let apply = |value: i128| (value * factor).div_euclid(4) + by;
+        operand.map(template, |least, greatest| (apply(least), apply(greatest)))
     }
 
     /// Moves `operand` so that some of its values lie past the greatest of a type, and converts it to that.

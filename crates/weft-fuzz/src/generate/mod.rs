@@ -37,6 +37,20 @@ const MACROS: [(&str, &str); 4] = [
     ("BITS", "(as, x) ((x) != (x) ? 1 : as(x))"),
 ];
 
+/// What all kernels of a run keep to.
+#[derive(Clone)]
+pub struct Recipe {
+    pub without: Vec<Feature>,
+    /// About the most statements in one kernel, beside its declarations and its output.
+    pub statements: u16,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self { without: Vec::new(), statements: 24 }
+    }
+}
+
 pub struct Generated {
     pub case: Case,
     pub(crate) tree: Node,
@@ -63,7 +77,7 @@ struct Generator {
     budget: i32,
 }
 
-pub fn generate(seed: u64, without: &[Feature]) -> Generated {
+pub fn generate(seed: u64, Recipe { without, statements }: &Recipe) -> Generated {
     let mut rng = Rng::with_seed(seed);
     let features = Feature::draw(&mut rng, without);
     let geometry = Geometry::draw(&mut rng, &features);
@@ -79,7 +93,8 @@ pub fn generate(seed: u64, without: &[Feature]) -> Generated {
         fields: Vec::new(),
         scope: Scope::default(),
         names: 0,
-        budget: 0,
+        // Short kernels are the more common, since some optimisations apply only to them.
+        budget: (f32::from(*statements) * rng.f32().powf(1.5)) as i32 + 1,
         rng,
         features,
         geometry,
@@ -118,12 +133,12 @@ impl Generator {
             attributes = format!("__attribute__((intel_reqd_sub_group_size({})))\n", 4 << self.rng.u32(..4));
         }
         let mut parts = self.ids();
-        let count = self.rng.usize(1..=5);
+        let count = self.rng.usize(..=(self.budget as usize).min(5));
         parts.extend(self.declare_variables(count));
         parts.extend(self.declare_tiles());
 
         // Single work-items may return only once no barrier is left.
-        let statements = self.pick(&[2, 4, 6, 9, 12, 16, 24]);
+        let statements = self.budget;
         let works_in_groups = [Feature::Barriers, Feature::Collectives, Feature::SubGroups].map(|it| self.has(it));
         let converged =
             if works_in_groups.contains(&true) { statements * 3 / 4 + 1 } else { self.rng.i32(0..statements) };
@@ -211,13 +226,13 @@ mod tests {
 
     #[test]
     fn a_seed_gives_one_kernel() {
-        assert_eq!(generate(7, &[]).case, generate(7, &[]).case);
-        assert_ne!(generate(7, &[]).case.source, generate(8, &[]).case.source);
+        assert_eq!(generate(7, &Recipe::default()).case, generate(7, &Recipe::default()).case);
+        assert_ne!(generate(7, &Recipe::default()).case.source, generate(8, &Recipe::default()).case.source);
     }
 
     #[test]
     fn kernels_cover_the_language() {
-        let all: String = (0..400).map(|seed| generate(seed, &[]).case.source).collect();
+        let all: String = (0..400).map(|seed| generate(seed, &Recipe::default()).case.source).collect();
         let words = "break; continue; goto return; switch barrier( struct vload atomic_ sub_group_ work_group_ \
                      enqueue_kernel noinline get_global_id(2) get_global_offset";
         assert_eq!(words.split(' ').find(|word| !all.contains(word)), None);
@@ -225,12 +240,13 @@ mod tests {
 
     #[test]
     fn a_feature_can_be_left_out() {
-        assert!((0..200).all(|seed| !generate(seed, &[Feature::SubGroups]).case.source.contains("sub_group")));
+        let recipe = Recipe { without: vec![Feature::SubGroups], ..Recipe::default() };
+        assert!((0..200).all(|seed| !generate(seed, &recipe).case.source.contains("sub_group")));
     }
 
     #[test]
     fn a_case_survives_its_file() {
-        let case = generate(3, &[]).case;
+        let case = generate(3, &Recipe::default()).case;
         assert_eq!(Case::from_file(&case.to_file()), Ok(case));
     }
 }

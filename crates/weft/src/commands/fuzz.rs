@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use serde::Serialize;
 use weft_client::process;
-use weft_fuzz::{Campaign, Case, Feature, Finding, Tally};
+use weft_fuzz::{Breadth, Campaign, Case, Feature, Finding, Recipe, Tally};
 
 use crate::{icd, output, tree};
 
@@ -27,8 +27,17 @@ pub struct Arguments {
     /// How many kernels to run
     #[arg(long, default_value_t = 200)]
     count: u32,
-    /// Run every instruction set, width and variant, not a sample for each batch
-    #[arg(long)]
+    /// Start no further batch after this long
+    #[arg(long, value_name = "SECONDS")]
+    time_limit: Option<u64>,
+    /// About the most statements in a kernel
+    #[arg(long, value_name = "COUNT", default_value_t = Recipe::default().statements)]
+    statements: u16,
+    /// How many widths and variants each batch draws, to compare with the scalar path
+    #[arg(long, value_name = "COUNT", default_value_t = 2)]
+    sample: u8,
+    /// Compare every instruction set, width and variant
+    #[arg(long, conflicts_with = "sample")]
     exhaustive: bool,
     /// Another driver that must agree on the integer kernels
     #[arg(long, value_name = "ICD_FILE")]
@@ -44,7 +53,7 @@ pub struct Arguments {
           value_parser = PossibleValuesParser::new(Feature::names()).try_map(|name| name.parse::<Feature>()))]
     without: Vec<Feature>,
     /// Kernels in one program
-    #[arg(long, default_value = "20")]
+    #[arg(long, default_value = "10")]
     batch: NonZero<u32>,
     /// Batches to run at once [default: one for each core]
     #[arg(short, long)]
@@ -76,19 +85,21 @@ struct Report {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let recipe = Recipe { without: arguments.without.clone(), statements: arguments.statements };
     if arguments.print {
-        print!("{}", weft_fuzz::generate(arguments.seed.into(), &arguments.without).case.to_file());
+        print!("{}", weft_fuzz::generate(arguments.seed.into(), &recipe).case.to_file());
         return Ok(ExitCode::SUCCESS);
     }
     let driver = icd::alone(&arguments.driver.clone().map_or_else(tree::library, Ok)?)?;
     let peers = arguments.peer.iter().map(|peer| icd::alone(peer)).collect::<Result<Vec<_>>>()?;
     let names = arguments.peer.iter().map(|peer| icd::short_name(peer));
+    let everything = arguments.exhaustive || !arguments.replay.is_empty();
     let campaign = Campaign {
         vendors: driver.path().into(),
         peers: names.zip(peers.iter().map(|peer| peer.path().into())).collect(),
         gpu: arguments.gpu,
-        without: arguments.without.clone(),
-        exhaustive: arguments.exhaustive || !arguments.replay.is_empty(),
+        recipe,
+        breadth: if everything { Breadth::Everything } else { Breadth::Sample(arguments.sample.into()) },
     };
     let results =
         if arguments.replay.is_empty() { explore(&arguments, &campaign) } else { replay(&arguments, &campaign) };
@@ -111,10 +122,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 fn explore(arguments: &Arguments, campaign: &Campaign) -> Vec<Result<(Tally, Vec<Report>)>> {
     let (first, batch) = (u64::from(arguments.seed), arguments.batch.get());
     let end = first + u64::from(arguments.count);
+    let began = Instant::now();
     let starts: Vec<_> = (first..end).step_by(batch as usize).collect();
     let (bar, found) = (output::progress(arguments.count as usize), AtomicUsize::new(0));
     let results = process::in_parallel(&starts, super::jobs(arguments.jobs), |&start| {
-        if found.load(Relaxed) >= arguments.max_findings.get() {
+        let is_late = arguments.time_limit.is_some_and(|limit| began.elapsed().as_secs() >= limit);
+        if is_late || found.load(Relaxed) >= arguments.max_findings.get() {
             return Ok(Default::default());
         }
         let (tally, findings) = campaign.run_batch(start..end.min(start + u64::from(batch)))?;
