@@ -39,6 +39,8 @@ pub struct KernelInfo {
     pub attributes: String,
     pub required_local_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+    /// The sub-groups that a group must have. Only SPIR-V can say.
+    pub required_sub_groups: Option<u32>,
     /// Whether a local size that the application gives must divide the global size.
     pub checks_local_size: bool,
     /// Whether every launch has whole groups. A kernel that cannot tell may get short ones from the driver's own choice.

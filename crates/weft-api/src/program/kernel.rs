@@ -145,7 +145,7 @@ fn sub_group_info(
             local.filter(|local| local[dimensions..].iter().all(|&size| size == 1)).unwrap_or_default()[..dimensions].into()
         },
         CL_KERNEL_MAX_NUM_SUB_GROUPS: u64 = limits.sub_groups(limits.max_size),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS: u64 = 0,
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS: u64 = limits.info.required_sub_groups.unwrap_or(0).into(),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: u64 = limits.info.required_sub_group_size.unwrap_or(0).into(),
     })
 }

@@ -116,9 +116,8 @@ impl Reader<'_> {
                 Some(ExecutionMode::Initializer | ExecutionMode::Finalizer) => {
                     return Err("initialisers and finalisers are not supported".into());
                 }
-                Some(ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId) => {
-                    return Err("a required number of sub-groups is not supported".into());
-                }
+                Some(ExecutionMode::SubgroupsPerWorkgroup) => ("required_num_sub_groups", literals()),
+                Some(ExecutionMode::SubgroupsPerWorkgroupId) => ("required_num_sub_groups", list(constants()?)),
                 _ => continue,
             });
         }

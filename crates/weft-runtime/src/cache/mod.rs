@@ -19,6 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::lock::Lock;
+use crate::error::log;
 
 const DEFAULT_LIMIT_MIB: u64 = 1024;
 /// How stale an entry's date may get before a hit renews it.
@@ -43,7 +44,12 @@ pub struct Entry {
 /// The user's cache, unless it is turned off or cannot be trusted.
 pub fn global() -> Option<&'static Cache> {
     static CACHE: OnceLock<Option<Cache>> = OnceLock::new();
-    CACHE.get_or_init(|| Cache::open(directory()?, limit()).ok().filter(|cache| cache.limit > 0)).as_ref()
+    let open = || {
+        let (directory, limit) = (directory()?, Some(limit()).filter(|&limit| limit > 0)?);
+        let complain = |error: &_| log(format_args!("the cache {} is not used: {error}", directory.display()));
+        Cache::open(directory.clone(), limit).inspect_err(complain).ok()
+    };
+    CACHE.get_or_init(open).as_ref()
 }
 
 /// Where the environment puts the cache.
@@ -85,7 +91,7 @@ impl Cache {
         }
         let metadata = fs::metadata(&directory)?;
         // SAFETY: `geteuid` has no requirements.
-        if metadata.uid() != unsafe { libc::geteuid() } || metadata.permissions().mode() & 0o002 != 0 {
+        if metadata.uid() != unsafe { libc::geteuid() } || metadata.permissions().mode() & 0o022 != 0 {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "other users can write to it"));
         }
         Ok(Self { directory, limit })

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 tests! {
     Kernel: computes_with_signs_from_opcodes, shares_local_memory;
-    Host: takes_specialisation_constants, links_with_opencl_c, refuses_a_mistyped_module;
+    Host: takes_specialisation_constants, links_with_opencl_c, refuses_a_mistyped_module, keeps_a_required_number_of_sub_groups;
 }
 
 /// A kernel `k(global int *out)` whose `body` has the work-item's `%id` and defines the `%result` to store.
@@ -128,4 +128,18 @@ fn refuses_a_mistyped_module(cl: &Cl) {
     let error = load(cl, &module("", "", "%result = OpIAdd %int %id %wide")).build(cl.device, "").unwrap_err();
     assert_eq!(error.status, Status(CL_BUILD_PROGRAM_FAILURE));
     assert!(error.log.contains("cannot use the SPIR-V module"), "{error}");
+}
+
+fn keeps_a_required_number_of_sub_groups(cl: &Cl) {
+    cl.require_weft();
+    // Mode 36 is `SubgroupsPerWorkgroup`.
+    let kernel =
+        built(cl, load(cl, &module("OpExecutionMode %k 36 3", "", "%result = OpIAdd %int %id %id"))).kernel("k");
+    let name = CL_KERNEL_COMPILE_NUM_SUB_GROUPS;
+    assert_eq!(info!(usize, clGetKernelSubGroupInfo(kernel.raw(), cl.device.raw(), name, 0, null())), 3);
+    let out = cl.zeroed::<i32>(192);
+    cl.run(&kernel, 192, &[&out]);
+    assert_each(&cl.read(&out), |i| 2 * i as i32);
+    let refusal = cl.queue.try_launch(&kernel, Range::new([192]).local([8]), &[]).err();
+    assert_eq!(refusal, Some(Status(CL_INVALID_WORK_GROUP_SIZE)));
 }

@@ -30,7 +30,8 @@ impl Grid {
             return Ok(None);
         }
         let limits = GroupLimits::of(info, device);
-        let local = match local.or(info.required_local_size.map(|size| size.map(u64::from))) {
+        let by_sub_groups = || info.required_sub_groups.map(|count| [u64::from(count) * limits.sub_group_size, 1, 1]);
+        let local = match local.or(info.required_local_size.map(|size| size.map(u64::from))).or_else(by_sub_groups) {
             Some(local) => self.check_local(local, &limits, device)?,
             None => self.choose_local(&limits, device),
         };
@@ -56,6 +57,13 @@ impl Grid {
             CL_INVALID_WORK_GROUP_SIZE,
             "local_work_size is {shown:?}, but a group of kernel {name} has from 1 to {max_size} work-items"
         );
+        if let Some(count) = info.required_sub_groups {
+            ensure!(
+                limits.sub_groups(local.into_iter().product()) == count.into(),
+                CL_INVALID_WORK_GROUP_SIZE,
+                "local_work_size {shown:?} does not give the {count} sub-groups that kernel {name} requires"
+            );
+        }
         let max_sizes = device.info().max_work_item_sizes;
         ensure!(
             (0..3).all(|d| local[d] <= max_sizes[d] as u64),
