@@ -14,6 +14,8 @@ use crate::worker::{self, Outcome};
 use crate::{Case, Config, Recipe, generate, shrink};
 
 const WIDTHS: [u32; 6] = [2, 4, 8, 16, 32, 64];
+/// The widest take many times longer to compile, and the compiler itself never chooses them.
+const LIKELY_WIDTHS: [u32; 20] = [2, 2, 4, 4, 4, 4, 4, 8, 8, 8, 8, 8, 8, 16, 16, 16, 16, 16, 32, 64];
 const TILE_SEEDS: Range<u32> = 0..4;
 
 pub struct Campaign {
@@ -116,7 +118,7 @@ impl Campaign {
             let candidates: Vec<_> = if let Breadth::Sample(count) = self.breadth {
                 let draw = |_| match rng.u8(..8) {
                     0..=2 => drawn(rng.u32(TILE_SEEDS)),
-                    3..=5 => on(isa, rng.choice(WIDTHS), rng.u8(..3) == 0),
+                    3..=5 => on(isa, rng.choice(LIKELY_WIDTHS), rng.u8(..3) == 0),
                     choice => on(isa, None, choice == 6),
                 };
                 (0..count).map(draw).collect()
