@@ -75,7 +75,7 @@ pub fn compile_from_words(words: impl IntoIterator<Item = String>) -> Result<Par
         if let Some(flag) = flag(&mut options, &word) {
             *flag = true;
         } else if let Some(name) = word.strip_prefix("-cl-std=") {
-            options.language = language(name)?;
+            (options.language, options.names_language) = (language(name)?, true);
         } else if let Some((name @ ("-D" | "-I" | "-U"), joined)) = word.split_at_checked(2) {
             let argument = if joined.is_empty() { words.next() } else { Some(joined.to_owned()) };
             let argument = argument.ok_or_else(|| OptionError::MissingArgument(name.to_owned()))?;

@@ -61,6 +61,8 @@ pub struct Dialect {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompileOptions {
     pub language: Language,
+    /// Whether `-cl-std` was given.
+    pub names_language: bool,
     /// Arguments of `-D`, in order.
     pub defines: Vec<String>,
     /// Arguments of `-I`, in order.

@@ -149,6 +149,37 @@ public:
     }
 };
 
+// Lets pass what Clang is stricter about than other drivers' compilers.
+class Tolerance final : public SemaConsumer {
+    CompilerInstance &clang;
+
+public:
+    explicit Tolerance(CompilerInstance &clang) : clang(clang) {}
+
+    // Clang warns of the pragma for an extension that it does not know, or that needs none.
+    void InitializeSema(Sema &sema) override {
+        OpenCLOptions &options = sema.getOpenCLOptions();
+        for (StringRef name : clang.getTargetOpts().OpenCLExtensionsAsWritten) {
+            if (!name.consume_front("+") || !name.starts_with("cl_")) continue;
+            if (options.isKnown(name) && options.isWithPragma(name)) continue;
+            options.support(name);
+            options.acceptsPragma(name);
+        }
+    }
+
+    // Clang emits an `inline` function only to have it inlined, which cannot happen to these.
+    bool HandleTopLevelDecl(DeclGroupRef group) override {
+        for (Decl *declaration : group) {
+            auto *function = dyn_cast<FunctionDecl>(declaration);
+            if (!function || !function->isInlined() || function->isStatic()) continue;
+            if (!function->hasAttr<DeviceKernelAttr>() && !function->hasAttr<NoInlineAttr>()) continue;
+            function->setInlineSpecified(false);
+            function->addAttr(WeakAttr::CreateImplicit(function->getASTContext()));
+        }
+        return true;
+    }
+};
+
 // Stops at unoptimised IR, without the pass managers and the target machine that Clang's own actions set up.
 class EmitModule final : public ASTFrontendAction {
     LLVMContext &context;
@@ -161,6 +192,7 @@ class EmitModule final : public ASTFrontendAction {
         generator = owned.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<BuiltinWatcher>(clang, result.hides_builtin));
+        consumers.push_back(std::make_unique<Tolerance>(clang));
         consumers.push_back(std::move(owned));
         return std::make_unique<MultiplexConsumer>(std::move(consumers));
     }

@@ -8,9 +8,9 @@
 LLD_HAS_DRIVER(elf)
 
 // `args` are those of `ld.lld`, its name included.
-extern "C" bool weft_lld_link(const char *const *args, size_t count, Sink output, Sink log) {
-    SinkStream output_stream(output), log_stream(log);
-    lld::Result result = lld::lldMain({args, count}, output_stream, log_stream, {{lld::Gnu, &lld::elf::link}});
+extern "C" bool weft_lld_link(const char *const *args, size_t count, Sink log) {
+    SinkStream stream(log);
+    lld::Result result = lld::lldMain({args, count}, stream, stream, {{lld::Gnu, &lld::elf::link}});
     // After a fatal error lld's state is beyond repair; the driver starts a new process.
     if (!result.canRunAgain) abort();
     return result.retCode == 0;

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 #[expect(improper_ctypes, reason = "C++ never looks into the state of a sink")]
 unsafe extern "C" {
-    fn weft_lld_link(args: *const *const c_char, count: usize, output: Sink, log: Sink) -> bool;
+    fn weft_lld_link(args: *const *const c_char, count: usize, log: Sink) -> bool;
 }
 
 /// lld keeps its state in globals.
@@ -27,14 +27,14 @@ pub fn link_shared(object: &[u8]) -> Result<Vec<u8>> {
     let fixed = ["ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--build-id=fast", "-o", "-", &path];
     let command = CommandLine::new(fixed.into_iter().chain(layout))?;
 
-    let (mut output, mut log) = (Vec::new(), Vec::new());
+    let mut log = Vec::new();
     let _only_user = LLD.lock().unwrap_or_else(PoisonError::into_inner);
     let (args, count) = (command.pointers.as_ptr(), command.pointers.len());
     // lld replaces a named output by renaming a file beside it, so only standard output needs no directory.
     let stdout = io::stdout().as_fd().try_clone_to_owned().map_err(failed)?;
     make_stdout(&linked).map_err(failed)?;
     // SAFETY: the arguments outlive the call, and the lock keeps other threads out of lld.
-    let succeeded = unsafe { weft_lld_link(args, count, Sink::new(&mut output), Sink::new(&mut log)) };
+    let succeeded = unsafe { weft_lld_link(args, count, Sink::new(&mut log)) };
     make_stdout(&stdout).map_err(failed)?;
     if !succeeded {
         return Err(Error::Internal(String::from_utf8_lossy(&log).into_owned()));

@@ -38,7 +38,7 @@ fn execute(request: &Request, log: &mut String) -> Result<Output> {
         Request::Translate { spirv, constants, options } => (spirv::translate(spirv, constants, options)?, Vec::new()),
         Request::Link { modules } => (portable::link(modules.iter().map(|module| module.as_slice()))?, Vec::new()),
         Request::Prepare { module, target } => {
-            let (prepared, info) = lower::prepare(&portable::read(module)?, target)?;
+            let (prepared, info) = lower::prepare(module, target, log)?;
             return Ok(Output::Program { prepared: prepared.into(), info });
         }
         Request::Generate(request) => return generate(request),

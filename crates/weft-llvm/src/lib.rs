@@ -21,6 +21,7 @@ mod block;
 mod builder;
 mod constant;
 mod context;
+mod debug;
 mod function;
 mod global;
 mod instruction;

@@ -63,7 +63,7 @@ impl Program {
             (TargetName::Gpu(sm), _) => chosen = Target::Gpu(GpuTarget { sm }),
             _ => {}
         }
-        let request = if file.extension().is_some_and(|extension| extension == "spv") {
+        let request = if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
             Request::Translate { spirv: contents, constants: Vec::new(), options }
         } else {
             let directory = env::current_dir().unwrap_or("/".into()).into_os_string().into_vec().into();

@@ -37,6 +37,7 @@ const ALWAYS: &[&str] = &[
     "-ferror-limit",
     "20",
     "-Wno-builtin-macro-redefined",
+    "-Wno-cuda-compat",
 ];
 
 /// Errors in recent Clang that other drivers accept.
@@ -46,7 +47,7 @@ const TOLERATED: &[&str] = &["incompatible-pointer-types", "int-conversion", "im
 const CLANG_EXTENSIONS: &[&str] =
     &["cl_clang_storage_class_specifiers", "__cl_clang_bitfields", "__cl_clang_non_portable_kernel_param_types"];
 
-pub fn build(request: &Compile, declarations: Declarations) -> Vec<String> {
+pub fn build(request: &Compile, standard: Language, declarations: Declarations) -> Vec<String> {
     let options = &request.options;
     let mut line: Vec<String> = ALWAYS.iter().map(|&argument| argument.into()).collect();
     line.extend(["-triple", portable::TRIPLE, "-internal-isystem", SYSTEM_DIRECTORY].map(String::from));
@@ -55,11 +56,12 @@ pub fn build(request: &Compile, declarations: Declarations) -> Vec<String> {
     if declarations != Declarations::OnDemand {
         line.extend(["-include", EXTENSIONS_HEADER].map(String::from));
     }
+    line.extend(["-include".into(), format!("{SYSTEM_DIRECTORY}/weft-prelude.h")]);
     if declarations != Declarations::All {
         line.push("-fdeclare-opencl-builtins".into());
     }
-    language(options.language, &mut line);
-    dialect(&request.dialect, options.language, &mut line);
+    language(standard, &mut line);
+    dialect(&request.dialect, standard, &mut line);
     switches(options, &mut line);
     if options.debug {
         let working = String::from_utf8_lossy(&request.directory);

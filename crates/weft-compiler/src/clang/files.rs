@@ -21,7 +21,8 @@ pub const EXTENSIONS_HEADER: &str = "/weft-include/extensions.h";
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 
 /// Each ends in the zero byte that Clang's lexer needs.
-const CLANG_HEADERS: [(&str, &str); 2] = [
+const HEADERS: [(&str, &str); 3] = [
+    ("weft-prelude.h", concat!(include_str!("prelude.h"), "\0")),
     ("opencl-c-base.h", concat!(include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h")), "\0")),
     ("opencl-c.h", concat!(include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c.h")), "\0")),
 ];
@@ -50,7 +51,7 @@ impl Files {
     pub fn new(request: &Compile) -> Self {
         let directory = Path::new("/").join(OsStr::from_bytes(&request.directory));
         let mut files = Self { directory, supplied: HashMap::new(), on_disk: BTreeMap::new(), refusals: Vec::new() };
-        for (name, text) in CLANG_HEADERS {
+        for (name, text) in HEADERS {
             files.supply(&Path::new(SYSTEM_DIRECTORY).join(name), text.as_bytes().into());
         }
         files.supply(Path::new(EXTENSIONS_HEADER), [weft_builtins::DECLARATIONS.as_bytes(), &[0]].concat().into());

@@ -6,7 +6,7 @@ mod files;
 
 use std::fmt::Write;
 
-use weft_abi::protocol::{Compile, Dependency};
+use weft_abi::protocol::{Compile, Dependency, Language};
 use weft_llvm::Module;
 
 use self::arguments::Declarations;
@@ -15,27 +15,21 @@ use self::files::Files;
 use crate::shim::CommandLine;
 use crate::{Error, Result, portable};
 
-/// The longest source, in bytes.
-const MAX_SOURCE_SIZE: usize = 256 << 20;
-
 /// Compiles to a portable module. Warnings go to `log`.
 pub fn compile(request: &Compile, log: &mut String) -> Result<(Module, Vec<Dependency>)> {
-    if request.source.len() > MAX_SOURCE_SIZE {
-        return Err(Error::Program(format!("the source is over the limit of {} MiB", MAX_SOURCE_SIZE >> 20)));
-    }
     let mut files = Files::new(request);
-    let mut run = |declarations| -> Result<Compiled> {
-        Ok(ffi::run(&CommandLine::new(arguments::build(request, declarations))?, &mut files))
-    };
-    // Each way to declare the built-in functions is slower and more complete than the one before.
-    let mut compiled = run(Declarations::OnDemand)?;
-    let misses = |compiled: &Compiled, what| compiled.module.is_none() && compiled.log.contains(what);
-    if misses(&compiled, "undeclared identifier") {
-        compiled = run(Declarations::WithExtensions)?;
-    }
-    if compiled.hides_builtin || misses(&compiled, "undeclared identifier") || misses(&compiled, "no matching function")
-    {
-        compiled = run(Declarations::All)?;
+    let mut compiled = attempt(request, request.options.language, Declarations::OnDemand, &mut files)?;
+    // Some drivers default to their newest language, and programs that were written on them rely on it.
+    if compiled.module.is_none() && !request.options.names_language && !request.options.warnings_are_errors {
+        let newer = attempt(request, Language::C(300), Declarations::WithExtensions, &mut files)?;
+        if newer.module.is_some() {
+            if !request.options.no_warnings {
+                let reason = compiled.log.lines().find(|line| line.contains("error: ")).unwrap_or_default();
+                let reason = reason.replace("error: ", "");
+                let _ = writeln!(log, "warning: built as with -cl-std=CL3.0, since it is not OpenCL C 1.2: {reason}");
+            }
+            compiled = newer;
+        }
     }
     for refusal in &files.refusals {
         let _ = writeln!(log, "warning: {refusal}");
@@ -44,4 +38,18 @@ pub fn compile(request: &Compile, log: &mut String) -> Result<(Module, Vec<Depen
     log.push_str(&compiled.log);
     portable::finish(&module, &request.options);
     Ok((module, files.into_dependencies()))
+}
+
+/// Each way to declare the built-in functions is slower and more complete than the one before, and is tried only if
+/// the program seems to need it.
+fn attempt(request: &Compile, language: Language, declarations: Declarations, files: &mut Files) -> Result<Compiled> {
+    let compiled = ffi::run(&CommandLine::new(arguments::build(request, language, declarations))?, files);
+    let misses = |what| compiled.module.is_none() && compiled.log.contains(what);
+    let next = match declarations {
+        Declarations::All => return Ok(compiled),
+        _ if compiled.hides_builtin || misses("no matching function") => Declarations::All,
+        Declarations::OnDemand if misses("undeclared identifier") => Declarations::WithExtensions,
+        _ => return Ok(compiled),
+    };
+    attempt(request, language, next, files)
 }

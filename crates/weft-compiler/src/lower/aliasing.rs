@@ -32,6 +32,13 @@ pub fn respect_synchronisation(module: &Module, kernel: Value) -> Result<()> {
     Ok(())
 }
 
+/// Must precede any inlining before [`respect_synchronisation`], which would hide a claim in metadata.
+pub fn forget_in_callees(module: &Module) {
+    for (function, slot) in module.functions().into_iter().filter(|function| function.is_used()).flat_map(parameters) {
+        function.remove_attribute(slot, "noalias");
+    }
+}
+
 fn parameters(function: Value) -> impl Iterator<Item = (Value, Slot)> {
     let count = if function.is_declaration() { 0 } else { function.params().len() as u32 };
     (0..count).map(move |index| (function, Slot::Param(index)))

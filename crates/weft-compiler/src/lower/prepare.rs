@@ -1,12 +1,14 @@
 //! From a portable module to a prepared program.
 
+use std::fmt::Write;
+
 use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
 use weft_abi::target::Target;
 use weft_llvm::names::*;
 use weft_llvm::{Module, Slot, Value};
 
 use super::call_graph::CallGraph;
-use super::{check, constructors, describe, enqueue, globals, printf, samplers};
+use super::{aliasing, check, constructors, describe, enqueue, globals, printf, samplers};
 use crate::{Error, Result, portable};
 
 /// A prepared program: each kernel's encoded [`KernelInfo`], and the bitcode. Both are decoded only as far as needed.
@@ -17,8 +19,27 @@ pub(super) fn kernel_symbol(index: usize) -> String {
     format!("weft.kernel.{index}")
 }
 
-/// Checks, describes and lowers a whole program.
-pub fn prepare(module: &Module, target: &Target) -> Result<(Vec<u8>, ProgramInfo)> {
+/// Removes tail recursion, and the calls that constants rule out.
+const SIMPLIFY: &str = "function(sroa,simplifycfg,tailcallelim),cgscc(inline,function(sroa,sccp,simplifycfg))";
+
+/// Checks, describes and lowers a whole program. Warnings go to `log`.
+pub fn prepare(portable: &[u8], target: &Target, log: &mut String) -> Result<(Vec<u8>, ProgramInfo)> {
+    let refusal = match prepare_as_it_is(&portable::read(portable)?, target) {
+        Err(refusal @ (Error::Program(_) | Error::Diagnostics(_))) => refusal,
+        outcome => return outcome,
+    };
+    // Other drivers look for faults only after optimising, so programs have faults that they never show.
+    let module = portable::read(portable)?;
+    aliasing::forget_in_callees(&module);
+    module.run_passes(SIMPLIFY, None).map_err(Error::Internal)?;
+    let Ok(prepared) = prepare_as_it_is(&module, target) else { return Err(refusal) };
+    for fault in refusal.to_string().lines() {
+        let _ = writeln!(log, "warning: {}, but the optimiser removes that", fault.trim_start_matches("error: "));
+    }
+    Ok(prepared)
+}
+
+fn prepare_as_it_is(module: &Module, target: &Target) -> Result<(Vec<u8>, ProgramInfo)> {
     let is_users = |&function: &Value| portable::is_kernel(function) && function.linkage() != LLVMInternalLinkage;
     let mut kernels: Vec<_> = module.functions().into_iter().filter(is_users).map(|k| (k, KernelRole::User)).collect();
     let constructor = constructors::gather(module);
@@ -40,7 +61,7 @@ pub fn prepare(module: &Module, target: &Target) -> Result<(Vec<u8>, ProgramInfo
     describe::add_descendants(&mut infos);
     infos.iter().try_for_each(|info| check::kernel(info, target))?;
 
-    make_separable(module, kernels.iter().map(|(kernel, _)| *kernel));
+    make_separable(module, kernels.iter().map(|&(kernel, _)| without_wrapper(module, kernel)).collect());
     Ok((encode(module, &infos)?, ProgramInfo { kernels: infos, globals, strings }))
 }
 
@@ -60,8 +81,25 @@ fn remove_unreachable(module: &Module, roots: impl Iterator<Item = Value>) -> Re
     module.run_passes("globaldce", None).map_err(Error::Internal)
 }
 
+/// A kernel's body can stand for it unless another kernel calls it, which saves inlining and a debugger's frame.
+fn without_wrapper(module: &Module, kernel: Value) -> Value {
+    let Some(body) = module.function(&format!("{}{}", portable::KERNEL_BODY_PREFIX, kernel.name())) else {
+        return kernel;
+    };
+    body.hide_linkage_name();
+    let by_value = |function: Value, index| function.has_attribute(Slot::Param(index), "byval");
+    let same_interface = body.value_type() == kernel.value_type()
+        && (0..kernel.params().len() as u32).all(|index| by_value(body, index) == by_value(kernel, index));
+    let only_wrapped = matches!(body.users()[..], [call] if call.callee() == Some(body) && call.function() == kernel);
+    if !same_interface || !only_wrapped || body.is_declaration() || kernel.is_used() {
+        return kernel;
+    }
+    kernel.erase();
+    body
+}
+
 /// Lets the linker pull out one kernel with just what it uses.
-fn make_separable(module: &Module, kernels: impl Iterator<Item = Value>) {
+fn make_separable(module: &Module, kernels: Vec<Value>) {
     for symbol in [module.functions(), module.variables()].concat().into_iter().filter(|s| !s.is_declaration()) {
         let name = symbol.name();
         if symbol.is_function() && (symbol.calling_convention() != 0 || name.starts_with(portable::KERNEL_BODY_PREFIX))
@@ -74,7 +112,7 @@ fn make_separable(module: &Module, kernels: impl Iterator<Item = Value>) {
         // The user's `memcpy` or `sinf` must not be taken for the C library's, nor replace a built-in function.
         symbol.set_name(&format!("{name}.user"));
     }
-    for (index, kernel) in kernels.enumerate() {
+    for (index, kernel) in kernels.into_iter().enumerate() {
         kernel.set_name(&kernel_symbol(index));
         kernel.set_linkage(LLVMLinkOnceODRLinkage);
     }

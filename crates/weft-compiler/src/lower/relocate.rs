@@ -46,13 +46,17 @@ pub fn run(layout: Layout, offsets: &Offsets, base: impl Fn(&Builder) -> Value) 
         let start = instructions.iter().find(|inst| !inst.is(LLVMAlloca)).expect("a block has a terminator");
         let build = Builder::before(*start);
         let mut rewriter = Rewriter { layout, offsets: &by_variable, base: base(&build), build, done: HashMap::new() };
-        for inst in instructions {
+        for inst in &instructions {
             for (operand, index) in inst.operands().into_iter().zip(0..) {
                 rewriter.rewrite(operand).inspect(|&new| inst.set_operand(index, new));
             }
         }
+        if function.metadata("dbg").is_some() {
+            rewriter.show_to_debuggers(offsets, *start);
+        }
     }
     for &(variable, _) in offsets {
+        variable.forget_debug_name();
         variable.replace_and_erase(variable.ty().poison());
     }
 }
@@ -84,6 +88,17 @@ impl Rewriter<'_> {
         let new = if compound { self.rebuild(value) } else { self.address(value) };
         self.done.insert(value, new);
         new
+    }
+
+    /// Each moved variable that the function uses becomes one of its own, behind a pointer.
+    fn show_to_debuggers(&self, offsets: &Offsets, start: Value) {
+        for &(variable, _) in offsets {
+            if let Some(&Some(address)) = self.done.get(&variable) {
+                let slot = Builder::at_start(start.block()).alloca(address.ty());
+                self.build.store(address, slot);
+                variable.declare_through(slot, start);
+            }
+        }
     }
 
     fn address(&self, variable: Value) -> Option<Value> {

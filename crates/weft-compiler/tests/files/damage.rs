@@ -52,7 +52,7 @@ fn apply(module: &[u8], damages: &[Damage]) -> Vec<u8> {
 
 fn compile(binary: &[u8]) -> Result<()> {
     let (module, target) = (spirv::translate(binary, &[], &CompileOptions::default())?, crate::stages::cpu());
-    let (prepared, info) = lower::prepare(&module, &target)?;
+    let (prepared, info) = lower::prepare(&module.to_bitcode(), &target, &mut String::new())?;
     (0..info.kernels.len() as u32)
         .try_for_each(|k| lower::isolate(&prepared, k, &target, &Variant::default()).map(drop))
 }

@@ -11,7 +11,8 @@ use weft_llvm::Module;
 
 use crate::Case;
 
-const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_intel_subgroups cl_khr_3d_image_writes \
+const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup_ballot cl_intel_subgroups \
+    cl_khr_extended_async_copies cl_khr_3d_image_writes \
     __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst \
     __opencl_c_atomic_scope_device __opencl_c_device_enqueue __opencl_c_fp64 __opencl_c_generic_address_space \
     __opencl_c_images __opencl_c_pipes __opencl_c_program_scope_global_variables __opencl_c_read_write_images \
@@ -31,7 +32,7 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
         return Ok(module.to_string());
     }
     let target = if stage.contains("gpu") { Target::Gpu(GpuTarget { sm: 90 }) } else { cpu() };
-    let (prepared, info) = lower::prepare(&module, &target)?;
+    let (prepared, info) = lower::prepare(&module.to_bitcode(), &target, log)?;
     if stage.starts_with("prepare") {
         return Ok(format!("{info:?}").replace("KernelInfo", "\nKernelInfo").replace("ArgInfo", "\nArgInfo"));
     }

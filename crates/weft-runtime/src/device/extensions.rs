@@ -16,7 +16,6 @@ const EXTENSIONS: &[&str] = &[
     "cl_intel_subgroups_long",
     "cl_intel_subgroups_short",
     "cl_khr_3d_image_writes",
-    "cl_khr_async_work_group_copy_fence",
     "cl_khr_byte_addressable_store",
     "cl_khr_create_command_queue",
     "cl_khr_depth_images",
@@ -54,7 +53,6 @@ const EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_shuffle_relative",
     "cl_khr_subgroups",
     "cl_khr_suggested_local_work_size",
-    "cl_khr_work_group_uniform_arithmetic",
 ];
 
 const LATER_VERSIONS: &[Named] = &[

@@ -131,6 +131,8 @@ impl Program {
         // The sanitizer's reports name lines and variables.
         options.debug |= crate::settings::settings().sanitize;
 
+        // Optimised code has no variables to print. Elsewhere `-g` must not cost speed, for profilers need it too.
+        options.opt_disable |= options.debug && is_under_debugger();
         let mut inputs = Vec::new();
         for index in chosen {
             let input = match &self.origin {
@@ -163,6 +165,13 @@ impl Input {
     fn binary(&self) -> Option<Arc<Binary>> {
         if let Self::Binary(binary) = self { Some(binary.clone()) } else { None }
     }
+}
+
+fn is_under_debugger() -> bool {
+    let status = std::fs::read("/proc/self/status").unwrap_or_default();
+    String::from_utf8_lossy(&status)
+        .lines()
+        .any(|line| line.strip_prefix("TracerPid:").is_some_and(|id| id.trim() != "0"))
 }
 
 fn in_progress(options: &str, binary: Option<Arc<Binary>>) -> Arc<Build> {

@@ -44,5 +44,8 @@ pub fn for_scalar_path(module: &Module, function: Value, options: &Options) -> u
             call.replace_and_erase(call.operand(0));
         }
     }
+    if options.effort == Effort::None && !options.no_stack && function.metadata("dbg").is_some() {
+        return private::swap_at_waits(module, function);
+    }
     private::off_stack(module, function, options.no_stack || crate::suspends(function))
 }

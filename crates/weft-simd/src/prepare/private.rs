@@ -78,6 +78,30 @@ pub fn off_stack(module: &Module, function: Value, all: bool) -> u64 {
     private.bytes(1)
 }
 
+/// For the scalar path under a debugger, which finds variables only on the stack: they stay there, and each work-item
+/// puts its values aside while it waits. Returns the bytes used.
+pub fn swap_at_waits(module: &Module, function: Value) -> u64 {
+    let (layout, allocas, mut private) = (module.layout(), allocas(function), Private::default());
+    let mut waits = primitive::calls_in(function);
+    waits.retain(|(_, primitive)| primitive.suspends());
+    if waits.is_empty() || allocas.iter().map(|&alloca| size(layout, alloca)).sum::<u64>() > MAX_STACK {
+        return off_stack(module, function, !waits.is_empty());
+    }
+    for alloca in allocas {
+        alloca.users().into_iter().filter(|&user| effects::is_hint(user)).for_each(Value::erase);
+        let (offset, bytes) = (private.place(layout, alloca, 1).0, Value::i64(size(layout, alloca) as i64));
+        let aside = |build: &Builder| build.offset(primitive::private(module, build), Value::i64(offset as i64));
+        for &(wait, _) in &waits {
+            let (before, after) = (Builder::before(wait), Builder::after(wait));
+            // Or a breakpoint on the next line would stop before the values are back.
+            after.locate(Some(wait));
+            before.memcpy(aside(&before), alloca, bytes, 1);
+            after.memcpy(alloca, aside(&after), bytes, 1);
+        }
+    }
+    private.bytes(1)
+}
+
 /// Variables whose pointers meet in a phi or a `select`, and so need one layout.
 #[derive(Default)]
 struct Class {

@@ -69,7 +69,7 @@ fn collectives(cl: &Cl) {
 }
 
 fn uniform_arithmetic(cl: &Cl) {
-    cl.require("cl_khr_work_group_uniform_arithmetic");
+    cl.require_weft();
     let cases: &[Case] = &[
         ("work_group_reduce_xor(x)", |xs, _| xs.iter().fold(0, |a, b| a ^ b)),
         ("work_group_scan_exclusive_mul((long)x | 1)", |xs, id| xs[..id].iter().fold(1, |a, b| a.wrapping_mul(b | 1))),

@@ -19,7 +19,7 @@ int helper(int x);
 extern constant int table[];
 kernel void k(global int *p) { *p = helper(table[1]); }
 #elif RECURSIVE
-int helper(int x) { return x ? helper(x - 1) : 0; }
+int helper(int x) { return x ? helper(x - 1) + helper(x / 2) : 1; }
 kernel void k(global int *p) { *p = helper(*p); }
 #elif ASSEMBLY
 kernel void k(global int *p) { asm volatile("mov.u32 %0, %%laneid;" : "=r"(*p)); }

@@ -3,7 +3,7 @@
 // check: constant [4 x i8] c"\07\00\00\00"
 // check: @weft.kernel.0(ptr addrspace(1) noalias
 // check: getelementptr i8, ptr addrspace(3) ...i64 256
-// check: call void ...float 1.000000e+00, <2 x i8> <i8 1, i8 -1>
+// check: fadd float 1.000000e+00, %
 typedef struct {
     int a;
 } Box;

@@ -1,0 +1,107 @@
+"""`weft build`, `weft explain`, and kernels under a debugger."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from support import refusal, weft, weft_json
+
+SOURCE = """\
+kernel void row_sums(const global float *matrix, const global int *lengths, global float *sums, int width) {
+    int row = get_global_id(0);
+    float sum = 0;
+    for (int column = 0; column < lengths[row]; column++)
+        sum += matrix[row * width + column];
+    sums[row] = sum;
+}
+
+kernel void scale(global float *values) { values[get_global_id(0)] *= FACTOR; }
+"""
+
+RUN_BINARY = """
+import numpy as np, pyopencl as cl, pyopencl.array
+context = cl.create_some_context(False)
+queue = cl.CommandQueue(context)
+program = cl.Program(context, context.devices[:1], [open("sums.bin", "rb").read()]).build()
+values = cl.array.to_device(queue, np.arange(3, dtype=np.float32))
+program.scale(queue, (3,), None, values.data)
+print(values.get().tolist())
+"""
+
+DEBUGGED = """\
+global int calls = 41;
+kernel void mirror(global int *out, int base) {
+    local int shared[4];
+    int id = get_global_id(0);
+    struct { int id; float half_of; } mine = {id, id / 2.0f};
+    shared[id] = base + id;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id] = shared[3 - mine.id] + calls;
+}
+"""
+
+RUN_DEBUGGED = f"""
+import numpy as np, pyopencl as cl, pyopencl.array
+context = cl.create_some_context(False)
+queue = cl.CommandQueue(context)
+out = cl.array.empty(queue, 4, np.int32)
+program = cl.Program(context, {DEBUGGED!r}).build("-g -cl-std=CL3.0")
+program.mirror(queue, (4,), (4,), out.data, np.int32(10))
+print(out.get().tolist())
+"""
+
+
+@pytest.fixture
+def source() -> Path:
+    path = Path("sums.cl")
+    path.write_text(SOURCE)
+    return path
+
+
+def test_a_built_binary_runs(source: Path) -> None:
+    weft("build", source, "--", "-D", "FACTOR=3")
+    assert weft("run", "--", sys.executable, "-c", RUN_BINARY).stdout == "[0.0, 3.0, 6.0]\n"
+
+
+@pytest.mark.parametrize(
+    ("target", "form", "expected"),
+    [("avx2", "assembly", "%ymm"), ("avx512", "assembly", "%zmm"), ("sse4.2", "llvm", "fmul"), ("sm_90", "ptx", "sm_90")],
+)
+def test_build_lists_code_for_any_target(source: Path, target: str, form: str, expected: str) -> None:
+    text = weft("build", source, "--target", target, "--emit", form, "--kernel", "scale", "--", "-DFACTOR=3").stdout
+    assert expected in text
+    assert "row_sums" not in text
+
+
+def test_build_shows_diagnostics_and_writes_nothing(source: Path) -> None:
+    assert "sums.cl:9:71: error: use of undeclared identifier 'FACTOR'" in weft("build", source, status=1).stderr
+    assert not Path("sums.bin").exists()
+
+
+def test_build_refuses_in_one_line(source: Path) -> None:
+    assert "cannot read missing.cl" in refusal("build", "missing.cl")
+    assert "cannot read" in refusal("explain", ".")
+    assert "GPU target" in refusal("build", source, "--emit", "ptx")
+    assert "row_sums, scale" in refusal("build", source, "--kernel", "other", "--", "-DFACTOR=3")
+    assert "would replace" in refusal("build", source, "-o", source, "--", "-DFACTOR=3")
+    assert source.read_text() == SOURCE
+
+
+def test_explain_points_at_lines(source: Path) -> None:
+    Path("sums.cl").write_text("#define FACTOR 2\n" + SOURCE)
+    sums, scale = weft_json("explain", source, "--target", "avx2")
+    assert {(found["kind"], found["line"]) for found in sums["findings"]} == {("divergent_loop", 5), ("gather", 6)}
+    assert (scale["kernel"], scale["dimension"], scale["findings"]) == ("scale", 0, [])
+    assert scale["lanes"] >= 8
+    assert "| sum += matrix[row * width + column];" in weft("explain", source).stdout
+
+
+def test_gdb_stops_at_a_line_and_prints_variables() -> None:
+    steps = ["set breakpoint pending on", "break program.cl:8 if id == 1", "run"]
+    steps += ["print mine", "print base", "print shared", "print calls", "delete", "continue"]
+    options = [word for step in steps for word in ("-ex", step)]
+    output = weft("run", "--", "gdb", "-nx", "-batch", *options, "--args", sys.executable, "-c", RUN_DEBUGGED).stdout
+    assert "mirror (out=" in output
+    assert "out[id] = shared[3 - mine.id] + calls;" in output
+    assert "$1 = {id = 1, half_of = 0.5}\n$2 = 10\n$3 = {10, 11, 12, 13}\n$4 = 41\n" in output
+    assert "[54, 53, 52, 51]" in output
