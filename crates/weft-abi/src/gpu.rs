@@ -72,6 +72,12 @@ pub struct Log {
     pub capacity: u64,
     /// How many events were made. They are numbered from 1.
     pub events: u64,
+    /// The address of two words for each of the first `timed_events` events: what `capture_event_profiling_info`
+    /// gives, or zeros while the event's launch is not complete.
+    pub times: u64,
+    pub timed_events: u64,
+    /// Non-zero under `-g`, when a refused command gets its cause and not `CLK_ENQUEUE_FAILURE`.
+    pub explains: u64,
     /// The launch that the host enqueued.
     pub root: Parent,
     /// The bytes of each queue that are taken.

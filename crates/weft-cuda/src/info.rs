@@ -52,7 +52,7 @@ pub fn describe(card: &Card) -> DeviceInfo {
         vector_bytes: 0,
         half_config: ieee,
         single_config: ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-        double_config: ieee,
+        double_config: ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
         atomic_memory: orders | scopes,
         atomic_fence: orders | scopes | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM,
 

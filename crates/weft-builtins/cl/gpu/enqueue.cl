@@ -13,6 +13,8 @@ typedef struct {
 
 typedef struct command_log {
     ulong used, capacity, events;
+    const global ulong *times;
+    ulong timed_events, explains;
     parent_launch root;
     ulong queued[QUEUE_COUNTERS];
 } command_log;
@@ -76,11 +78,9 @@ INLINE ulong group_size(const generic ndrange_t *range) {
     return size;
 }
 
-EXPORT int __weft_enqueue(queue_t queue, int flags, const generic ndrange_t *range, uint wait_count,
-                          const generic clk_event_t *wait_list, generic clk_event_t *event, uint block,
-                          const generic weft_block_literal *literal, uint literal_size, uint local_count,
-                          const generic size_t *local_sizes) {
-    // A child starts only after its parent has ended, which is right for each of the flags.
+INLINE int enqueue(queue_t queue, const generic ndrange_t *range, uint wait_count, const generic clk_event_t *wait_list,
+                   generic clk_event_t *event, uint block, const generic weft_block_literal *literal,
+                   uint literal_size, uint local_count, const generic size_t *local_sizes) {
     uint dims = range->workDimension;
     if (dims < 1 || dims > 3 || group_size(range) > MAX_GROUP_SIZE) return CLK_INVALID_NDRANGE;
     if (range->localWorkSize[0] != 0 && group_size(range) == 0) return CLK_INVALID_NDRANGE;
@@ -109,10 +109,24 @@ EXPORT int __weft_enqueue(queue_t queue, int flags, const generic ndrange_t *ran
     return CLK_SUCCESS;
 }
 
+INLINE int reported(int status) {
+    return status == CLK_SUCCESS || parent()->log->explains ? status : CLK_ENQUEUE_FAILURE;
+}
+
+// A child starts only after its parent has ended, which is right for each of the flags.
+EXPORT int __weft_enqueue(queue_t queue, int flags, const generic ndrange_t *range, uint wait_count,
+                          const generic clk_event_t *wait_list, generic clk_event_t *event, uint block,
+                          const generic weft_block_literal *literal, uint literal_size, uint local_count,
+                          const generic size_t *local_sizes) {
+    return reported(
+        enqueue(queue, range, wait_count, wait_list, event, block, literal, literal_size, local_count, local_sizes));
+}
+
 BUILTIN int enqueue_marker(queue_t queue, uint wait_count, const generic clk_event_t *wait_list,
                            generic clk_event_t *event) {
     global command *added;
-    return wait_count ? submit(MARKER, queue, wait_count, wait_list, event, 0, &added) : CLK_INVALID_EVENT_WAIT_LIST;
+    if (wait_count == 0) return reported(CLK_INVALID_EVENT_WAIT_LIST);
+    return reported(submit(MARKER, queue, wait_count, wait_list, event, 0, &added));
 }
 
 BUILTIN queue_t get_default_queue(void) { return __builtin_astype(__weft_default_queue(), queue_t); }
@@ -136,7 +150,12 @@ INLINE void note(ulong kind, clk_event_t event, ulong operand) {
 BUILTIN void set_user_event_status(clk_event_t event, int status) { note(SET_STATUS, event, status); }
 
 BUILTIN void capture_event_profiling_info(clk_event_t event, clk_profiling_info name, global void *value) {
-    note(CAPTURE, event, (ulong)value);
+    global command_log *log = parent()->log;
+    ulong index = number_of(event) - 1;
+    if (index < log->timed_events && log->times[2 * index + 1] != 0)
+        vstore2(vload2(index, log->times), 0, (global ulong *)value);
+    else
+        note(CAPTURE, event, (ulong)value);
 }
 
 EXPORT uint __weft_block_work_group_size(uint block) { return MAX_GROUP_SIZE; }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::api::{Api, Failure, Handle, Outcome, call};
+use super::exit;
 use super::nvml::Card;
 
 const CONCURRENT_MANAGED_ACCESS: u32 = 89;
@@ -16,8 +17,12 @@ extern "C" fn note_fork() {
     FORKED.store(true, Ordering::Relaxed);
 }
 
+pub(super) fn has_forked() -> bool {
+    FORKED.load(Ordering::Relaxed)
+}
+
 fn check_not_forked() -> Outcome {
-    if FORKED.load(Ordering::Relaxed) {
+    if has_forked() {
         return Err(Failure::new("CUDA cannot be used in a process that forked after its first GPU context"));
     }
     Ok(())
@@ -59,6 +64,7 @@ impl Context {
                 call!(api, cuDeviceGetUuid(&mut found, device))?;
                 if found == card.uuid_bytes() {
                     call!(api, cuDevicePrimaryCtxRetain(&mut handle, device))?;
+                    exit::prepare();
                     let compiler_identity = format!("CUDA driver {} sm_{}\n", card.driver_version, card.sm).leak();
                     return Ok(Self { api, device, handle, compiler_identity });
                 }
@@ -90,8 +96,8 @@ impl Context {
 
     /// For `Drop`. It fails only where the context is lost, and the handle with it.
     pub(super) fn release(&self, destroy: impl FnOnce(&Api) -> u32) {
-        if let Ok(_current) = self.enter() {
-            destroy(self.api);
+        if !has_forked() {
+            exit::unless_exiting(|| self.enter().map(|_current| destroy(self.api)));
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod api;
 mod context;
+mod exit;
 mod memory;
 mod module;
 pub mod nvml;

@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
+use std::sync::Once;
 
 use super::api::{Failure, Handle, Outcome, call};
-use super::{Context, Current, Stream};
+use super::{Context, Current, Stream, exit};
 
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE: u32 = 6;
@@ -15,9 +16,23 @@ fn c_string(text: &str) -> Outcome<CString> {
     CString::new(text).map_err(|_| Failure::new("the kernel's code holds a zero byte"))
 }
 
+fn before_exit<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    exit::unless_exiting(work).unwrap_or_else(|| Err(Failure::new("the process is exiting")))
+}
+
 impl Current {
     /// Compiles PTX for this card. A failure holds the assembler's log.
     pub fn assemble(&self, ptx: &str) -> Outcome<Vec<u8>> {
+        static FIRST: Once = Once::new();
+        before_exit(|| {
+            let image = self.link(ptx);
+            // The driver has only now loaded its compiler.
+            FIRST.call_once(exit::prepare);
+            image
+        })
+    }
+
+    fn link(&self, ptx: &str) -> Outcome<Vec<u8>> {
         let ptx = c_string(ptx)?;
         let mut log = vec![0_u8; 16 << 10];
         let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE];
@@ -53,14 +68,14 @@ impl Module {
     pub unsafe fn load(current: &Current, image: &[u8]) -> Outcome<Self> {
         let mut handle = Handle(0);
         // SAFETY: the caller's promise.
-        unsafe { call!(current.api, cuModuleLoadData(&mut handle, image.as_ptr()))? };
+        before_exit(|| unsafe { call!(current.api, cuModuleLoadData(&mut handle, image.as_ptr())) })?;
         Ok(Self { context: **current, handle })
     }
 
     pub fn function(&self, current: &Current, name: &str) -> Outcome<Function> {
         let (name, mut handle) = (c_string(name)?, Handle(0));
         // SAFETY: the module is this value's own, and the name ends in a zero.
-        unsafe { call!(current.api, cuModuleGetFunction(&mut handle, self.handle, name.as_ptr()))? };
+        before_exit(|| unsafe { call!(current.api, cuModuleGetFunction(&mut handle, self.handle, name.as_ptr())) })?;
         Ok(Function(handle))
     }
 }

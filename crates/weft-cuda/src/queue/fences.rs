@@ -20,6 +20,9 @@ use crate::wait;
 
 const TICK: Duration = Duration::from_micros(250);
 const IDLE_TICKS: u32 = 200;
+/// For this many ticks the watcher keeps away from a queue that is being filled. Nobody can see those commands end,
+/// and ending them on another core would slow the thread that enqueues.
+const PATIENT_TICKS: u32 = 64;
 const SPARE_MARKERS: usize = 256;
 
 thread_local! {
@@ -49,6 +52,8 @@ struct State {
     finishing: bool,
     helpers: u32,
     watched: bool,
+    /// Whether the host has asked for the pending commands to end soon.
+    hurried: bool,
 }
 
 struct Fence {
@@ -59,6 +64,10 @@ struct Fence {
 impl State {
     fn end(&self) -> u64 {
         self.first + self.pending.len() as u64
+    }
+
+    fn is_urgent(&self) -> bool {
+        !self.markers.is_empty() || self.hurried && !self.pending.is_empty()
     }
 }
 
@@ -111,11 +120,14 @@ impl Fences {
         let marker = state.spare.pop().map_or_else(|| Marker::for_waiting(current).map(Arc::new), Ok)?;
         self.stream.record(current, &marker)?;
         state.markers.push_back((state.end(), marker));
+        state.hurried = false;
         Ok(())
     }
 
     pub fn hurry(&self) {
-        if !self.state.lock().pending.is_empty() {
+        let mut state = self.state.lock();
+        if !state.pending.is_empty() && !std::mem::replace(&mut state.hurried, true) {
+            drop(state);
             self.wake_watcher.notify_one();
         }
     }
@@ -159,6 +171,7 @@ impl Fences {
         let count = (end - state.first) as usize;
         let passed: Vec<_> = state.pending.drain(..count).collect();
         (state.first, state.finishing) = (end, true);
+        state.hurried &= !state.pending.is_empty();
         while let Some((_, marker)) = state.markers.pop_front_if(|(covered, _)| *covered <= end) {
             if Arc::strong_count(&marker) == 1 && state.spare.len() < SPARE_MARKERS {
                 state.spare.push(marker);
@@ -205,15 +218,19 @@ impl Fences {
             Err(failure) => return self.give_up(failure),
         };
         let mut state = self.state.lock();
-        let mut idle = 0;
+        let (mut idle, mut waited) = (0, 0);
         while idle < IDLE_TICKS {
-            if state.markers.is_empty() || state.helpers > 0 || state.finishing {
+            let end = state.end();
+            if !state.is_urgent() || state.helpers > 0 || state.finishing {
                 state = self.wake_watcher.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0;
             }
-            idle = if state.pending.is_empty() { idle + 1 } else { 0 };
-            if idle == 0 && state.helpers == 0 && !state.finishing {
+            let is_filling = state.end() != end;
+            idle = if state.pending.is_empty() && !is_filling { idle + 1 } else { 0 };
+            waited = if state.pending.is_empty() { 0 } else { waited + 1 };
+            let is_due = state.is_urgent() || waited > 0 && !is_filling || waited > PATIENT_TICKS;
+            if is_due && state.helpers == 0 && !state.finishing {
                 self.sleep_on_next_marker(&current, state);
-                state = self.state.lock();
+                (state, waited) = (self.state.lock(), 0);
             }
         }
         state.watched = false;

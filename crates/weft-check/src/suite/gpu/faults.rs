@@ -6,6 +6,7 @@ use crate::prelude::*;
 tests! {
     Host: a_wild_store_fails_its_event, a_full_card_refuses_and_recovers, an_event_that_nobody_sets_fails_the_launch,
         a_forked_child_is_refused;
+    Process: exit_waits_for_the_drivers_compiler;
 }
 
 fn a_wild_store_fails_its_event(cl: &Cl) {
@@ -65,4 +66,19 @@ fn a_forked_child_is_refused(cl: &Cl) {
         status
     };
     assert_eq!((status, cl.read(&buffer)), (0, vec![5]));
+}
+
+/// Each further process exits at another point of a hot kernel's specialisation.
+fn exit_waits_for_the_drivers_compiler() {
+    let cl = open();
+    require_weft_gpu(&cl);
+    let Some(launches) = role() else {
+        for launches in [300, 1000, 2000, 4000] {
+            let status = rerun(&launches.to_string()).env("WEFT_CACHE_SIZE", "0").status().unwrap();
+            assert!(status.success(), "after {launches} launches: {status}");
+        }
+        return;
+    };
+    let (kernel, x) = (cl.kernel("kernel void bend(global double *x) { *x = tgamma(sin(*x)); }"), cl.buffer(&[1.0]));
+    (0..launches.parse().unwrap()).for_each(|_: u32| cl.run(&kernel, 1, &[&x]));
 }

@@ -130,13 +130,7 @@ impl Plan {
                 && shape.local_stride * factor
                     <= (MOST_LOCAL_BYTES * shape.group_size).min(weft_abi::gpu::LOCAL_MEMORY.into())
         };
-        // Without shared loads, four groups keep the memory busy.
-        let most = std::env::var("WEFT_EXPERIMENT").ok().and_then(|v| v.parse().ok()).unwrap_or(if shared_loads > 0 {
-            8
-        } else {
-            4
-        });
-        let factor = [16, 8, 4, 2].into_iter().filter(|&factor| factor <= most).find(fits)?;
+        let factor = [8, 4, 2].into_iter().find(fits)?;
         Some(Self { dim, factor: factor as u32, repeated, shared_loads })
     }
 

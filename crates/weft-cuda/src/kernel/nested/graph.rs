@@ -42,6 +42,8 @@ pub struct Graph {
     pub queued: [u64; QUEUE_COUNTERS],
     /// Results of `capture_event_profiling_info`, and the addresses where they are due.
     pub captured: Vec<(u64, [u64; 2])>,
+    /// The events of launches that have become complete, with their times.
+    pub timed: Vec<(u64, [u64; 2])>,
     /// The root's status, once it is complete.
     pub status: Option<i32>,
 }
@@ -57,6 +59,7 @@ impl Graph {
             ending: Vec::new(),
             queued: [0; QUEUE_COUNTERS],
             captured: Vec::new(),
+            timed: Vec::new(),
             status: None,
         }
     }
@@ -154,6 +157,7 @@ impl Graph {
         let Some(node) = self.nodes.remove(&id) else { return };
         if node.event != 0 {
             let times = if node.ended == 0 { [0; 2] } else { [node.ended - node.started, now - node.started] };
+            self.timed.push((node.event, times));
             self.resolve(node.event, node.status, times);
         }
         match node.parent.and_then(|id| Some((id, self.nodes.get_mut(&id)?))) {

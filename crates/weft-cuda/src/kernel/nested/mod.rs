@@ -6,12 +6,14 @@
 mod graph;
 mod log;
 mod table;
+mod times;
 
 use std::mem::offset_of;
 use std::sync::Arc;
 
 use graph::{Graph, ROOT};
 use table::Wave;
+use times::Times;
 use weft_abi::gpu::{Log, Parent};
 use weft_abi::launch::Environment;
 use weft_runtime::cl::{CL_COMPLETE, CL_OUT_OF_RESOURCES};
@@ -41,6 +43,7 @@ struct Nest<'a> {
     queue: &'a GpuStream,
     log: Scratch,
     tables: Option<Scratch>,
+    times: Times,
     graph: Graph,
     events: u64,
 }
@@ -54,7 +57,17 @@ pub fn run(
     issue_root: impl FnOnce(Environment) -> Result<()>,
 ) -> Result<()> {
     let log = Scratch::new(memory, size_of::<Log>() + LOG_CAPACITY)?;
-    let mut nest = Nest { memory, launch, environment, queue, log, tables: None, graph: Graph::new(), events: 0 };
+    let mut nest = Nest {
+        memory,
+        launch,
+        environment,
+        queue,
+        log,
+        tables: None,
+        times: Times::default(),
+        graph: Graph::new(),
+        events: 0,
+    };
     let result = nest.run(issue_root);
     // Whatever failed, the log and the tables must outlive the kernels that did start.
     result.and(queue.synchronize())
@@ -88,10 +101,18 @@ impl Nest<'_> {
         }
     }
 
-    fn reset_log(&self) -> Result<()> {
-        let root = Parent { log: self.log.address(), id: ROOT };
-        let header =
-            Log { used: 0, capacity: LOG_CAPACITY as u64, events: self.events, root, queued: self.graph.queued };
+    fn reset_log(&mut self) -> Result<()> {
+        let (times, timed_events) = self.times.publish(self.graph.timed.drain(..), self.memory, self.queue)?;
+        let header = Log {
+            used: 0,
+            capacity: LOG_CAPACITY as u64,
+            events: self.events,
+            times,
+            timed_events,
+            explains: self.launch.info().debug.into(),
+            root: Parent { log: self.log.address(), id: ROOT },
+            queued: self.graph.queued,
+        };
         self.queue.write(self.log.address(), &[header])
     }
 
