@@ -140,7 +140,10 @@ fn vector_candidate(
 ) -> Result<Option<Candidate>, String> {
     // On the scalar path, even work-items of one vector can take turns at a lock.
     let alone = options.extents == [Extent::Exactly(1); 3] || prepare::yields(function);
-    if options.lanes.map_or(options.effort == Effort::None || alone, |lanes| lanes == 1) {
+    if options
+        .lanes
+        .map_or(options.effort == Effort::None || alone || plan::is_wide_already(function), |lanes| lanes == 1)
+    {
         return Ok(None);
     }
     let copy = edit::copy_function(module, function);

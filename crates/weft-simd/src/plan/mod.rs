@@ -121,6 +121,13 @@ fn useful_items(tile: &Tile, options: &Options) -> f64 {
     tile.parts() as f64 * f64::from(tile.lanes) * share
 }
 
+/// Whether `function` is large and mostly on wide vectors of its own, so that splitting them could only cost time.
+pub fn is_wide_already(function: Value) -> bool {
+    let instructions = function.instructions();
+    let split: u64 = instructions.iter().map(|inst| if inst.ty().is_vector() { inst.ty().count() } else { 1 }).sum();
+    split > 8000 && split > 5 * instructions.len() as u64
+}
+
 /// The cost of one work-item on the scalar path.
 pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Result<f64, String> {
     function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;

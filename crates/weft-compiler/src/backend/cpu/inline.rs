@@ -3,13 +3,15 @@
 use rustc_hash::FxHashMap;
 use weft_llvm::names::*;
 use weft_llvm::{Attribute, Module, Slot, Value};
-use weft_simd::{Primitive, primitive};
+use weft_simd::{Effort, Primitive, primitive};
 
-/// Past this many instructions, large functions with several callers stay calls.
-const MAX_INLINED: u64 = 150_000;
-const LARGE: u64 = 1500;
 /// A function with more bytes of variables than this is inlined, which takes them off the stack.
 const MAX_FRAME: u64 = 16 << 10;
+
+/// In a kernel of more than the first number of instructions, shared functions larger than the second stay calls.
+fn limits(effort: Effort) -> (u64, u64) {
+    if effort == Effort::Full { (80_000, 800) } else { (8000, 150) }
+}
 
 #[derive(Clone, Copy)]
 struct Summary {
@@ -45,14 +47,14 @@ fn summarise(module: &Module, function: Value, known: &mut FxHashMap<Value, Summ
 }
 
 /// Marks functions for LLVM's `always-inline`.
-pub fn mark(module: &Module, kernel: Value) {
-    let mut summaries = FxHashMap::default();
-    let too_large = summarise(module, kernel, &mut summaries).size > MAX_INLINED;
+pub fn mark(module: &Module, kernel: Value, effort: Effort) {
+    let (mut summaries, (most, large)) = (FxHashMap::default(), limits(effort));
+    let too_large = summarise(module, kernel, &mut summaries).size > most;
     for function in module.functions().into_iter().filter(|&function| function != kernel) {
         let Some(summary) = summaries.get(&function) else { continue };
         let calls = function.calls();
         let stays =
-            function.has_attribute(Slot::Function, "noinline") || too_large && summary.size > LARGE && calls.len() > 1;
+            function.has_attribute(Slot::Function, "noinline") || too_large && summary.size > large && calls.len() > 1;
         let (wanted, unwanted) =
             if stays && !summary.must_inline { ("noinline", "alwaysinline") } else { ("alwaysinline", "noinline") };
         function.remove_attribute(Slot::Function, unwanted);

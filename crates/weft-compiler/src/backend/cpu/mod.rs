@@ -17,13 +17,16 @@ mod single_thread;
 
 use weft_abi::protocol::{CpuCode, Emit, Output};
 use weft_abi::target::{CpuTarget, Isa, Variant};
-use weft_llvm::{FileKind, Machine, Module};
+use weft_llvm::{FileKind, Machine, Module, Value};
 use weft_simd::{Effort, Options, Remark, Tile};
 
 use self::frame::Frame;
 use self::geometry::Geometry;
 use crate::lower::Isolated;
 use crate::{Error, Result, lld};
+
+/// Before inlining, so that sizes are real and each copy is small.
+const PROMOTE: &str = "function(sroa,instsimplify,simplifycfg),globaldce";
 
 /// Before widening. Passes that copy branches or lose no-wrap flags are left out: both cost strides and masks.
 const SIMPLIFY: &str = "function(lower-expect,sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)";
@@ -42,6 +45,8 @@ const FINISH_FULL: &str = "function(simplifycfg,sroa,early-cse<memssa>,instcombi
 /// For the scalar path, where a work-item's own loops may still fill vectors. No sum is reordered.
 const VECTORISE_LOOPS: &str = "function(loop(loop-rotate),loop-vectorize<no-interleave-forced-only;no-vectorize-forced-only>,\
     instcombine<no-verify-fixpoint>,simplifycfg)";
+
+const MANY_BLOCKS: usize = 300;
 
 pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
     let item = Item::new(isolated, target, variant)?;
@@ -125,7 +130,10 @@ impl Item {
 
     fn simplify(&mut self) -> Result<()> {
         queries::fold_constants(&self.module, &self.geometry, self.target.isa);
-        inline::mark(&self.module, self.frame.function);
+        if self.effort > Effort::None {
+            self.passes(PROMOTE)?;
+        }
+        inline::mark(&self.module, self.frame.function, self.effort);
         self.passes("always-inline,globaldce")?;
         inline::finish(&self.module, self.frame.function);
         self.geometry.notice_sub_groups(self.frame.function);
@@ -136,11 +144,20 @@ impl Item {
         self.tests_for_private = queries::test_address_spaces(&self.module);
         if self.effort > Effort::None {
             self.passes(OPTIMISE_ITEM)?;
+            self.thread_jumps()?;
         }
         weft_simd::yield_in_spin_loops(&self.module, self.frame.function, &self.machine).map_err(Error::Internal)?;
         self.geometry.notice_groups(self.frame.function);
         queries::express_global_ids(&self.module);
         verify(&self.module)
+    }
+
+    /// Merges chains of branches on one condition, which take LLVM's register allocator quadratic time.
+    fn thread_jumps(&self) -> Result<()> {
+        let crowded = self.module.functions().into_iter().filter(|function| function.blocks().len() > MANY_BLOCKS);
+        let thread =
+            |function: Value| function.run_passes("jump-threading,simplifycfg,early-cse<memssa>", Some(&self.machine));
+        crowded.into_iter().try_for_each(thread).map_err(Error::Internal)
     }
 
     fn passes(&self, pipeline: &str) -> Result<()> {
