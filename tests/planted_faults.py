@@ -50,7 +50,8 @@ def planted_sources() -> dict[str, str]:
         text = sources.get(path) or (ROOT / path).read_text()
         assert text.count(fault.right) == 1, f"{path} does not hold `{fault.right}` exactly once"
         chosen = f'std::env::var("PLANTED_FAULT").as_deref() == Ok("{number}")'
-        sources[path] = text.replace(fault.right, f"(if {chosen} {{ {fault.wrong} }} else {{ {fault.right} }})")
+        either = f"if {chosen} {{ {fault.wrong} }} else {{ {fault.right} }}"
+        sources[path] = text.replace(fault.right, f"std::convert::identity({either})")
     return sources
 
 

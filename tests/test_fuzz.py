@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
+from planted_faults import FAULTS, planted_sources
 from support import ROOT, refusal, weft, weft_json
 
 
 def test_a_seeded_batch_shows_no_difference() -> None:
     report = weft_json("fuzz", "--count", "200", "--shrink", "0")
     assert report == {"tally": {"kernels": 200, "comparisons": 400, "with_peers": 0}, "findings": []}
+
+
+def test_the_planted_faults_still_have_their_places() -> None:
+    assert sum(text.count("PLANTED_FAULT") for text in planted_sources().values()) == len(FAULTS)
 
 
 def test_past_findings_stay_mended() -> None:

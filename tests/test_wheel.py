@@ -25,9 +25,10 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libweft" in lin
 def test_pyopencl_finds_the_installed_wheel_with_no_variable_set(monkeypatch: pytest.MonkeyPatch) -> None:
     wheel = run(ROOT / "x", "package", "wheel").stdout.strip()
     monkeypatch.delenv("OCL_ICD_VENDORS")
-    run(sys.executable, "-m", "venv", "env")
-    run("env/bin/pip", "install", "--quiet", "--no-compile", wheel, "pyopencl")
+    run(sys.executable, "-m", "venv", "--without-pip", "env")
+    pip = (sys.executable, "-m", "pip", "--python", "env", "--quiet")
+    run(*pip, "install", "--no-compile", wheel, "pyopencl", "mako")
     assert Path(run("env/bin/python", "-c", CLIENT).stdout.strip()).is_relative_to(Path("env").absolute())
-    assert "passed, 0 failed" in run("env/bin/weft", "run", "env/bin/weft", "check", "kernels::first").stdout
-    run("env/bin/pip", "uninstall", "--yes", "weft-opencl")
+    assert "passed, 0 failed" in run("env/bin/weft", "run", "env/bin/weft", "check", "adds_vectors").stdout
+    run(*pip, "uninstall", "--yes", "weft-opencl")
     assert list(Path("env").rglob("*weft*")) == []

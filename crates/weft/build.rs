@@ -16,11 +16,13 @@ fn main() {
     println!("cargo::rerun-if-changed={}", workspace.join("crates").display());
     let target = PathBuf::from(env::var_os("OUT_DIR").expect("set by Cargo")).join("bundle");
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--locked", "--package=weft-api", "--package=weft-compiler", "--target-dir"]);
-    let status = cargo.arg(&target).current_dir(workspace).env_remove("CARGO_BUILD_TARGET").status();
+    cargo.args(["build", "--locked", "--package=weft-api", "--package=weft-compiler", "--target-dir"]);
+    let profile = env::var("PROFILE").expect("set by Cargo");
+    cargo.arg(&target).args((profile == "release").then_some("--release"));
+    let status = cargo.current_dir(workspace).env_remove("CARGO_BUILD_TARGET").status();
     assert!(status.expect("running Cargo").success(), "the driver did not build; docs/install.md says what it needs");
 
-    let built = target.join("release");
+    let built = target.join(profile);
     let mut identity = DefaultHasher::new();
     for name in ["libweft.so", "weft-compiler"] {
         fs::read(built.join(name)).expect("what Cargo has built").hash(&mut identity);
