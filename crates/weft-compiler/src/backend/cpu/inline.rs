@@ -48,13 +48,16 @@ fn summarise(module: &Module, function: Value, known: &mut FxHashMap<Value, Summ
 
 /// Marks functions for LLVM's `always-inline`.
 pub fn mark(module: &Module, kernel: Value, effort: Effort) {
-    let (mut summaries, (most, large)) = (FxHashMap::default(), limits(effort));
-    let too_large = summarise(module, kernel, &mut summaries).size > most;
+    let mut summaries = FxHashMap::default();
+    let total = summarise(module, kernel, &mut summaries).size;
     for function in module.functions().into_iter().filter(|&function| function != kernel) {
         let Some(summary) = summaries.get(&function) else { continue };
         let calls = function.calls();
-        let stays =
-            function.has_attribute(Slot::Function, "noinline") || too_large && summary.size > large && calls.len() > 1;
+        // Built-in functions ask for it, and gain the most from vectors.
+        let (most, large) =
+            limits(if function.has_attribute(Slot::Function, "alwaysinline") { Effort::Full } else { effort });
+        let stays = function.has_attribute(Slot::Function, "noinline")
+            || total > most && summary.size > large && calls.len() > 1;
         let (wanted, unwanted) =
             if stays && !summary.must_inline { ("noinline", "alwaysinline") } else { ("alwaysinline", "noinline") };
         function.remove_attribute(Slot::Function, unwanted);
