@@ -33,13 +33,13 @@ impl<T> Mutex<T> {
 
 /// Polls `done` for about `nanoseconds`, and says whether it came true.
 ///
-/// After the first microseconds it yields between polls, in case the awaited thread needs this core.
+/// Every few microseconds it yields, in case the awaited thread needs this core.
 pub fn spin_until(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
-    const WITHOUT_YIELDING: u64 = 4_000;
+    const BETWEEN_YIELDS: u64 = 5_000;
     if cfg!(feature = "model") {
         return done();
     }
-    let mut start = None;
+    let (mut start, mut next_yield) = (None, BETWEEN_YIELDS);
     loop {
         for _ in 0..16 {
             if done() {
@@ -51,7 +51,8 @@ pub fn spin_until(nanoseconds: u64, mut done: impl FnMut() -> bool) -> bool {
         let spent = now - *start.get_or_insert(now);
         if spent >= nanoseconds {
             return false;
-        } else if spent >= WITHOUT_YIELDING {
+        } else if spent >= next_yield {
+            next_yield = spent + BETWEEN_YIELDS;
             thread::yield_now();
         }
     }

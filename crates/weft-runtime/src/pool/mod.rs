@@ -6,7 +6,9 @@
 #[cfg_attr(feature = "model", path = "model_host.rs")]
 mod host;
 mod parallel;
+mod stage;
 mod timer;
+#[cfg_attr(feature = "model", allow(dead_code))]
 mod topology;
 mod worker;
 

@@ -1,23 +1,18 @@
 //! One loop on many threads.
 //!
 //! The range is cut into one share for each thread. A worker always starts on the same share, so a repeated loop
-//! finds its data in that core's cache, and then takes from the others. The leader *offers* the loop to workers and
-//! withdraws the offers that were not taken, so it never waits for a worker to wake up.
+//! finds its data in that core's cache, and then takes from the others.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::null_mut;
 
 use smallvec::SmallVec;
 
 use super::worker::{Pool, current_worker, join};
 use super::{Team, host};
-use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
+use crate::sync::atomic::Ordering::{Relaxed, SeqCst};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
-use crate::sync::{spin_until, thread};
 
-/// How long the leader polls for the last helper, in nanoseconds.
-const SPIN: u64 = 500_000;
 /// Waking costs a system call, so a thread wakes only this many before each bite, and they do the same.
 const WAKE_EACH: usize = 2;
 
@@ -28,6 +23,8 @@ struct Share {
     end: usize,
 }
 
+/// Aligned so that the leader's other variables share no cache line with what all helpers read.
+#[repr(align(128))]
 pub struct Loop<'a> {
     work: &'a (dyn Fn(Range<usize>) + Sync),
     count: usize,
@@ -39,10 +36,7 @@ pub struct Loop<'a> {
     team: Team,
     leader_share: usize,
     next_to_wake: AtomicUsize,
-    /// Offers that are neither withdrawn nor signed off.
-    open_offers: AtomicUsize,
     panicked: AtomicBool,
-    leader: thread::Thread,
 }
 
 impl Team {
@@ -75,46 +69,28 @@ impl Team {
             team: self,
             leader_share: own.unwrap_or(0),
             next_to_wake: AtomicUsize::new(threads),
-            open_offers: AtomicUsize::new(threads),
             panicked: AtomicBool::new(false),
-            leader: thread::current(),
         };
-        let offer = (&raw const job).cast::<Loop<'static>>().cast_mut();
-        let exchange = |share: usize, from, to| {
-            let slot = &pool.workers[self.first + share].offer;
-            slot.load(SeqCst) == from && slot.compare_exchange(from, to, SeqCst, SeqCst).is_ok()
-        };
-        let helpers = || (0..threads).filter(|&share| share != job.leader_share);
-        let offered = helpers().filter(|&share| exchange(share, null_mut(), offer)).count();
-        // Only now, or an early helper could wake a worker that finds no offer yet and sleeps again.
-        job.next_to_wake.store(0, SeqCst);
-        job.take_part(pool, job.leader_share);
-        let withdrawn = helpers().filter(|&share| exchange(share, offer, null_mut())).count();
-        job.open_offers.fetch_sub(threads - offered + withdrawn, AcqRel);
-
-        let done = || job.open_offers.load(Acquire) == 0;
-        if !spin_until(SPIN, done) {
-            while !done() {
-                thread::park();
+        pool.announce(&job, self.first..self.first + threads, || {
+            if (0..threads).any(|share| share != job.leader_share && pool.is_resting(self.first + share)) {
+                job.next_to_wake.store(0, SeqCst);
             }
-        }
+            job.take_part(pool, job.leader_share);
+        });
         assert!(!job.panicked.load(Relaxed), "a part of a parallel loop panicked");
     }
 }
 
 impl Loop<'_> {
-    /// # Safety
-    /// The caller has taken an offer of `this`, and uses the pointer no more afterwards.
-    pub unsafe fn help(this: *const Self, pool: &'static Pool, worker: usize) {
-        // SAFETY: the leader keeps the loop while an offer is open, and signing off is the last access.
-        unsafe {
-            join((*this).team);
-            (*this).take_part(pool, worker - (*this).team.first);
-            let leader = (*this).leader.clone();
-            if (*this).open_offers.fetch_sub(1, AcqRel) == 1 {
-                leader.unpark();
-            }
+    /// Says whether the loop has a share for `worker`.
+    pub fn help(&self, pool: &'static Pool, worker: usize) -> bool {
+        let share = worker.wrapping_sub(self.team.first);
+        let wanted = share < self.shares.len() && share != self.leader_share;
+        if wanted {
+            join(self.team);
+            self.take_part(pool, share);
         }
+        wanted
     }
 
     fn take_part(&self, pool: &'static Pool, own: usize) {

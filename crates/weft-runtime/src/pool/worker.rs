@@ -5,19 +5,22 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::ptr::null_mut;
+use std::ops::Range;
 use std::sync::Weak;
 
 use super::parallel::Loop;
+use super::stage::Stage;
 use super::timer::Timer;
 use super::{Task, Team, host, spawn};
+use crate::clock::now;
 use crate::error::guarded;
 use crate::sync::atomic::Ordering::SeqCst;
-use crate::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
+use crate::sync::atomic::{AtomicU8, AtomicUsize};
 use crate::sync::{Mutex, spin_until, thread, thread_local};
 
 /// How long an idle worker polls, in nanoseconds: long enough to span the host's work between two launches.
-const SPIN: u64 = 150_000;
+const POLL_AFTER_LOOP: u64 = 400_000;
+const POLL_AFTER_TASK: u64 = 50_000;
 
 const ABSENT: u8 = 0;
 const BUSY: u8 = 1;
@@ -58,15 +61,24 @@ pub fn current_worker() -> Option<usize> {
 /// Aligned so that no two workers poll the same pair of cache lines.
 #[derive(Default)]
 #[repr(align(128))]
-pub struct Worker {
+struct Worker {
     state: AtomicU8,
-    /// A loop that the worker may help with. Whoever replaces the pointer with null has taken the offer or its return.
-    pub offer: AtomicPtr<Loop<'static>>,
     thread: Mutex<Option<thread::Thread>>,
 }
 
+/// What all idle workers poll.
+#[repr(align(128))]
+struct Notice {
+    /// Counts the loops that were put on a stage.
+    loops: AtomicUsize,
+    /// How many of the stages have ever been needed.
+    stages: AtomicUsize,
+}
+
 pub struct Pool {
-    pub workers: Box<[Worker]>,
+    workers: Box<[Worker]>,
+    stages: Box<[Stage]>,
+    notice: Notice,
     pub timer: Timer,
     tasks: Mutex<VecDeque<(Team, Weak<dyn Task>)>>,
     /// The length of `tasks`, to look at without the lock.
@@ -79,6 +91,8 @@ impl Pool {
     pub fn new(size: usize) -> Self {
         Self {
             workers: (0..size).map(|_| Worker::default()).collect(),
+            stages: (0..size + 4).map(|_| Stage::default()).collect(),
+            notice: Notice { loops: AtomicUsize::new(0), stages: AtomicUsize::new(1) },
             timer: Timer::default(),
             tasks: Mutex::default(),
             pending: AtomicUsize::new(0),
@@ -126,15 +140,48 @@ impl Pool {
         let worker = &self.workers[index];
         *worker.thread.lock() = Some(thread::current());
         let mine = |team: Team| team.members().contains(&index);
+        let (mut seen, mut poll_until) = (0, 0);
         loop {
-            while self.run_task(mine) || worker.take_offer(self, index) {}
+            if self.run_task(mine) {
+                poll_until = poll_until.max(now() + POLL_AFTER_TASK);
+                continue;
+            }
+            let announced = self.notice.loops.load(SeqCst);
+            if std::mem::replace(&mut seen, announced) != announced {
+                for stage in &self.stages[..self.notice.stages.load(SeqCst)] {
+                    if stage.visit(index, |job| job.help(self, index)) {
+                        poll_until = now() + POLL_AFTER_LOOP;
+                    }
+                }
+            }
             worker.state.store(POLLING, SeqCst);
             let has_task = self.pending.load(SeqCst) > 0 && self.tasks.lock().iter().any(|&(team, _)| mine(team));
             if !has_task {
-                worker.idle();
+                worker.idle(poll_until, || self.notice.loops.load(SeqCst) != seen);
             }
-            worker.state.store(BUSY, SeqCst);
+            // One who came too late for a loop should be in time for the next.
+            if worker.state.swap(BUSY, SeqCst) == BUSY {
+                poll_until = poll_until.max(now() + POLL_AFTER_TASK);
+            }
         }
+    }
+
+    /// Has polling workers look at `job` while `work` runs, and returns when they have left it.
+    pub fn announce(&self, job: &Loop, workers: Range<usize>, work: impl FnOnce()) {
+        // With every stage taken, the workers have enough to do.
+        let Some(index) = self.stages.iter().position(Stage::claim) else { return work() };
+        self.stages[index].show(job, workers, || {
+            if index > 0 {
+                self.notice.stages.fetch_max(index + 1, SeqCst);
+            }
+            self.notice.loops.fetch_add(1, SeqCst);
+            work();
+        });
+    }
+
+    /// Whether the worker needs [`Self::wake`] to see a loop.
+    pub fn is_resting(&self, index: usize) -> bool {
+        matches!(self.workers[index].state.load(SeqCst), ABSENT | ASLEEP)
     }
 
     /// Runs the first task whose team is `eligible`, and says whether there was one.
@@ -187,23 +234,10 @@ impl Worker {
         self.state.load(SeqCst) == from && self.state.compare_exchange(from, to, SeqCst, SeqCst).is_ok()
     }
 
-    fn has_offer(&self) -> bool {
-        !self.offer.load(SeqCst).is_null()
-    }
-
-    fn take_offer(&self, pool: &'static Pool, index: usize) -> bool {
-        let offer = self.offer.swap(null_mut(), SeqCst);
-        if !offer.is_null() {
-            // SAFETY: the loop's leader finds its offer taken, and so waits until this call has signed off.
-            unsafe { Loop::help(offer, pool, index) };
-        }
-        !offer.is_null()
-    }
-
-    /// Returns when there is an offer, or when someone has called this worker.
-    fn idle(&self) {
-        let called = |state| self.has_offer() || self.state.load(SeqCst) != state;
-        if !spin_until(SPIN, || called(POLLING)) && self.change(POLLING, ASLEEP) {
+    /// Returns when there is `news`, or when someone has called this worker. Polls until the time `poll_until`.
+    fn idle(&self, poll_until: u64, news: impl Fn() -> bool) {
+        let called = |state| news() || self.state.load(SeqCst) != state;
+        if !spin_until(poll_until.saturating_sub(now()), || called(POLLING)) && self.change(POLLING, ASLEEP) {
             while !called(ASLEEP) {
                 thread::park();
             }
