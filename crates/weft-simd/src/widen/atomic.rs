@@ -27,13 +27,19 @@ fn reduction(op: AtomicOp, ty: Type) -> Option<(&'static str, i64)> {
 pub fn combines(facts: &Facts, inst: Value) -> bool {
     inst.is(LLVMAtomicRMW)
         && facts.shapes.of(inst.operand(0)).is_uniform()
-        && reduction(inst.atomic_op(), inst.ty()).is_some()
-        && (!inst.is_used() || matches!(inst.atomic_op(), LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub))
+        && match inst.atomic_op() {
+            LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub => true,
+            LLVMAtomicRMWBinOpFAdd | LLVMAtomicRMWBinOpFSub => !inst.is_used() && inst.ty().bits() >= 32,
+            op => !inst.is_used() && reduction(op, inst.ty()).is_some(),
+        }
 }
 
 impl Widener<'_> {
     /// Needs [`combines`].
     pub(super) fn emit_combined_atomic(&mut self, inst: Value, part: usize) -> Value {
+        if inst.ty().is_float() {
+            return self.emit_float_sum(inst, part);
+        }
         let (name, neutral) = reduction(inst.atomic_op(), inst.ty()).unwrap_or_default();
         let (operands, lanes) = (self.vector(inst.operand(1), part), self.mask.parts[part]);
         let operands = self.build.select(lanes, operands, operands.ty().const_int(neutral));
@@ -48,5 +54,29 @@ impl Widener<'_> {
         let sums = (0..width.ilog2()).fold(operands, |sums, power| build.add(sums, from_below(sums, 1 << power)));
         let opcode = if inst.atomic_op() == LLVMAtomicRMWBinOpSub { LLVMSub } else { LLVMAdd };
         build.binary(opcode, self.spread(old, 0), build.sub(sums, operands))
+    }
+
+    /// Rounding forbids adding up the lanes first, so they are added to the old value one by one, within one swap.
+    fn emit_float_sum(&mut self, inst: Value, part: usize) -> Value {
+        let (operands, lanes) = (self.vector(inst.operand(1), part), self.mask.parts[part]);
+        let terms = if inst.atomic_op() == LLVMAtomicRMWBinOpFSub { self.build.fneg(operands) } else { operands };
+        let terms = self.build.select(lanes, terms, terms.ty().const_float(-0.0));
+        let (address, bits) = (self.scalar(inst.operand(0), part), Type::int(inst.ty().bits()));
+        self.only_if(mask::any(&self.build, lanes), Type::void(), |this| {
+            let (build, relaxed) = (&this.build, LLVMAtomicOrderingMonotonic);
+            let first = (build.load(bits, address).set_ordering(relaxed), build.block());
+            let (attempt, done) = (this.function.append_block(""), this.function.append_block(""));
+            build.br(attempt);
+            build.seek_end(attempt);
+            let seen = build.phi(bits, &[first]);
+            let sum =
+                build.intrinsic("llvm.vector.reduce.fadd", &[terms.ty()], &[build.bitcast(seen, inst.ty()), terms]);
+            let swap = build.cmpxchg(address, seen, build.bitcast(sum, bits), inst.ordering(), relaxed);
+            seen.add_incoming(build.extract(swap, 0), attempt);
+            build.cond_br(build.extract(swap, 1), done, attempt);
+            build.seek_end(done);
+            swap
+        });
+        operands.ty().poison()
     }
 }

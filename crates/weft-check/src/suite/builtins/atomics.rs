@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 tests! {
-    Kernel: of_opencl_1, return_each_old_value_once, in_local_memory, of_64_bits, compare_and_exchange, of_floats;
+    Kernel: of_opencl_1, return_each_old_value_once, in_local_memory, of_64_bits, compare_and_exchange, of_floats, floats_round_one_by_one;
 }
 
 const ITEMS: usize = 50 * 61;
@@ -123,4 +123,18 @@ fn of_floats(cl: &Cl) {
     let fold = |combine: fn(f32, f32) -> f32| input.iter().map(|&x| f32::from(x)).reduce(combine).unwrap();
     assert_same(&cl.read(&sums), &[fold(|x, y| x + y), fold(f32::min), fold(f32::max), ITEMS as f32 / 2.0]);
     assert_eq!(cl.read(&wide), [-f64::from(fold(|x, y| x + y))]);
+}
+
+/// Each addend alone is too small to change the first sum, though two together are not.
+fn floats_round_one_by_one(cl: &Cl) {
+    cl.require("cl_ext_float_atomics __opencl_c_ext_fp32_global_atomic_add");
+    let kernel = cl.kernel(
+        "kernel void add(global atomic_float *sums) {
+            atomic_fetch_add(sums, 0.75f);
+            if (get_global_id(0) % 5 == 0) atomic_fetch_sub(sums + 1, 2.0f);
+        }",
+    );
+    let sums = cl.buffer(&[16_777_216f32, 0.0]);
+    cl.run(&kernel, range(), &[&sums]);
+    assert_eq!(cl.read(&sums), [16_777_216.0, -2.0 * (ITEMS / 5) as f32]);
 }
