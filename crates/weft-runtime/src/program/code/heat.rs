@@ -40,8 +40,8 @@ struct Window {
 pub(super) enum Verdict {
     Undecided,
     Specialise(Variant),
-    /// A window of this many launches already had the best code.
-    Content(u32),
+    /// The window already had the best code.
+    Content,
 }
 
 impl Heat {
@@ -59,14 +59,14 @@ impl Heat {
         window.time += time;
         let hot = HOT.max(HOT_PER_BYTE * self.code_size);
         let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { hot } else { ALONE * hot };
-        let Some(Window { mut common, weakest, launches, .. }) = self.window.take_if(is_hot) else {
+        let Some(Window { mut common, weakest, .. }) = self.window.take_if(is_hot) else {
             return Verdict::Undecided;
         };
         if self.proposed.len() >= EXACT_PROPOSALS && !self.proposed.contains(&common) {
             self.proposed.iter().for_each(|earlier| keep_common(&mut common, earlier));
         }
         if strength(&common) <= weakest || self.proposed.contains(&common) || self.proposed.len() == MAX_PROPOSALS {
-            return Verdict::Content(launches);
+            return Verdict::Content;
         }
         Verdict::Specialise(common)
     }
@@ -116,7 +116,7 @@ mod tests {
 
     #[test]
     fn the_best_code_is_not_proposed_again() {
-        assert_eq!(Heat::default().record(launch(9, 1), 2, HOT_ALONE), Verdict::Content(1));
+        assert_eq!(Heat::default().record(launch(9, 1), 2, HOT_ALONE), Verdict::Content);
     }
 
     #[test]

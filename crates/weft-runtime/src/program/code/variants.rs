@@ -3,7 +3,7 @@
 //! Loaded variants are only ever added, so a launch finds its code without a lock.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -17,8 +17,8 @@ use crate::program::{Code, Launch};
 use crate::sync::Mutex;
 use crate::{Result, cache, clock, compiler, settings};
 
-/// After a window with nothing to gain, this many times its launches go unwatched.
-const REST: u32 = 8;
+/// The nanoseconds for which launches go unwatched after a window with nothing to gain.
+const REST: u64 = 80_000_000;
 
 /// Room for the hot variants, and for those that launches waited for.
 const MAX_SPECIAL: usize = MAX_PROPOSALS + 8;
@@ -68,7 +68,7 @@ pub(crate) struct Variants {
     remembered: Mutex<Option<Vec<Variant>>>,
     nothing_remembered: AtomicBool,
     heat: Mutex<Heat>,
-    unwatched_launches: AtomicU32,
+    unwatched_until: AtomicU64,
     /// The bits of an `f32`; zero until a launch has been timed.
     nanoseconds_per_item: AtomicU32,
 }
@@ -128,12 +128,7 @@ impl Variants {
 
     /// Whether the launch that is starting should be timed and made an [`Observation`].
     pub fn watches(&self) -> bool {
-        // A lost update only moves the next window, and costs less than an atomic subtraction.
-        let left = self.unwatched_launches.load(Relaxed);
-        if left > 0 {
-            self.unwatched_launches.store(left - 1, Relaxed);
-        }
-        left == 0
+        clock::coarse() >= self.unwatched_until.load(Relaxed)
     }
 
     pub fn note_size(&self, bytes: usize) {
@@ -231,9 +226,7 @@ impl Observation {
                 }
             }
             Verdict::Specialise(_) => {}
-            // Few launches to a window are long ones, beside which watching costs nothing.
-            Verdict::Content(..REST) => {}
-            Verdict::Content(launches) => variants.unwatched_launches.store(launches.saturating_mul(REST), Relaxed),
+            Verdict::Content => variants.unwatched_until.store(clock::coarse() + REST, Relaxed),
         }
     }
 }
