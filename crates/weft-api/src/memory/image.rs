@@ -195,9 +195,9 @@ fn get_requirements(
     let needs = Requirements { context: &creation.context, format, description };
     let narrow = |size: usize| cl_uint::try_from(size).unwrap_or(cl_uint::MAX);
     info_table!(name, InfoOut { size, value, size_ret }, {
-        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT: usize = needs.alignment(),
-        CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT: usize = needs.alignment(),
-        CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT: usize = needs.alignment(),
+        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT: usize = needs.alignment()?,
+        CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT: usize = needs.alignment()?,
+        CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT: usize = needs.alignment()?,
         CL_IMAGE_REQUIREMENTS_SIZE_EXT: usize = needs.size()?,
         CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT: cl_uint = narrow(needs.max_width()?),
         CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT: cl_uint = narrow(needs.max_height()?),

@@ -152,6 +152,11 @@ fn requirements_match_creation(cl: &Cl) {
     let over = |buffer: &Mem| cl_image_desc { buffer: buffer.raw(), ..shape() };
     expect_create!(CL_INVALID_IMAGE_SIZE, clCreateImage(context, 0, &words(), &over(&short), null_mut()));
     assert_eq!(read_image::<u8>(cl, &image::<u8>(cl, words(), over(&enough), &[]), [63, 3, 2, 0], [1; 3]), [1; 4]);
+    let empty = description(CL_MEM_OBJECT_IMAGE3D, [64, 0, 3]);
+    for name in [CL_IMAGE_REQUIREMENTS_SIZE_EXT, CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT] {
+        let answer = try_info!(usize, query(context, null(), 0, &words(), &empty, name));
+        assert_eq!(answer, Err(Status(CL_INVALID_IMAGE_DESCRIPTOR)));
+    }
     let depth = info!(cl_uint, query(context, null(), 0, null(), null(), CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT));
     assert!((3..=cl.device.info(CL_DEVICE_IMAGE3D_MAX_DEPTH)).contains(&(depth as usize)));
 }

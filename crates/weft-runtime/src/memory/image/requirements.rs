@@ -14,15 +14,18 @@ pub struct Requirements<'a> {
 
 impl Requirements<'_> {
     /// Of the base address and of both pitches, in bytes.
-    pub fn alignment(&self) -> usize {
-        self.format.map_or(size_of::<[f32; 4]>(), Format::element_size)
+    pub fn alignment(&self) -> Result<usize> {
+        let is_empty = self.description.as_ref().is_some_and(|description| description.extent().contains(&0));
+        ensure!(!is_empty, CL_INVALID_IMAGE_DESCRIPTOR, "one of the sizes in image_desc is zero");
+        Ok(self.format.map_or(size_of::<[f32; 4]>(), Format::element_size))
     }
 
     pub fn size(&self) -> Result<usize> {
         let (format, description) = self.format.zip(self.description.as_ref()).ok_or_else(|| {
             error!(CL_INVALID_VALUE, "the size depends on image_format and on image_desc with its image_type")
         })?;
-        Ok(description.lay_out(self.context, format, description.mip_levels <= 1)?.size())
+        let image = description.lay_out(self.context, format, description.mip_levels <= 1);
+        image.map(|image| image.size()).map_err(|error| error.with_code(CL_INVALID_IMAGE_DESCRIPTOR))
     }
 
     pub fn max_width(&self) -> Result<usize> {
