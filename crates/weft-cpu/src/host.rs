@@ -97,11 +97,15 @@ pub fn cache_size() -> u64 {
 }
 
 /// The bytes that this process may use.
-pub fn memory_size() -> u64 {
+pub fn memory_limit() -> u64 {
     let physical = system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE);
+    cgroup_limit().map_or(physical, |limit| limit.min(physical))
+}
+
+/// How much of `limit` the device reports.
+pub fn memory_size(limit: u64) -> u64 {
     let chosen = parsed("WEFT_MEMORY", "a number of MiB from 256 up", |&size: &u64| size >= 256);
-    let limits = [cgroup_limit(), chosen.map(|size| size.saturating_mul(1 << 20))];
-    limits.into_iter().flatten().fold(physical, u64::min)
+    chosen.map_or(limit, |size| size.saturating_mul(1 << 20).min(limit))
 }
 
 /// The tightest limit of the process's control group and its ancestors, in either version of cgroups.

@@ -13,7 +13,8 @@ pub const PRINTF_BUFFER: usize = 4 << 20;
 pub const MAX_DEVICE_EVENTS: u32 = 1 << 17;
 
 pub fn describe(processor: &Processor, isa: Isa) -> DeviceInfo {
-    let memory = host::memory_size();
+    let memory_limit = host::memory_limit();
+    let memory = host::memory_size(memory_limit);
     let max_allocation = (memory / 2) & !0xf_ffff;
     let group = CPU_MAX_GROUP_SIZE as usize;
     let ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
@@ -55,6 +56,7 @@ pub fn describe(processor: &Processor, isa: Isa) -> DeviceInfo {
 
         global_memory: memory,
         max_allocation,
+        host_memory_limit: Some(memory_limit),
         cache_size: host::cache_size(),
         cache_line: 64,
         local_memory: LOCAL_MEMORY,

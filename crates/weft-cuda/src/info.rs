@@ -58,6 +58,7 @@ pub fn describe(card: &Card) -> DeviceInfo {
 
         global_memory: card.memory,
         max_allocation,
+        host_memory_limit: None,
         cache_size: u64::from(card.multiprocessors()) * (32 << 10),
         cache_line: 128,
         local_memory: LOCAL_MEMORY.into(),

@@ -48,6 +48,8 @@ pub struct DeviceInfo {
 
     pub global_memory: u64,
     pub max_allocation: u64,
+    /// For a device that works in the host's memory: how much of that the process can have.
+    pub host_memory_limit: Option<u64>,
     pub cache_size: u64,
     pub cache_line: u32,
     pub local_memory: u64,

@@ -26,11 +26,15 @@ const SPARE_COUNT: usize = 16;
 const SPARE_BYTES: usize = 1 << 30;
 
 static SPARE: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+/// The bytes of all live blocks.
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static NEXT_STAGGER: AtomicUsize = AtomicUsize::new(0);
 
 /// Uninitialised memory.
 pub(super) struct HostBlock {
     address: usize,
+    /// This block's share of [`IN_USE`].
+    counted: usize,
     source: Source,
 }
 
@@ -43,13 +47,18 @@ enum Source {
 
 impl HostBlock {
     /// `alignment` is a power of two; the block has at least [`ALIGNMENT`].
-    pub fn new(size: usize, alignment: usize) -> Option<Self> {
-        let block = Self::allocate(size, alignment)?;
-        if !settings().sanitize {
-            return Some(block);
+    ///
+    /// The system promises more memory than it has, and kills the process that then uses it. So a block is refused
+    /// if all of them together would pass `limit`.
+    pub fn new(size: usize, alignment: usize, limit: usize) -> Option<Self> {
+        let mut block = Self::allocate(size, alignment)?;
+        IN_USE.fetch_update(Relaxed, Relaxed, |used| Some(used + size).filter(|&total| total <= limit)).ok()?;
+        if settings().sanitize {
+            allocations::register(block.address, size);
+            block = Self { address: block.address, counted: 0, source: Source::Watched(Some(Box::new(block))) };
         }
-        allocations::register(block.address, size);
-        Some(Self { address: block.address, source: Source::Watched(Some(Box::new(block))) })
+        block.counted = size;
+        Some(block)
     }
 
     fn allocate(size: usize, alignment: usize) -> Option<Self> {
@@ -58,16 +67,16 @@ impl HostBlock {
             let layout = Layout::from_size_align(size.max(1), alignment).ok()?.pad_to_align();
             // SAFETY: the size is not zero.
             let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
-            return Some(Self { address: start.as_ptr() as usize, source: Source::Heap(layout) });
+            return Some(Self { address: start.as_ptr() as usize, counted: 0, source: Source::Heap(layout) });
         }
         let offset = |step: usize| (step * STAGGER).next_multiple_of(alignment);
         let length = size.checked_add(offset(STAGGER_STEPS))?.checked_next_multiple_of(PAGE)?;
         let mapping = take_spare(length).or_else(|| Mapping::new(length)).or_else(|| {
-            SPARE.try_lock().ok()?.clear();
+            release_spares();
             Mapping::new(length)
         })?;
         let address = mapping.start + offset(NEXT_STAGGER.fetch_add(1, Relaxed) % STAGGER_STEPS);
-        Some(Self { address, source: Source::Mapping(Some(mapping)) })
+        Some(Self { address, counted: 0, source: Source::Mapping(Some(mapping)) })
     }
 
     pub fn address(&self) -> usize {
@@ -77,6 +86,7 @@ impl HostBlock {
 
 impl Drop for HostBlock {
     fn drop(&mut self) {
+        IN_USE.fetch_sub(self.counted, Relaxed);
         match &mut self.source {
             // SAFETY: `new` allocated this address with this layout.
             Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
@@ -93,6 +103,12 @@ fn take_spare(length: usize) -> Option<Mapping> {
     let mut spare = SPARE.try_lock().ok()?;
     let index = spare.iter().rposition(|mapping| (length..=length + length / 4).contains(&mapping.length))?;
     Some(spare.remove(index))
+}
+
+pub(super) fn release_spares() {
+    if let Ok(mut spare) = SPARE.try_lock() {
+        spare.clear();
+    }
 }
 
 fn keep_spare(mapping: Mapping) {
@@ -152,7 +168,7 @@ mod tests {
     #[test]
     fn blocks_are_aligned_and_writable_to_the_end() {
         for (size, alignment) in [(1, 1), (1000, 4096), (MAP_FROM, 1), (MAP_FROM + 1, 1 << 16), (MAP_FROM, 1)] {
-            let block = HostBlock::new(size, alignment).unwrap();
+            let block = HostBlock::new(size, alignment, usize::MAX).unwrap();
             assert_eq!(block.address() % alignment.max(ALIGNMENT), 0);
             // SAFETY: the block has `size` bytes.
             unsafe { ptr::write_bytes(block.address() as *mut u8, 1, size) };
@@ -161,7 +177,7 @@ mod tests {
 
     #[test]
     fn an_impossible_size_is_refused() {
-        assert!(HostBlock::new(1 << 60, 1).is_none());
-        assert!(HostBlock::new(usize::MAX, 1).is_none());
+        assert!(HostBlock::new(1 << 60, 1, usize::MAX).is_none());
+        assert!(HostBlock::new(usize::MAX, 1, usize::MAX).is_none());
     }
 }

@@ -9,7 +9,7 @@ use crate::sync::Mutex;
 
 use super::device::{DeviceAllocation, Residence};
 use super::operation::{Area, Kind, checked_pattern};
-use super::storage::HostCopy;
+use super::storage::{HostCopy, host_limit};
 use super::{ALIGNMENT, Migration, Operation, Place, Rect, Space};
 use crate::{Context, Device, Result, ensure, error};
 
@@ -63,6 +63,14 @@ impl SharedMemory {
             space: if allocation.is_some() { Space::Shared } else { Space::Host },
             rect: Rect::linear(address, size),
         })
+    }
+}
+
+impl Drop for SharedMemory {
+    /// The end of a context is also the end of any likely use for the memory that was kept for reuse.
+    fn drop(&mut self) {
+        self.0.get_mut().clear();
+        super::host_block::release_spares();
     }
 }
 
@@ -141,7 +149,7 @@ impl Context {
             Some(card) => {
                 DeviceAllocation::new(card, residence, size + (alignment - ALIGNMENT)).map(HostCopy::FromCard)
             }
-            None => HostCopy::allocate(size, alignment),
+            None => HostCopy::allocate(size, alignment, host_limit(self)),
         };
         let memory = memory.map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?;
         let address = memory.address().next_multiple_of(alignment);

@@ -27,7 +27,7 @@ struct Card {
 impl DeviceMemory for Card {
     fn allocate(&self, _: Residence, size: usize) -> Result<u64> {
         let mut blocks = self.blocks.lock();
-        blocks.extend(HostBlock::new(size, 1));
+        blocks.extend(HostBlock::new(size, 1, usize::MAX));
         Ok(blocks[blocks.len() - 1].address() as u64)
     }
 

@@ -51,8 +51,8 @@ pub(super) enum HostCopy {
 }
 
 impl HostCopy {
-    pub fn allocate(size: usize, alignment: usize) -> Result<Self> {
-        HostBlock::new(size, alignment)
+    pub fn allocate(size: usize, alignment: usize, limit: usize) -> Result<Self> {
+        HostBlock::new(size, alignment, limit)
             .map(Self::Block)
             .ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {size} more bytes"))
     }
@@ -70,6 +70,7 @@ impl HostCopy {
 pub(super) struct Replicas {
     size: usize,
     host: Option<HostCopy>,
+    host_limit: usize,
     /// The card to ask for the host's copy, if that is to be pinned.
     pin_with: Option<Arc<dyn DeviceMemory>>,
     /// Bit `n + 1` of [`Holders`] stands for `cards[n]`.
@@ -86,6 +87,7 @@ impl Storage {
     /// # Safety
     /// An address in `contents` must be valid for `size` bytes; a borrowed one, for as long as the storage lives.
     pub unsafe fn new(context: &Context, size: usize, contents: Contents, pinned: bool) -> Result<Self> {
+        let host_limit = host_limit(context);
         let mut cards = context.devices().iter().filter_map(|device| device.memory());
         if let Contents::Borrowed(address) = contents
             && context.shared_memory.find(address).is_some()
@@ -96,13 +98,13 @@ impl Storage {
             (None, Contents::Borrowed(address)) => {
                 Self::Single { host: HostCopy::Borrowed(address), space: Space::Host }
             }
-            (None, _) => Self::Single { host: HostCopy::allocate(size, ALIGNMENT)?, space: Space::Host },
+            (None, _) => Self::Single { host: HostCopy::allocate(size, ALIGNMENT, host_limit)?, space: Space::Host },
             (Some(card), _) => {
                 let host =
                     if let Contents::Borrowed(address) = contents { Some(HostCopy::Borrowed(address)) } else { None };
                 let valid = Validity::new(size, if host.is_some() { HOST } else { 0 });
                 let pin_with = pinned.then(|| card.clone());
-                Self::Replicated(Mutex::new(Replicas { size, host, pin_with, cards: Vec::new(), valid }))
+                Self::Replicated(Mutex::new(Replicas { size, host, host_limit, pin_with, cards: Vec::new(), valid }))
             }
         };
         match (contents, &storage) {
@@ -179,6 +181,11 @@ impl Storage {
     }
 }
 
+pub(super) fn host_limit(context: &Context) -> usize {
+    let limit = context.devices().iter().find_map(|device| device.info().host_memory_limit);
+    limit.map_or(usize::MAX, |limit| limit as usize)
+}
+
 fn is_stale(holders: Holders, own: Holders) -> bool {
     holders != 0 && holders & own == 0
 }
@@ -208,8 +215,10 @@ impl Replicas {
         // Pinned memory is scarcer than the rest, and only faster.
         let pinned =
             self.pin_with.as_ref().and_then(|card| DeviceAllocation::new(card, Residence::Pinned, self.size).ok());
-        let host =
-            pinned.map_or_else(|| HostCopy::allocate(self.size, ALIGNMENT), |pages| Ok(HostCopy::FromCard(pages)))?;
+        let host = pinned.map_or_else(
+            || HostCopy::allocate(self.size, ALIGNMENT, self.host_limit),
+            |pages| Ok(HostCopy::FromCard(pages)),
+        )?;
         Ok(self.host.insert(host).address())
     }
 

@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 tests! {
     Host: bad_buffers, bad_buffer_commands, forbidden_host_access, bad_mappings, bad_images, bad_image_commands,
-        bad_samplers;
+        bad_samplers, more_buffers_than_memory;
 }
 
 fn bad_buffers(cl: &Cl) {
@@ -34,6 +34,19 @@ fn bad_buffers(cl: &Cl) {
     ] {
         expect_create!(code, clCreateSubBuffer(mem.raw(), flags, CL_BUFFER_CREATE_TYPE_REGION, void(&region)));
     }
+}
+
+/// Nothing touches the buffers, so they take no real memory.
+fn more_buffers_than_memory(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    let size = cl.device.info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) as usize;
+    let create = || try_create!(clCreateBuffer(cl.context.raw(), 0, size, null_mut())).map(Mem::own);
+    let mut buffers: Vec<_> = std::iter::from_fn(|| create().ok()).take(10_000).collect();
+    assert_eq!(create().err(), Some(Status(CL_MEM_OBJECT_ALLOCATION_FAILURE)));
+    assert!(buffers.len() >= 2, "the device's memory holds two of the largest buffers");
+    buffers.pop();
+    create().expect("a buffer in the place of the one released");
 }
 
 fn bad_buffer_commands(cl: &Cl) {

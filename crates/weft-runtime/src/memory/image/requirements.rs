@@ -2,6 +2,7 @@
 
 use super::create::limits;
 use super::{Format, ImageDescription, ImageType};
+use crate::cl::CL_INVALID_IMAGE_DESCRIPTOR;
 use crate::memory::Size;
 use crate::{Context, Result, ensure, error};
 
