@@ -68,16 +68,40 @@ pub fn finish(module: &Module, options: &CompileOptions) {
     }
 }
 
-pub fn read(bitcode: &[u8]) -> Result<Module> {
-    Module::from_bitcode(bitcode).map_err(|reason| Error::Program(format!("the program's code is damaged: {reason}")))
+/// An empty module.
+pub fn module(name: &str) -> Module {
+    let module = Module::new(name);
+    module.set_target(TRIPLE, LAYOUT);
+    module
+}
+
+fn damaged(reason: String) -> Error {
+    Error::Program(format!("the program's code is damaged: {reason}"))
+}
+
+/// Reads the user's kernels and what they reach, which is little of a program that includes a large library.
+/// Also gives the kernels' names, in the order of the source.
+pub fn read_reachable(bitcode: &[u8]) -> Result<(Module, Vec<String>)> {
+    let (reachable, mut kernels) = (module("program"), Vec::new());
+    let choose = |whole: &Module| {
+        for function in whole.functions().into_iter().filter(|function| !function.is_declaration()) {
+            let is_users = is_kernel(function) && function.linkage() != LLVMInternalLinkage;
+            function.set_linkage(if is_users { LLVMExternalLinkage } else { LLVMInternalLinkage });
+            kernels.extend(is_users.then(|| function.name()));
+        }
+        for table in whole.variables().into_iter().filter(|table| table.is_read_only() && !table.is_declaration()) {
+            table.set_linkage(LLVMInternalLinkage);
+        }
+    };
+    reachable.link_bitcode(bitcode, choose).map_err(damaged)?;
+    Ok((reachable, kernels))
 }
 
 /// Joins compiled objects and libraries. Symbols may stay undefined.
 pub fn link<'a>(modules: impl IntoIterator<Item = &'a [u8]>) -> Result<Module> {
-    let whole = Module::new("program");
-    whole.set_target(TRIPLE, LAYOUT);
+    let whole = module("program");
     for bitcode in modules {
-        let module = read(bitcode)?;
+        let module = Module::from_bitcode(bitcode).map_err(damaged)?;
         // LLVM drops a `linkonce` definition that nothing needs yet, though a later module may.
         for symbol in [module.functions(), module.variables()].concat() {
             if symbol.linkage() == LLVMLinkOnceODRLinkage {

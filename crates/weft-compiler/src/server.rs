@@ -36,6 +36,9 @@ fn execute(request: &Request, log: &mut String) -> Result<Output> {
     let (module, dependencies) = match request {
         Request::Compile(compile) => clang::compile(compile, log)?,
         Request::Translate { spirv, constants, options } => (spirv::translate(spirv, constants, options)?, Vec::new()),
+        Request::Link { modules } if modules.len() == 1 => {
+            return Ok(Output::Module { bitcode: modules[0].clone(), dependencies: Vec::new() });
+        }
         Request::Link { modules } => (portable::link(modules.iter().map(|module| module.as_slice()))?, Vec::new()),
         Request::Prepare { module, target } => {
             let (prepared, info) = lower::prepare(module, target, log)?;

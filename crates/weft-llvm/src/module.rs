@@ -57,11 +57,14 @@ impl Module {
         Self::from_raw(module).ok_or_else(take_diagnostics)
     }
 
-    /// Like [`Self::link`], but reads only the function bodies that come along.
-    pub fn link_bitcode(&self, bitcode: &[u8]) -> Result<(), String> {
+    /// Like [`Self::link`], but reads only the function bodies that come along. `choose` sees the module first,
+    /// without them, and may change linkages.
+    pub fn link_bitcode(&self, bitcode: &[u8], choose: impl FnOnce(&Self)) -> Result<(), String> {
         // SAFETY: linking destroys the lazy module, so nothing reads the bytes after this call.
         let bitcode = unsafe { &*std::ptr::from_ref(bitcode) };
-        self.link(Self::lazily_from_bitcode(bitcode)?)
+        let other = Self::lazily_from_bitcode(bitcode)?;
+        choose(&other);
+        self.link(other)
     }
 
     pub fn from_text(ir: &str) -> Result<Self, String> {

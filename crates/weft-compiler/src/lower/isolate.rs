@@ -63,11 +63,10 @@ fn extract(prepared: &[u8], index: usize) -> Result<Isolated> {
     let (kernels, bitcode): Prepared = postcard::from_bytes(prepared).map_err(damaged)?;
     let info: KernelInfo = postcard::from_bytes(kernels.get(index).ok_or_else(missing)?).map_err(damaged)?;
 
-    let module = Module::new(&info.name);
-    module.set_target(portable::TRIPLE, portable::LAYOUT);
+    let module = portable::module(&info.name);
     let symbol = kernel_symbol(index);
     module.add_function(&symbol, Type::function(Type::void(), &[]));
-    module.link_bitcode(bitcode).map_err(Error::Internal)?;
+    module.link_bitcode(bitcode, |_| ()).map_err(Error::Internal)?;
     let kernel = module.function(&symbol).filter(|kernel| !kernel.is_declaration()).ok_or_else(missing)?;
     kernel.set_linkage(LLVMExternalLinkage);
     Ok(Isolated { module, kernel, info })

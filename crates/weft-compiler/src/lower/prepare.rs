@@ -24,26 +24,27 @@ const SIMPLIFY: &str = "function(sroa,simplifycfg,tailcallelim),cgscc(inline,fun
 
 /// Checks, describes and lowers a whole program. Warnings go to `log`.
 pub fn prepare(portable: &[u8], target: &Target, log: &mut String) -> Result<(Vec<u8>, ProgramInfo)> {
-    let refusal = match prepare_as_it_is(&portable::read(portable)?, target) {
+    let (module, kernels) = portable::read_reachable(portable)?;
+    let refusal = match prepare_as_it_is(&module, &kernels, target) {
         Err(refusal @ (Error::Program(_) | Error::Diagnostics(_))) => refusal,
         outcome => return outcome,
     };
     // Other drivers look for faults only after optimising, so programs have faults that they never show.
-    let module = portable::read(portable)?;
+    let (module, kernels) = portable::read_reachable(portable)?;
     aliasing::forget_in_callees(&module);
     module.run_passes(SIMPLIFY, None).map_err(Error::Internal)?;
-    let Ok(prepared) = prepare_as_it_is(&module, target) else { return Err(refusal) };
+    let Ok(prepared) = prepare_as_it_is(&module, &kernels, target) else { return Err(refusal) };
     for fault in refusal.to_string().lines() {
         let _ = writeln!(log, "warning: {}, but the optimiser removes that", fault.trim_start_matches("error: "));
     }
     Ok(prepared)
 }
 
-fn prepare_as_it_is(module: &Module, target: &Target) -> Result<(Vec<u8>, ProgramInfo)> {
-    let is_users = |&function: &Value| portable::is_kernel(function) && function.linkage() != LLVMInternalLinkage;
-    let mut kernels: Vec<_> = module.functions().into_iter().filter(is_users).map(|k| (k, KernelRole::User)).collect();
+fn prepare_as_it_is(module: &Module, names: &[String], target: &Target) -> Result<(Vec<u8>, ProgramInfo)> {
+    let mut kernels: Vec<_> =
+        names.iter().filter_map(|name| Some((module.function(name)?, KernelRole::User))).collect();
     let constructor = constructors::gather(module);
-    remove_unreachable(module, kernels.iter().map(|(kernel, _)| *kernel).chain(constructor))?;
+    remove_unreachable(module)?;
     check::program(module, target)?;
 
     let blocks = enqueue::lower(module, kernels.len() as u32)?;
@@ -66,18 +67,8 @@ fn prepare_as_it_is(module: &Module, target: &Target) -> Result<(Vec<u8>, Progra
 }
 
 /// Code that no kernel reaches may call undefined functions, as on other drivers.
-fn remove_unreachable(module: &Module, roots: impl Iterator<Item = Value>) -> Result<()> {
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        function.set_linkage(LLVMInternalLinkage);
-    }
-    roots.for_each(|root| root.set_linkage(LLVMExternalLinkage));
-    for variable in module.variables() {
-        if variable.linkage() == LLVMAppendingLinkage {
-            variable.erase();
-        } else if variable.is_read_only() && !variable.is_declaration() {
-            variable.set_linkage(LLVMInternalLinkage);
-        }
-    }
+fn remove_unreachable(module: &Module) -> Result<()> {
+    module.variables().into_iter().filter(|list| list.linkage() == LLVMAppendingLinkage).for_each(Value::erase);
     module.run_passes("globaldce", None).map_err(Error::Internal)
 }
 
