@@ -43,9 +43,11 @@ def odd_tail(name: str, function: Function, limit: Real, terms: dict[str, int | 
     )
 
 
-def exponential(name: str, base: Real, terms: dict[str, int | tuple[int, int]]) -> Approximation:
-    limit = 0.5002 / mp.log(base, 2)
-    return Approximation(name, f"{name}(r)", lambda r: base**r, lambda r: base**-r, (-limit, limit), terms, 1)
+def exponential(name: str, base: Real, terms: dict[str, int | tuple[int, int]], steps: int = 1) -> Approximation:
+    limit = 0.5002 / mp.log(base, 2) / steps
+    return Approximation(
+        name, f"{name.removeprefix('fine_')}(r)", lambda r: base**r, lambda r: base**-r, (-limit, limit), terms, 1
+    )
 
 
 def exponentials() -> list[Approximation]:
@@ -53,6 +55,8 @@ def exponentials() -> list[Approximation]:
     return [
         exponential("exp", mp.e, {"float": 6, "double": 12}),
         exponential("exp2", mp.mpf(2), {"float": 6, "double": 12}),
+        exponential("fine_exp", mp.e, {"double": 7}, steps=16),
+        exponential("fine_exp2", mp.mpf(2), {"double": 7}, steps=16),
         exponential("exp10", mp.mpf(10), {"float": 7, "double": 12}),
         Approximation(
             "expm1",
@@ -254,6 +258,11 @@ def polynomials_text(approximations: list[Approximation]) -> str:
     return text
 
 
+def list_text(name: str, items: list[str]) -> str:
+    rows = [", ".join(items[at : at + 4]) for at in range(0, len(items), 4)]
+    return f"#define {name} \\\n    " + ", \\\n    ".join(rows) + "\n"
+
+
 def constants_text() -> str:
     def split(names: str, value: Real, spare_bits: tuple[int, int] = (0, 0), direction: str = "n") -> str:
         """Defines parts that add up to `value`. The first leaves some of its low bits zero."""
@@ -270,9 +279,8 @@ def constants_text() -> str:
     words = 20
     turns_per_radian = mp.fdiv(1, mp.fmul(2, mp.pi(prec=1400), exact=True), prec=1400)
     table = f"{int(mp.ldexp(turns_per_radian, 64 * words)):0{16 * words}x}"
-    rows = [
-        ", ".join(f"0x{table[at : at + 16]}" for at in range(row, row + 64, 16)) for row in range(0, len(table), 64)
-    ]
+    turns = [f"0x{table[at : at + 16]}" for at in range(0, len(table), 16)]
+    powers = [literal(rounded(mp.root(2**step, 16), 53), "double") for step in range(16)]
     return "\n".join(
         [
             HEADER,
@@ -293,7 +301,8 @@ def constants_text() -> str:
             "// All three are positive, so that subtracting zero times each keeps the sign of a zero.\n"
             + split("PI_HIGH PI_MIDDLE PI_LOW", mp.pi, direction="d"),
             f"// Pi times 2^62.\n#define PI_FIXED_POINT {int(mp.nint(mp.ldexp(mp.pi, 62))):#x}\n",
-            "// The fraction bits of 1 / (2 pi).\n#define TURNS_PER_RADIAN \\\n    " + ", \\\n    ".join(rows) + "\n",
+            "// The fraction bits of 1 / (2 pi).\n" + list_text("TURNS_PER_RADIAN", turns),
+            "// 2^(k/16) for k from 0 to 15.\n" + list_text("TWO_TO_THE_SIXTEENTHS", powers),
         ]
     )
 

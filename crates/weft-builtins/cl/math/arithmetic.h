@@ -16,13 +16,28 @@
 #define SQRT __builtin_elementwise_sqrt
 #define TRUNC __builtin_elementwise_trunc
 
-// Fused where the processor can do that. Every error bound holds either way.
-#define MULTIPLY_ADD(T) \
+#define BASICS(T) \
+    /* Both values are evaluated, so it is never a branch. */ \
+    INLINE T choose(bool condition, T yes, T no) { return condition ? yes : no; } \
+    /* Fused where the processor can do that. Every error bound holds either way. */ \
     INLINE T multiply_add(T a, T b, T c) { \
         _Pragma("OPENCL FP_CONTRACT ON") return a * b + c; \
     }
-MULTIPLY_ADD(float)
-MULTIPLY_ADD(double)
+BASICS(float)
+BASICS(double)
+
+// Within one last place, for a finite `x`. It keeps doubles out of the divider, where a root takes some 30 cycles.
+INLINE float quick_root(float x) { return SQRT(x); }
+
+INLINE double quick_root(double x) {
+    if (!__weft_has_avx512()) return SQRT(x);
+    double y = x86_rsqrt(x);
+    // The estimate for zero is infinite.
+    y = choose(y > 0x1p600, 0x1p600, y);
+    double root = x * y, half_inverse = 0.5 * y, error = multiply_add(-root, half_inverse, 0.5);
+    root = multiply_add(root, error, root);
+    return multiply_add(multiply_add(-root, root, x), multiply_add(half_inverse, error, half_inverse), root);
+}
 
 INLINE double high_half(double x) { return as_double(as_ulong(x) & ~0ul << 27); }
 

@@ -4,13 +4,16 @@
 #include "exponential.h"
 
 BUILTIN T exp(T x) {
-    T shifted, r = reduce_by_ln_2(x, &shifted);
+    T shifted = MAD(x, LOG2_E, STEP_SHIFTER), r = less_ln_2_times(x, shifted - STEP_SHIFTER);
+#if !SINGLE
+    if (__weft_has_avx512()) return scale_finely(fine_exp_polynomial(r), shifted);
+#endif
     return scale(exp_polynomial(r), shifted);
 }
 
 BUILTIN T exp2(T x) {
-    T shifted = x + EXPONENT_SHIFTER;
-    return scale(exp2_polynomial(x - (shifted - EXPONENT_SHIFTER)), shifted);
+    T shifted = x + STEP_SHIFTER;
+    return reduced_exp2(x - (shifted - STEP_SHIFTER), shifted);
 }
 
 BUILTIN T exp10(T x) {

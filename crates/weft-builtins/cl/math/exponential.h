@@ -23,11 +23,31 @@ INLINE T scale(T p, T shifted) {
     return result;
 }
 
-// Returns `r`.
+// AVX-512 holds a table in registers, so for doubles `n` takes steps of 1/16 and the polynomial is half as long.
+#define STEP_SHIFTER (!SINGLE && __weft_has_avx512() ? SHIFTER / 16 : EXPONENT_SHIFTER)
+
+#if !SINGLE
+// `scale`, in such steps. `p` is a polynomial without roots, so it is at least positive.
+INLINE double scale_finely(double p, double shifted) {
+    p *= __weft_each_lookup(shifted, TWO_TO_THE_SIXTEENTHS);
+    return x86_scale(p < 4 ? p : 4, shifted - SHIFTER / 16);
+}
+#endif
+
+// `2^(n + r)`, where `shifted` is `n + STEP_SHIFTER`.
+INLINE T reduced_exp2(T r, T shifted) {
+#if !SINGLE
+    if (__weft_has_avx512()) return scale_finely(fine_exp2_polynomial(r), shifted);
+#endif
+    return scale(exp2_polynomial(r), shifted);
+}
+
+INLINE T less_ln_2_times(T x, T n) { return MAD(n, -LN_2_LOW, MAD(n, -LN_2_HIGH, x)); }
+
+// Returns `r`, for a whole `n`.
 INLINE T reduce_by_ln_2(T x, private T *shifted) {
     *shifted = MAD(x, LOG2_E, EXPONENT_SHIFTER);
-    T n = *shifted - EXPONENT_SHIFTER;
-    return MAD(n, -LN_2_LOW, MAD(n, -LN_2_HIGH, x));
+    return less_ln_2_times(x, *shifted - EXPONENT_SHIFTER);
 }
 
 // `expm1(x)`, as long as `exp(x)` is well within the normal range.

@@ -9,7 +9,7 @@ INLINE T from_radians(T angle, T half_turn) { return half_turn == 1 ? angle * ON
 // `asin(a)` for `a <= 1/2`, and `acos(a) / 2` above.
 INLINE T reduced_arcsine(T a, T half_turn) {
     bool high = a > 0.5f;
-    T square = SELECT(high, MAD(a, -0.5f, 0.5f), a * a), s = SELECT(high, SQRT(square), a);
+    T square = SELECT(high, MAD(a, -0.5f, 0.5f), a * a), s = SELECT(high, quick_root(square), a);
     return from_radians(MAD(s * square, asin_polynomial(square), s), half_turn);
 }
 

@@ -38,13 +38,13 @@ BUILTIN T log1p(T x) { return COPYSIGN(log_of_successor(x, (T)0), x); }
 #define ASYMPTOTIC BY_PRECISION(0x1p30f, 0x1p60)
 
 BUILTIN T asinh(T x) {
-    T a = ABS(x), near = a + a * a / (1 + SQRT(MAD(a, a, 1)));
+    T a = ABS(x), near = a + a * a / (1 + quick_root(MAD(a, a, 1)));
     bool far = a > ASYMPTOTIC;
     return COPYSIGN(log_of_successor(SELECT(far, a, near), SELECT(far, 1, 0)), x);
 }
 
 BUILTIN T acosh(T x) {
-    T t = SELECT(x < 1, NAN, x - 1), near = t + SQRT(MAD(t, t, t + t));
+    T t = SELECT(x < 1, NAN, x - 1), near = t + quick_root(MAD(t, t, t + t));
     bool far = x > ASYMPTOTIC;
     return log_of_successor(SELECT(far, x, near), SELECT(far, 1, 0));
 }

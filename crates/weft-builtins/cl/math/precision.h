@@ -26,7 +26,6 @@
 #define FROM_BITS(bits) __builtin_astype((BITS)(bits), T)
 #define MAD(a, b, c) multiply_add((T)(a), (T)(b), (T)(c))
 #define FUSED(a, b, c) fused((T)(a), (T)(b), (T)(c))
-// Evaluates both values, so that it is never a branch.
 #define SELECT(condition, yes, no) choose(condition, (T)(yes), (T)(no))
 #else
 #undef SINGLE
@@ -34,8 +33,6 @@
 #define SINGLE 0
 #define BY_PRECISION(single, twice) twice
 #endif
-
-INLINE T choose(bool condition, T yes, T no) { return condition ? yes : no; }
 
 // One instruction each. A NaN in `x` passes through.
 INLINE T at_most(T x, T limit) { return x > limit ? limit : x; }

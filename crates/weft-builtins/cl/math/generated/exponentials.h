@@ -61,6 +61,32 @@ INLINE double exp2_polynomial(double x) {
     return p;
 }
 
+// exp(r).
+// From -0.02167 to 0.02167, it adds a relative error of 2^-57.0.
+INLINE double fine_exp_polynomial(double x) {
+    double p = 0x1.6c159ccbf9591p-10;
+    p = multiply_add(p, x, 0x1.11126ea228e02p-7);
+    p = multiply_add(p, x, 0x1.555555581cc6cp-5);
+    p = multiply_add(p, x, 0x1.55555554062b4p-3);
+    p = multiply_add(p, x, 0x1.fffffffffffc1p-2);
+    p = multiply_add(p, x, 0x1.000000000000ap+0);
+    p = multiply_add(p, x, 0x1p+0);
+    return p;
+}
+
+// exp2(r).
+// From -0.03126 to 0.03126, it adds a relative error of 2^-57.0.
+INLINE double fine_exp2_polynomial(double x) {
+    double p = 0x1.43080670a2514p-13;
+    p = multiply_add(p, x, 0x1.5d89bd9c31633p-10);
+    p = multiply_add(p, x, 0x1.3b2ab6fe42f1ap-7);
+    p = multiply_add(p, x, 0x1.c6b08d6e8c78p-5);
+    p = multiply_add(p, x, 0x1.ebfbdff82c551p-3);
+    p = multiply_add(p, x, 0x1.62e42fefa39fdp-1);
+    p = multiply_add(p, x, 0x1p+0);
+    return p;
+}
+
 // exp10(r).
 // From -0.1506 to 0.1506, it adds a relative error of 2^-28.5.
 INLINE float exp10_polynomial(float x) {

@@ -63,16 +63,31 @@ fn packed(build: &Builder, operation: &str, isa: Isa, args: &[Value]) -> Value {
             let name = if bits == 128 { "llvm.x86.sse.rsqrt.ps" } else { "llvm.x86.avx.rsqrt.ps.256" };
             return build.intrinsic(name, &[], args);
         }
+        "lookup" => return lookup(build, args[0], &args[1..]),
         "rsqrt" => ("rsqrt14", args.to_vec()),
+        "reciprocal" => ("rcp14", args.to_vec()),
         "scale" => ("mask.scalef", args.to_vec()),
         "exponent" => ("mask.getexp", args.to_vec()),
         "significand" => ("mask.getmant", vec![args[0], Value::i32(FROM_ONE_OR_NAN)]),
         _ => unreachable!("`x86.h` declares no {operation}"),
     };
     args.extend([ty.zero(), Type::int((ty.count() as u32).max(8)).ones()]);
-    if bits == 512 && operation != "rsqrt" {
+    if bits == 512 && name.starts_with("mask.") {
         args.push(Value::i32(CURRENT_ROUNDING));
     }
     let kind = if ty.scalar() == Type::float() { "ps" } else { "pd" };
     build.intrinsic(&format!("llvm.x86.avx512.{name}.{kind}.{bits}"), &[], &args)
+}
+
+/// Two whole registers hold the table, whatever the width of `index`. Each entry is the same in all its lanes.
+fn lookup(build: &Builder, index: Value, entries: &[Value]) -> Value {
+    let (lanes, register) = (index.ty().count() as i32, Type::double().vector(8));
+    let [low, high] = [&entries[..8], &entries[8..]].map(|half| {
+        half.iter().zip(0..).fold(register.poison(), |table, (&entry, at)| {
+            build.insert_element(table, build.extract_element(entry, Value::i32(0)), Value::i32(at))
+        })
+    });
+    let index = build.bitcast(build.shuffle(index, index, (0..8).map(|lane| lane % lanes)), Type::i64().vector(8));
+    let found = build.intrinsic("llvm.x86.avx512.vpermi2var.pd.512", &[], &[low, index, high]);
+    build.shuffle(found, found, 0..lanes)
 }
