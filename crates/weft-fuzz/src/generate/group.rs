@@ -58,6 +58,10 @@ impl Generator {
                 let operands = [self.condition(Level::Item, 1), self.index_below(*length, Level::Item, 1)];
                 Node::new(format!("if (@) atomic_{}(&{name}[@], carried);\n", self.pick(&COMMUTATIVE)), operands)
             }
+            9 if fence.contains("LOCAL") => {
+                let copy = format!("event_t copied = async_work_group_copy({name}, in + (@), {length}, 0);\n");
+                Node::new(copy + "wait_group_events(1, &copied);\n", [self.index_below(1000, Level::Group, 1)])
+            }
             4 => Node::text(format!(
                 "for (int step = {}; step > 0; step >>= 1) {{\n\
                  if (lid < step && lid + step < lsize) {name}[lid] += {name}[lid + step] ^ carried;\n{barrier}}}\n",

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::expression::{convert, wrapping};
+use super::expression::convert;
 use super::scope::{Flow, Level, Within};
 use super::types::{Class, Type, UINT};
 use super::{Feature, Generator};
@@ -80,7 +80,12 @@ impl Generator {
         match (self.rng.u8(..10), tile) {
             (0..=4, Some(tile)) => {
                 let index = self.index_below(tile.length, level, depth);
-                convert(Node::new(format!("{}[@]", tile.name), [index]), UINT, ty)
+                let mut element = Node::new(format!("{}[@]", tile.name), [index]);
+                if self.has(Feature::GenericPointers) && depth > 0 && self.chance(30) {
+                    let parts = [self.condition(level, 0), element, self.index_below(1000, level, 0)];
+                    element = Node::new("*(@ ? (const uint *)&@ : (const uint *)&in[@])", parts).or_child(1);
+                }
+                convert(Node::new("(@)", [element]), UINT, ty)
             }
             // At depth 0 there is no room for an index of their own.
             (5, _) if may_vary && depth > 0 => convert(self.own_word(below), UINT, ty),
@@ -224,32 +229,5 @@ impl Generator {
                 self.count(operation, index, value)
             }
         }
-    }
-
-    /// The address of a `uint` that this work-item may change: private, or in any space that generic pointers reach.
-    pub(super) fn pointer(&mut self) -> Node {
-        let mut private = || {
-            let places: Vec<_> = (0..4).map(|_| self.writable(Level::Item)).collect();
-            // An element of a vector has no address.
-            let place = places.into_iter().find(|place| place.ty == UINT && !place.node.to_string().contains(".s"));
-            Node::new(
-                "&@",
-                [place.map(|place| place.node).unwrap_or_else(|| Node::text(&self.scope.variables[0].name))],
-            )
-        };
-        let (first, mut second) = (private(), private());
-        if self.has(Feature::GenericPointers) && self.scope.within == Within::Kernel && self.chance(60) {
-            second = Node::new("(uint *)&@", [self.own_word(1)]);
-        }
-        let condition = self.condition(Level::Item, 1);
-        Node::new("(@ ? (uint *)@ : @)", [condition, first, second]).or_child(1).or_child(2)
-    }
-
-    pub(super) fn through_pointer(&mut self, _: &Flow) -> Node {
-        let update = Node::new(
-            wrapping(UINT, self.pick(&["+", "*", "^"])),
-            [Node::text("*to"), self.expression(UINT, Level::Item, 1)],
-        );
-        Node::new("{\nuint *to = @;\n*to = @;\n}\n", [self.pointer(), update])
     }
 }

@@ -13,6 +13,7 @@ mod geometry;
 mod group;
 mod index;
 mod memory;
+mod pointer;
 mod scope;
 mod statement;
 mod types;
@@ -107,7 +108,7 @@ pub fn generate(seed: u64, Recipe { without, statements }: &Recipe) -> Generated
 
 fn draw_type(rng: &mut Rng, features: &[Feature]) -> Type {
     let scalar = if features.contains(&Feature::Floats) && rng.u8(..3) > 0 {
-        Type::scalar(Class::Float, if rng.u8(..3) == 0 { 64 } else { 32 })
+        Type::scalar(Class::Float, [16, 32, 32, 32, 32, 64, 64][rng.usize(..7)])
     } else {
         Type::scalar(if rng.bool() { Class::Signed } else { Class::Unsigned }, 8 << rng.u32(..4))
     };
@@ -119,6 +120,8 @@ impl Generator {
     fn program(&mut self) -> Node {
         let macros = MACROS.map(|(name, rest)| Node::text(format!("#define {name}{rest}\n")).defining(name));
         let mut parts = Vec::from(macros);
+        let has_halves = self.palette.iter().any(|ty| ty.is_float() && ty.bits == 16);
+        parts.extend(has_halves.then(|| Node::text("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n")));
         parts.extend(self.has(Feature::Structs).then(|| self.struct_type()));
         for _ in 0..if self.has(Feature::Calls) { self.rng.usize(1..=2) } else { 0 } {
             parts.push(self.function());

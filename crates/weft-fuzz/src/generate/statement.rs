@@ -40,7 +40,7 @@ impl Generator {
         let may_call = self.scope.functions.iter().any(|function| flow.level <= function.level);
         let make = self.weighted::<Make>(&[
             (true, 14, Self::assignment),
-            (true, 1, Self::through_pointer),
+            (true, 3, Self::through_pointer),
             (true, 2, Self::taps),
             (in_kernel, 4, Self::store),
             (in_kernel, 1, Self::burst),

@@ -69,6 +69,7 @@ impl Type {
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = match (self.class, self.bits) {
+            (Class::Float, 16) => "half",
             (Class::Float, 32) => "float",
             (Class::Float, _) => "double",
             (_, 8) => "char",

@@ -112,6 +112,14 @@ impl Generator {
             .filter_map(|it| if let Shape::Structs(length) = it.shape { Some((it.clone(), length)) } else { None })
             .collect();
         let (to, to_length) = self.rng.choice(arrays.iter().filter(|it| it.0.level >= level).collect::<Vec<_>>())?;
+        // Random bits would make signalling NaNs, on which `fmin` may do as it likes.
+        if !self.has(Feature::Floats) && self.chance(40) {
+            let indices = [self.index_below(*to_length, to.level, 1), self.index_below(500, to.level, 2)];
+            return Some(Node::new(
+                format!("{}[@] = ((global const {} *)in)[@];\n", to.name, self.struct_name()),
+                indices,
+            ));
+        }
         let (from, from_length) =
             self.rng.choice(arrays.iter().filter(|it| it.0.level <= to.level).collect::<Vec<_>>())?;
         let indices = [self.index_below(*to_length, to.level, 1), self.index_below(*from_length, to.level, 1)];
@@ -152,6 +160,7 @@ impl Generator {
 fn digest(value: &str, ty: Type) -> String {
     match (ty.class, ty.bits) {
         _ if ty.is_vector() => weighted_sum((0..ty.width).map(|at| digest(&format!("{value}.s{at:x}"), ty.element()))),
+        (Class::Float, 16) => format!("(uint)BITS(as_ushort, {value})"),
         (Class::Float, 32) => format!("BITS(as_uint, {value})"),
         (Class::Float, _) => format!("FOLD(BITS(as_ulong, {value}))"),
         (_, 64) => format!("FOLD({value})"),
