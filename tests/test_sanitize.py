@@ -36,6 +36,12 @@ def test_a_fault_is_reported_and_fails_the_run(tmp_path: Path) -> None:
     assert report["location"]["line"] == 2
 
 
+def test_binaries_kept_from_a_plain_run_do_not_hide_the_line(tmp_path: Path) -> None:
+    caching = {"XDG_CACHE_HOME": str(tmp_path), "PYOPENCL_NO_CACHE": "0"}
+    weft("run", *fill(100), status=0, **caching)
+    assert "program.cl:2:" in weft("run", "--sanitize", *fill(101), status=1, **caching).stderr
+
+
 def test_the_status_of_a_failed_program_stands() -> None:
     weft("run", "--sanitize", *fill(101, 7), status=7)
 

@@ -81,6 +81,8 @@ pub struct CompileOptions {
     pub warnings_are_errors: bool,
     pub kernel_arg_info: bool,
     pub debug: bool,
+    /// Debug information alone, without what else `-g` changes.
+    pub describe_source: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -20,6 +20,8 @@ const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
 const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 
 const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Applications keep binaries by the driver's version, and those of plain runs lack the lines that reports name.
+const SANITIZER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+sanitize");
 
 /// The query has no way to say "none"; this is the earliest date of the required form.
 const NO_CONFORMANCE_SUBMISSION: &str = "v0000-01-01-00";
@@ -47,7 +49,7 @@ pub fn get_info(
         CL_DEVICE_PROFILE: &str = platform::PROFILE,
         CL_DEVICE_VERSION: &str = platform::VERSION,
         CL_DEVICE_NUMERIC_VERSION: cl_version = platform::NUMERIC_VERSION,
-        CL_DRIVER_VERSION: &str = DRIVER_VERSION,
+        CL_DRIVER_VERSION: &str = if weft_runtime::settings::settings().sanitize { SANITIZER_VERSION } else { DRIVER_VERSION },
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: &str = NO_CONFORMANCE_SUBMISSION,
         CL_DEVICE_UUID: [u8; 16] = info.uuid,
         CL_DRIVER_UUID: &[u8] = &driver_uuid()[..16],

@@ -63,7 +63,7 @@ pub fn build(request: &Compile, standard: Language, declarations: Declarations) 
     language(standard, &mut line);
     dialect(&request.dialect, standard, &mut line);
     switches(options, &mut line);
-    if options.debug {
+    if options.debug || options.describe_source {
         let working = String::from_utf8_lossy(&request.directory);
         line.push(format!("-fdebug-compilation-dir={}", request.source_directory.as_deref().unwrap_or(&working)));
         line.extend(["-main-file-name".into(), request.name.clone()]);
@@ -115,9 +115,9 @@ fn switches(options: &CompileOptions, line: &mut Vec<String>) {
         (options.fast_relaxed_math, "-cl-fast-relaxed-math"),
         (options.no_warnings, "-w"),
         (options.warnings_are_errors, "-Werror"),
-        (options.debug, "-debug-info-kind=limited"),
-        (options.debug, "-dwarf-version=4"),
-        (options.debug, "-gembed-source"),
+        (options.debug || options.describe_source, "-debug-info-kind=limited"),
+        (options.debug || options.describe_source, "-dwarf-version=4"),
+        (options.debug || options.describe_source, "-gembed-source"),
     ];
     line.extend(switches.into_iter().filter(|(on, _)| *on).map(|(_, switch)| switch.into()));
     if !options.warnings_are_errors {

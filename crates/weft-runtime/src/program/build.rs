@@ -129,7 +129,7 @@ impl Program {
         })?;
 
         // The sanitizer's reports name lines and variables.
-        options.debug |= crate::settings::settings().sanitize;
+        options.describe_source = crate::settings::settings().sanitize;
 
         // Optimised code has no variables to print. Elsewhere `-g` must not cost speed, for profilers need it too.
         options.opt_disable |= options.debug && is_under_debugger();
