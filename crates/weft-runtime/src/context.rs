@@ -46,7 +46,7 @@ impl Context {
             header: Header::new::<Self>(),
             shared_memory: SharedMemory::default(),
             public_buffers: PublicBuffers::default(),
-            default_queues: Mutex::new(vec![Weak::new(); devices.len()]),
+            default_queues: Mutex::new(devices.iter().map(|_| Weak::new()).collect()),
             queues: Mutex::default(),
             devices,
             properties,

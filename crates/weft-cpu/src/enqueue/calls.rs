@@ -146,6 +146,9 @@ impl<'a> Parent<'a> {
             if !request.event.is_null() && !graph.has_room_for_event() {
                 return Err(Refusal::NoEvent);
             }
+            if !graph.has_room_for_command() {
+                return Err(Refusal::Resources);
+            }
             if !queues[queue].take() {
                 return Err(Refusal::QueueFull);
             }

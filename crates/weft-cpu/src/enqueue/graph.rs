@@ -18,6 +18,9 @@ pub struct Id(u32);
 
 pub const ROOT: Id = Id(0);
 
+/// Stops a recursion without end before it takes the host's memory.
+const MAX_NODES: usize = 1 << 22;
+
 /// What a kernel puts into a queue.
 pub struct Command<J> {
     /// An index of the family's queues.
@@ -95,6 +98,10 @@ impl<J> Graph<J> {
         let (id, serial) = (Id(handle as u32), (handle >> 32) as u32);
         let node = self.nodes.get(id.0 as usize)?;
         (id != ROOT && node.serial == serial && node.references > 0).then_some(id)
+    }
+
+    pub fn has_room_for_command(&self) -> bool {
+        self.nodes.len() - self.free.len() < MAX_NODES
     }
 
     pub fn has_room_for_event(&self) -> bool {
@@ -192,11 +199,19 @@ impl<J> Graph<J> {
         }
         let node = self.node(id);
         (node.started, node.durations) = (start, [end - start; 2]);
+        let children = take(&mut node.held);
+        let unobserved = node.references == 0 && node.dependents.is_empty() && node.capture.is_none();
+        let replaceable = unobserved && node.failure == CL_COMPLETE;
         // Backwards, so that the stack gives them back in the order of their enqueueing.
-        for child in take(&mut node.held).into_iter().rev() {
-            self.unblock(child);
+        children.iter().rev().for_each(|&child| self.unblock(child));
+        match children[..] {
+            // An only child takes its parent's place, so that an iteration of any length needs no more memory.
+            [heir] if replaceable => {
+                self.node(heir).parent = self.node(id).parent;
+                self.free.push(id);
+            }
+            _ => self.close(id),
         }
-        self.close(id);
     }
 
     /// How the family ended, once nothing is ready or running.

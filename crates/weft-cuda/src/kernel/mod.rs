@@ -63,7 +63,8 @@ impl Kernels {
     }
 
     /// Runs a kernel that needs the host afterwards, to print or to launch its children.
-    fn launch_and_serve(&self, launch: &Launch, code: &Loaded, queue: &GpuStream) -> Result<()> {
+    fn launch_and_serve(&self, launch: &Launch, code: &Loaded, execution: &Execution) -> Result<()> {
+        let queue = GpuStream::of(execution)?;
         let mut environment = launch.environment();
         let prints = |kernel: u32| launch.executable.kernel(kernel).uses.printf;
         let mut output = None;
@@ -73,7 +74,9 @@ impl Kernels {
             environment.printf = buffer.address();
         }
         let result = if launch.info().uses.device_enqueue {
-            nested::run(&self.memory, launch, environment, queue, |environment| issue(launch, code, environment, queue))
+            nested::run(&self.memory, launch, environment, queue, execution.span(), |environment| {
+                issue(launch, code, environment, queue)
+            })
         } else {
             issue(launch, code, environment, queue)
         };
@@ -123,11 +126,11 @@ impl DeviceCode for Kernels {
     }
 
     fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()> {
-        let (code, queue) = (code.downcast::<Loaded>(), GpuStream::of(execution)?);
+        let code = code.downcast::<Loaded>();
         if launch.info().uses.printf || launch.info().uses.device_enqueue {
-            self.launch_and_serve(launch, code, queue)
+            self.launch_and_serve(launch, code, execution)
         } else {
-            issue(launch, code, launch.environment(), queue)
+            issue(launch, code, launch.environment(), GpuStream::of(execution)?)
         }
     }
 }

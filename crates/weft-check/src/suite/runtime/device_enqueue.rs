@@ -140,12 +140,16 @@ fn replaces_the_default_queue(cl: &Cl) {
 fn nests_deeply_on_a_small_stack(cl: &Cl) {
     cl.require_weft();
     let depth = if cl.device.is_gpu() { 2_000 } else { 100_000 };
+    // Every other level has a second child, which keeps the parent's record alive.
     let source = "
-        void dive(global int *n) { if (++*n < DEPTH) enqueue_kernel(Q, AFTER, ndrange_1D(1), ^{ dive(n); }); }
+        void dive(global int *n) {
+            if (++*n % 2) enqueue_kernel(Q, AFTER, ndrange_1D(1), ^{ atomic_inc(n + 1); });
+            if (*n < DEPTH) enqueue_kernel(Q, AFTER, ndrange_1D(1), ^{ dive(n); });
+        }
         kernel void root(global int *n) { dive(n); }";
-    let (event, data, _queue) = launch(cl, source, &format!("-DDEPTH={depth}"), 1, 1);
+    let (event, data, _queue) = launch(cl, source, &format!("-DDEPTH={depth}"), 1, 2);
     on_small_stack(|| event.wait());
-    assert_eq!(cl.read(&data), [depth]);
+    assert_eq!(cl.read(&data), [depth, depth / 2]);
 }
 
 fn holds_8192_launches_and_then_is_full(cl: &Cl) {

@@ -20,7 +20,7 @@ fn open_weft() -> Cl {
     cl
 }
 
-fn count_to(cl: &Cl, (kernel, count): &(Kernel, Buffer<i32>), size: usize) {
+fn count_to(cl: &Cl, (kernel, count): &Counter, size: usize) {
     cl.write(count, &[0]);
     let event = cl.queue.launch(kernel, size, &[]);
     // Polling makes a worker run it.
@@ -190,7 +190,7 @@ fn exits_with_work_in_flight() {
 }
 
 fn works_in_an_exit_handler() {
-    static LEFT: Mutex<Option<(Cl, (Kernel, Buffer<i32>))>> = Mutex::new(None);
+    static LEFT: Mutex<Option<(Cl, Counter)>> = Mutex::new(None);
     extern "C" fn at_exit() {
         let (cl, counter) = LEFT.lock().unwrap().take().unwrap();
         for size in [1, 100_000] {

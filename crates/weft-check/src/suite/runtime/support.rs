@@ -9,7 +9,9 @@ pub const OUT_OF_ORDER: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC
 pub const COUNT: &str = "kernel void count(global int *n) { atomic_inc(n); }";
 
 /// A kernel with its argument set, and the buffer in which it counts its work-items.
-pub fn counter(cl: &Cl) -> (Kernel, Buffer<i32>) {
+pub type Counter = (Kernel, Buffer<i32>);
+
+pub fn counter(cl: &Cl) -> Counter {
     let (kernel, count) = (cl.kernel(COUNT), cl.zeroed::<i32>(1));
     kernel.set_args(&[&count]);
     (kernel, count)

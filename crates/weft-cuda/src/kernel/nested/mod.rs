@@ -5,6 +5,7 @@
 
 mod graph;
 mod log;
+mod spans;
 mod table;
 mod times;
 
@@ -12,6 +13,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use graph::{Graph, ROOT};
+use spans::Spans;
 use table::Wave;
 use times::Times;
 use weft_abi::gpu::{Log, Parent};
@@ -20,6 +22,7 @@ use weft_runtime::cl::{CL_COMPLETE, CL_OUT_OF_RESOURCES};
 use weft_runtime::clock::now;
 use weft_runtime::device::Stream as _;
 use weft_runtime::program::{DeviceBlock, Launch};
+use weft_runtime::trace::SpanId;
 use weft_runtime::{Error, Result, ensure, error, fail};
 
 use super::Loaded;
@@ -44,6 +47,7 @@ struct Nest<'a> {
     log: Scratch,
     tables: Option<Scratch>,
     times: Times,
+    spans: Option<Spans>,
     graph: Graph,
     events: u64,
 }
@@ -54,6 +58,7 @@ pub fn run(
     launch: &Launch,
     environment: Environment,
     queue: &GpuStream,
+    span: Option<SpanId>,
     issue_root: impl FnOnce(Environment) -> Result<()>,
 ) -> Result<()> {
     let log = Scratch::new(memory, size_of::<Log>() + LOG_CAPACITY)?;
@@ -65,6 +70,7 @@ pub fn run(
         log,
         tables: None,
         times: Times::default(),
+        spans: span.map(Spans::new),
         graph: Graph::new(),
         events: 0,
     };
@@ -78,12 +84,16 @@ impl Nest<'_> {
         self.reset_log()?;
         let (mut running, mut started) = (vec![(ROOT, CL_COMPLETE)], now());
         issue_root(Environment { parent: self.log.address() + offset_of!(Log, root) as u64, ..self.environment })?;
+        let mut ready = Vec::new();
         loop {
             self.queue.synchronize()?;
             let ended = now();
+            if let Some(spans) = &mut self.spans {
+                spans.record(&self.launch.executable, &ready, started, ended);
+            }
             self.read_log()?;
             running.into_iter().for_each(|(id, status)| self.graph.end(id, status, started, ended));
-            let ready = self.graph.advance(ended, WAVE_LAUNCHES);
+            ready = self.graph.advance(ended, WAVE_LAUNCHES);
             self.write_captured_times()?;
             if ready.is_empty() {
                 break;
