@@ -65,7 +65,12 @@ def test_a_built_binary_runs(source: Path) -> None:
 
 @pytest.mark.parametrize(
     ("target", "form", "expected"),
-    [("avx2", "assembly", "%ymm"), ("avx512", "assembly", "%zmm"), ("sse4.2", "llvm", "fmul"), ("sm_90", "ptx", "sm_90")],
+    [
+        ("avx2", "assembly", "%ymm"),
+        ("avx512", "assembly", "%zmm"),
+        ("sse4.2", "llvm", "fmul"),
+        ("sm_90", "ptx", "sm_90"),
+    ],
 )
 def test_build_lists_code_for_any_target(source: Path, target: str, form: str, expected: str) -> None:
     text = weft("build", source, "--target", target, "--emit", form, "--kernel", "scale", "--", "-DFACTOR=3").stdout

@@ -6,7 +6,6 @@ use weft_llvm::Module;
 use super::Result;
 use super::binary::Instruction;
 use super::emit::{Val, list};
-use super::function::Body;
 use super::reader::Reader;
 use super::types::Ty;
 use super::variables::PerFunction;
@@ -69,7 +68,7 @@ impl Reader<'_> {
         inner.op = Op::from_u32(inst.word(0)?).ok_or("its operation is unknown")?;
         inner.operands = &inst.operands[1..];
         let result = self.translate(&inner, ty)?;
-        let body = std::mem::replace(&mut self.body, Body::default()).text;
+        let body = std::mem::take(&mut self.body).text;
         if result.is_constant() {
             return Ok(result);
         }
@@ -79,7 +78,7 @@ impl Reader<'_> {
             let module = Module::from_text(&text).map_err(|message| super::parser_complaint(&message))?;
             module.verify()?;
             module.run_passes("instsimplify", None)?;
-            let returned = module.function("f").and_then(|f| Some(f.entry().terminator()?.operands().pop()?));
+            let returned = module.function("f").and_then(|f| f.entry().terminator()?.operands().pop());
             let constant = returned.filter(|value| value.is_constant()).ok_or("its value is not a constant")?;
             Result::Ok(format!("{constant:?}"))
         })?;

@@ -182,6 +182,6 @@ fn refuses_recursion(cl: &Cl) {
     cl.require_weft();
     let source = "int depth(int n) { return n ? depth(n - 1) + depth(n / 2) : 1; }
         kernel void k(global int *out) { *out = depth(*out); }";
-    let error = cl.try_build(source, "").err().expect("a failed build");
+    let error = cl.try_build(source, "").unwrap_err();
     assert!(error.log.contains("'depth' is recursive"), "{error}");
 }
