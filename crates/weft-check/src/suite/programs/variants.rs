@@ -4,6 +4,7 @@ use super::{compilations, log_of};
 use crate::prelude::*;
 
 tests! {
+    Host: columns_may_change_their_shape;
     Process: each_assumption_is_checked, a_hot_kernel_is_specialised_and_remembered;
 }
 
@@ -60,6 +61,19 @@ fn each_assumption_is_checked() {
     ];
     for step in changes.into_iter().flat_map(|changed| [USUAL, changed]) {
         check(&cl, &kernel, step);
+    }
+}
+
+fn columns_may_change_their_shape(cl: &Cl) {
+    let kernel = cl.kernel(
+        "kernel void place(global uint *out) {
+            out[get_global_id(1) * 256 + get_global_id(0)] = get_local_id(1) * 1000 + get_local_id(0);
+        }",
+    );
+    for [x, y] in [[1, 64], [2, 32], [32, 2], [1, 64]] {
+        let out = cl.zeroed::<u32>(256 * 256);
+        cl.run(&kernel, Range::new([256, 256]).local([x, y]), &[&out]);
+        assert_each(&cl.read(&out), |i| (i / 256 % y * 1000 + i % x) as u32);
     }
 }
 

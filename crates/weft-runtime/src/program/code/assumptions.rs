@@ -1,7 +1,7 @@
 //! What a launch lets a [`Variant`] assume.
 
 use weft_abi::program::{ArgInfo, ArgKind};
-use weft_abi::target::Variant;
+use weft_abi::target::{Target, Variant};
 
 use crate::program::Launch;
 
@@ -31,6 +31,7 @@ impl Launch {
             uniform_groups: self.has_uniform_groups(),
             zero_offset: self.range.global_offset == [0; 3],
             aligned_buffers: self.buffers.aligned,
+            local_size: self.wastes_lanes().then(|| self.range.local_size.map(|size| size as u32)),
             // Code for any format is ten times the size.
             image_formats: self.buffers.image_formats.to_vec(),
             ..Variant::default()
@@ -51,6 +52,14 @@ impl Launch {
             constants: constants.map(|(index, arg)| (index, self.slot(arg).to_vec())).collect(),
             ..self.usual_variant()
         }
+    }
+
+    /// A CPU's code for any local size has its vectors along dimension 0, so groups that are columns leave them
+    /// nearly empty. That is worth a longer compilation unless the launch is small.
+    fn wastes_lanes(&self) -> bool {
+        let [x, y, z] = self.range.local_size;
+        let is_cpu = || matches!(self.executable.backend.code().target(), Target::Cpu(_));
+        x <= 4 && y * z >= 8 && self.work_items() >= 1 << 16 && is_cpu()
     }
 
     fn slot(&self, arg: &ArgInfo) -> &[u8] {
