@@ -18,7 +18,10 @@ fn twins(expected: &[&str], scenario: impl FnOnce(&Cl, bool)) {
     cl.require_cpu();
     let reports = |role| {
         // With one worker, the first faulty work-item is always the same.
-        let output = rerun(role).env("WEFT_SANITIZE", "1").env("WEFT_THREADS", "1").output().unwrap();
+        let mut twin = rerun(role);
+        twin.env("WEFT_SANITIZE", "1").env("WEFT_THREADS", "1");
+        // The planted faults are no finding of a sanitizer that runs these tests.
+        let output = twin.env_remove("WEFT_SANITIZE_REPORT").output().unwrap();
         let text = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success(), "the {role} twin ended with {}:\n{text}", output.status);
         text
