@@ -90,8 +90,8 @@ pub struct Hooks {
     ) -> u64,
     /// Precedes each barrier of the work-group, whose `cl_mem_fence_flags` are `fences`.
     pub arrive: unsafe extern "C" fn(hooks: *mut Hooks, site: u32, item: u32, fences: u32),
-    /// Follows each barrier of the work-group. The work-item must return if this gives zero.
-    pub resume: unsafe extern "C" fn(hooks: *mut Hooks, item: u32) -> u32,
+    /// Follows each barrier of the work-group.
+    pub resume: unsafe extern "C" fn(hooks: *mut Hooks, item: u32),
     /// Follows each barrier of a sub-group.
     pub sub_group_barrier: unsafe extern "C" fn(hooks: *mut Hooks, item: u32),
 }

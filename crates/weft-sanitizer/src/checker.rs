@@ -63,7 +63,6 @@ struct Group {
     met_sub_group: Vec<bool>,
     /// Whether an atomic may have told the group that others' writes are done.
     has_acquired: bool,
-    is_abandoned: bool,
 }
 
 impl Group {
@@ -78,7 +77,6 @@ impl Group {
             fences: None,
             met_sub_group: vec![false; size],
             has_acquired: false,
-            is_abandoned: false,
         }
     }
 }
@@ -246,7 +244,6 @@ impl<'a> Checker<'a> {
         if let Some((item, site)) = (0..).zip(&group.waiting).find_map(|(item, site)| Some((item, (*site)?)))
             && let Some((other, elsewhere)) = (0..).zip(&group.waiting).find(|(_, other)| **other != Some(site))
         {
-            group.is_abandoned = true;
             session.report(Fault::DivergentBarrier, site, group.number, item, || {
                 let reached = group.waiting.iter().filter(|&&other| other == Some(site)).count();
                 let place = |site: u32| show_place(session.kernel.checks.sites[site as usize].location.as_ref());
@@ -299,14 +296,13 @@ unsafe extern "C" fn arrive(hooks: *mut Hooks, site: u32, item: u32, fences: u32
     group.fences = Some(fences);
 }
 
-unsafe extern "C" fn resume(hooks: *mut Hooks, item: u32) -> u32 {
+unsafe extern "C" fn resume(hooks: *mut Hooks, item: u32) {
     // SAFETY: the kernel passes on the pointer that it was given.
     let checker = unsafe { checker(hooks) };
     // The first to go on ends the barrier for all. When the others follow, it may be waiting at the next.
     if checker.group.waiting[item as usize].is_some() {
         checker.leave_barrier();
     }
-    u32::from(!checker.group.is_abandoned)
 }
 
 unsafe extern "C" fn sub_group_barrier(hooks: *mut Hooks, item: u32) {

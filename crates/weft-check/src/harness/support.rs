@@ -22,6 +22,8 @@ pub trait Require {
     /// For what Weft promises beyond the specification.
     fn require_weft(&self);
     fn require_cpu(&self);
+    /// For what the sanitizer changes, and for faulty kernels that Weft tolerates.
+    fn require_no_sanitizer(&self);
 }
 
 impl Require for Cl {
@@ -40,6 +42,12 @@ impl Require for Cl {
     fn require_weft(&self) {
         if !self.platform.is_weft() {
             skip("tests a promise of Weft's own");
+        }
+    }
+
+    fn require_no_sanitizer(&self) {
+        if self.device.text(weft_client::sys::CL_DRIVER_VERSION).ends_with("+sanitize") {
+            skip("does not suit the sanitizer");
         }
     }
 

@@ -1,8 +1,7 @@
-//! Reports barriers, and lets the sanitizer end a group whose work-items disagree on one.
+//! Reports each barrier, as a work-item reaches it and as it goes on.
 
 use weft_abi::sanitizer::Site;
 use weft_builtins::Signature;
-use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Type, Value};
 
 use super::hooks::{Hook, HookCalls};
@@ -28,7 +27,7 @@ pub fn mark_fences(module: &Module) {
     }
 }
 
-pub fn instrument(module: &Module, kernel: Value, hooks: &mut HookCalls) {
+pub fn instrument(module: &Module, hooks: &mut HookCalls) {
     for marker in calls_of(module, FENCES) {
         let site = hooks.site(marker, Site::default());
         hooks.call(&Builder::before(marker), Hook::Arrive, Type::void(), &[site, hooks.item, marker.operand(0)]);
@@ -36,16 +35,9 @@ pub fn instrument(module: &Module, kernel: Value, hooks: &mut HookCalls) {
     }
     module.function(FENCES).inspect(|marker| marker.erase());
 
-    for barrier in calls_of(module, BARRIER) {
-        let head = barrier.block().split_off_head(barrier.next().expect("a block ends in a terminator"));
-        let (rest, leave) = (head.successors()[0], kernel.append_block(""));
-        head.terminator().inspect(|branch| branch.erase());
-        let build = Builder::at_end(head);
-        let goes_on = hooks.call(&build, Hook::Resume, Type::i32(), &[hooks.item]);
-        build.cond_br(build.icmp(LLVMIntNE, goes_on, Value::i32(0)), rest, leave);
-        Builder::at_end(leave).ret(None);
-    }
-    for barrier in calls_of(module, "__weft_sub_group_barrier") {
-        hooks.call(&Builder::after(barrier), Hook::SubGroupBarrier, Type::void(), &[hooks.item]);
+    for (name, hook) in [(BARRIER, Hook::Resume), ("__weft_sub_group_barrier", Hook::SubGroupBarrier)] {
+        for barrier in calls_of(module, name) {
+            hooks.call(&Builder::after(barrier), hook, Type::void(), &[hooks.item]);
+        }
     }
 }

@@ -39,7 +39,7 @@ pub fn instrument(isolated: Isolated) -> Result<(Isolated, Checks)> {
     objects.read_names(kernel);
     let mut hooks = HookCalls::new(&module, kernel);
     let summary = accesses::instrument(&module, kernel, &mut objects, &mut hooks);
-    barriers::instrument(&module, kernel, &mut hooks);
+    barriers::instrument(&module, &mut hooks);
     let objects = objects.finish();
     module.strip_debug_info();
     if cfg!(debug_assertions) {

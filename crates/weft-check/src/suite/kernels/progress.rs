@@ -56,6 +56,7 @@ fn work_items_share_a_lock() {
 }
 
 fn some_return_before_a_barrier(cl: &Cl) {
+    cl.require_no_sanitizer();
     cl.require_weft();
     let body = "local uint tile[128];
     uint lane = get_local_id(0);

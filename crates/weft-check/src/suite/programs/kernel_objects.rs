@@ -107,6 +107,7 @@ fn sub_group_queries_match_the_kernel(cl: &Cl) {
 }
 
 fn a_released_argument_is_refused(cl: &Cl) {
+    cl.require_no_sanitizer();
     cl.require_weft();
     let kernel = cl.kernel(SET);
     kernel.set_args(&[&cl.zeroed::<i32>(4), &1]);

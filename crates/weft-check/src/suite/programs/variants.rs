@@ -80,6 +80,7 @@ fn columns_may_change_their_shape(cl: &Cl) {
 fn a_hot_kernel_is_specialised_and_remembered() {
     let cl = open();
     cl.require_weft();
+    cl.require_no_sanitizer();
     let log = scratch().join("log");
     let specialised = || std::fs::read_to_string(&log).unwrap().contains("is specialised");
     match role().as_deref() {

@@ -8,7 +8,7 @@
 // check: store i16
 // check: call void %
 // check: call void @__weft_barrier()
-// check: call i32 %
+// check: call void %
 // not: weft.fences
 // not: @weft.variable
 kernel void k(global int *out, int i) {
