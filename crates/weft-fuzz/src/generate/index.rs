@@ -41,7 +41,9 @@ impl Bounded {
         if self.ty == ty {
             return self;
         }
-        Self::wrapped(Node::new(format!("({ty})@"), [self.node]), ty, self.least, self.greatest)
+        // Operators would promote it, but the choice among overloads would not.
+        let promotion = if ty.bits < 32 { "(int)" } else { "" };
+        Self::wrapped(Node::new(format!("{promotion}({ty})@"), [self.node]), ty, self.least, self.greatest)
     }
 
     /// `+`, `-` or `*`: signed where that cannot overflow.
