@@ -99,7 +99,7 @@ mod tests {
             let question = Question { max_size, ..question([x, y, z], true) };
             let local = choose(question);
             prop_assert!(local.iter().product::<u64>() <= max_size);
-            prop_assert!((0..3).all(|d| question.global[d] % local[d] == 0 && local[d] <= question.max_sizes[d]));
+            prop_assert!((0..3).all(|d| question.global[d].is_multiple_of(local[d]) && local[d] <= question.max_sizes[d]));
         }
     }
 }
