@@ -89,21 +89,21 @@ fn mip_levels_are_separate(cl: &Cl) {
     // For each type: the dimensions that shrink, and where an origin names the level.
     for ((image_type, extent), (shrinking, place)) in TYPES.into_iter().zip([(1, 1), (1, 2), (2, 2), (2, 3), (3, 3)]) {
         let image =
-            image::<u32>(cl, words(), cl_image_desc { num_mip_levels: 5, ..description(image_type, extent) }, &[]);
+            image::<u32>(cl, words(), cl_image_desc { num_mip_levels: 6, ..description(image_type, extent) }, &[]);
         let level = |level: usize| {
             let origin: [_; 4] = std::array::from_fn(|axis| if axis == place { level } else { 0 });
             let size: [_; 3] =
                 std::array::from_fn(|axis| (extent[axis] >> if axis < shrinking { level } else { 0 }).max(1));
             (origin, size, random::<u32>(level as u64, size.iter().product()))
         };
-        for (number, (origin, size, texels)) in (0..6).map(level).enumerate() {
-            let (code, at) = (if number < 5 { CL_SUCCESS } else { CL_INVALID_MIP_LEVEL }, origin.as_ptr());
+        for (number, (origin, size, texels)) in (0..7).map(level).enumerate() {
+            let (code, at) = (if number < 6 { CL_SUCCESS } else { CL_INVALID_MIP_LEVEL }, origin.as_ptr());
             refused!(
                 code,
                 clEnqueueWriteImage(cl.queue.raw(), image.raw(), CL_TRUE, at, size.as_ptr(), 0, 0, void(&texels))
             );
         }
-        for (origin, size, texels) in (0..5).map(level) {
+        for (origin, size, texels) in (0..6).map(level) {
             assert_same(&read_image::<u32>(cl, &image, origin, size), &texels);
         }
     }

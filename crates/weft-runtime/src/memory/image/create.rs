@@ -9,6 +9,9 @@ use crate::memory::buffer::largest_allocation;
 use crate::memory::{Creation, Mem, MemKind, Rect, Size};
 use crate::{Context, Result, ensure, error};
 
+/// The specification sets no limit, so levels may go on after the first that is one pixel.
+const MAX_LEVELS: u32 = 32;
+
 /// `cl_image_desc`. Fields that the type does not use may hold anything.
 #[derive(Clone)]
 pub struct ImageDescription {
@@ -66,9 +69,8 @@ impl ImageDescription {
                 CL_INVALID_IMAGE_DESCRIPTOR,
                 "a mipmapped image can have no host_ptr, no mem_object and no depth format"
             );
-            let most = extent[..image_type.dimensions()].iter().map(|size| size.ilog2() + 1).max().unwrap_or(1);
             let asked = self.mip_levels;
-            ensure!(asked <= most, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is {asked}, but only {most} fit");
+            ensure!(asked <= MAX_LEVELS, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is {asked}, over {MAX_LEVELS}");
             for level in 1..asked as usize {
                 let [width, height, depth] = extent.map(|size| (size >> level).max(1));
                 let size = [width * element_size, height, if image_type.is_array() { extent[2] } else { depth }];
