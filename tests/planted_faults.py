@@ -38,7 +38,12 @@ FAULTS = [
         "shapes.of(*inst).sources == Sources::NONE",
         "!shapes.of(*inst).sources.meets(Sources::dim(0))",
     ),
-    Fault("Lanes that are off join an atomic", "widen/atomic.rs", "self.mask.parts[part]", "self.mask_type().ones()"),
+    Fault(
+        "Lanes that are off join an atomic",
+        "widen/atomic.rs",
+        "self.build.select(lanes, operands, operands.ty().const_int(neutral))",
+        "operands",
+    ),
 ]
 
 

@@ -22,7 +22,14 @@ def test_a_cpp_client() -> None:
 def logged_run(example: str, processes: int) -> tuple[str, int]:
     """The example's output from an empty cache, and how often it needed the compiler."""
     command = (sys.executable, ROOT / "examples" / example, str(processes))
-    done = weft("run", *command, PYOPENCL_NO_CACHE="1", WEFT_LOG="1", WEFT_SPECIALISE="first", WEFT_CACHE_DIR=f"cache-{processes}")
+    done = weft(
+        "run",
+        *command,
+        PYOPENCL_NO_CACHE="1",
+        WEFT_LOG="1",
+        WEFT_SPECIALISE="first",
+        WEFT_CACHE_DIR=f"cache-{processes}",
+    )
     return done.stdout, done.stderr.count(COMPILED)
 
 
