@@ -43,7 +43,11 @@ pub(super) fn ask(install: &Install, request: &Request, limits: Limits) -> Resul
     let answer = process.ask(request, limits);
     let complaints = process.take_complaints();
     let reusable = answer.is_ok() && process.resident_bytes() <= MAX_IDLE_BYTES;
+    let died_idle = process.died_idle;
     give_back(process, reusable);
+    if died_idle {
+        return ask(install, request, limits);
+    }
     if answer.is_ok() && !complaints.is_empty() {
         crate::error::log(format_args!("the compiler says: {}", complaints.trim_end()));
     }

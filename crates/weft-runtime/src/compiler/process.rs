@@ -26,6 +26,9 @@ pub(super) struct Process {
     /// The process's standard error. A file, unlike a pipe, needs no reader.
     complaints: File,
     complaints_read: u64,
+    has_answered: bool,
+    /// Set when it turns out to have died between two requests, so that the second is not to blame.
+    pub died_idle: bool,
 }
 
 impl Process {
@@ -45,7 +48,7 @@ impl Process {
             // Ctrl-C is for the host, which may handle it and go on.
             .process_group(0)
             .spawn()?;
-        Ok(Self { child, socket, complaints, complaints_read: 0 })
+        Ok(Self { child, socket, complaints, complaints_read: 0, has_answered: false, died_idle: false })
     }
 
     /// What a forked host must let go of.
@@ -66,8 +69,12 @@ impl Process {
     /// The answer, or why there is none; the process is then of no more use.
     pub fn ask(&mut self, request: &Request, limits: Limits) -> Result<Response, String> {
         let mut channel = Channel { process: self, limits, spent: Duration::ZERO };
-        protocol::send(&mut channel, request).and_then(|()| protocol::receive(&mut channel)).map_err(|error| {
+        let answer = protocol::send(&mut channel, request).and_then(|()| protocol::receive(&mut channel));
+        self.has_answered |= answer.is_ok();
+        answer.map_err(|error| {
             use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+            // A socket that closes with bytes unread gives these; one that has read them all gives a plain end.
+            self.died_idle = self.has_answered && matches!(error.kind(), BrokenPipe | ConnectionReset);
             match error.kind() {
                 BrokenPipe | ConnectionReset | UnexpectedEof => self.cause_of_death(),
                 io::ErrorKind::QuotaExceeded => error.to_string(),
