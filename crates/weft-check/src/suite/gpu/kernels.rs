@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 tests! {
     Host: inline_ptx, a_range_taller_than_the_grid, null_survives_address_space_casts, siblings_of_many_sizes,
-        a_tree_wider_than_the_queue;
+        a_tree_wider_than_the_queue, atomic_sums_keep_denormals, contended_halves_lose_no_update;
 }
 
 fn inline_ptx(cl: &Cl) {
@@ -74,4 +74,31 @@ fn a_tree_wider_than_the_queue(cl: &Cl) {
     );
     cl.run(&kernel, 1, &[&leaves]);
     assert_eq!(cl.read(&leaves), [1 << 18]);
+}
+
+fn atomic_sums_keep_denormals(cl: &Cl) {
+    cl.require("__opencl_c_ext_fp32_global_atomic_add");
+    let steps = [f32::from_bits(1), 0.5];
+    let sums = cl.zeroed::<f32>(2);
+    let kernel = cl.kernel(
+        "kernel void add(global atomic_float *sums, global const float *steps) {
+            for (int i = 0; i < 2; i++) atomic_fetch_add(sums + i, steps[i]);
+        }",
+    );
+    cl.run(&kernel, 1000, &[&sums, &cl.buffer(&steps)]);
+    assert_eq!(cl.read(&sums), steps.map(|step| step * 1000.0));
+}
+
+fn contended_halves_lose_no_update(cl: &Cl) {
+    cl.require("__opencl_c_ext_fp16_global_atomic_min_max __opencl_c_ext_fp16_global_atomic_add");
+    let words = cl.zeroed::<u16>(3);
+    let kernel = cl.kernel(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void contend(global atomic_half *words) {
+            half mine = get_global_id(0) * 389 % 1024;
+            atomic_fetch_max(words, mine), atomic_fetch_min(words + 1, -mine), atomic_fetch_sub(words + 2, 1.0h);
+        }",
+    );
+    cl.run(&kernel, 1024, &[&words]);
+    assert_eq!(cl.read(&words), [1023.0, -1023.0, -1024.0].map(|value| f16::from_f32(value).to_bits()));
 }

@@ -6,7 +6,7 @@
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Ordering, Type, Value};
 
-use super::spaces::{GENERIC, SHARED};
+use super::spaces::{GENERIC, GLOBAL, SHARED};
 
 pub fn lower(module: &Module) {
     for inst in module.functions().into_iter().flat_map(Value::instructions).filter(|inst| inst.is_atomic()) {
@@ -16,7 +16,13 @@ pub fn lower(module: &Module) {
         if inst.is(LLVMAtomicRMW) {
             let scope = ["block", "device"].into_iter().find(|scope| inst.has_sync_scope(scope)).unwrap_or("");
             order_with_fences(inst, scope);
-            if scope.is_empty() && inst.operand(0).ty().address_space() != SHARED {
+            if inst.ty().bits() == 16 && inst.atomic_op() != LLVMAtomicRMWBinOpFAdd {
+                update_half(inst, scope);
+            } else if inst.operand(0).ty().address_space() == SHARED {
+                continue;
+            } else if inst.atomic_op() == LLVMAtomicRMWBinOpFAdd && inst.ty() == Type::float() {
+                add_keeping_denormals(inst, scope);
+            } else if scope.is_empty() {
                 widen_to_system(inst);
             }
         }
@@ -39,6 +45,66 @@ fn order_with_fences(inst: Value, scope: &str) {
     if let Some(ordering) = after {
         Builder::after(inst).fence(ordering).set_sync_scope(scope);
     }
+}
+
+fn qualifiers(pointer: Value, scope: &str) -> String {
+    let space = match pointer.ty().address_space() {
+        GLOBAL => ".global",
+        SHARED => ".shared",
+        _ => "",
+    };
+    format!("relaxed.{}{space}", if scope.is_empty() { "sys" } else { "gpu" })
+}
+
+/// LLVM emulates these on the word around the value. Where it knows that word's alignment, it computes the new value
+/// once, outside the loop, and so loses updates. The card has a compare-and-swap of 16 bits.
+fn update_half(inst: Value, scope: &str) {
+    let in_float =
+        |name| format!("cvt.f32.f16 %a, %seen; cvt.f32.f16 %b, $2; {name}.f32 %a, %a, %b; cvt.rn.f16.f32 %new, %a;");
+    let update = match inst.atomic_op() {
+        LLVMAtomicRMWBinOpFMin => in_float("min"),
+        LLVMAtomicRMWBinOpFMax => in_float("max"),
+        LLVMAtomicRMWBinOpFSub => "sub.rn.f16 %new, %seen, $2;".to_owned(),
+        LLVMAtomicRMWBinOpXchg => "mov.b16 %new, $2;".to_owned(),
+        _ => return,
+    };
+    let (build, how) = (Builder::before(inst), qualifiers(inst.operand(0), scope));
+    let code = format!(
+        "{{ .reg .pred %again; .reg .b16 %seen, %new; .reg .b32 %a, %b;
+        ld.{how}.b16 $0, [$1];
+        retry${{:uid}}: mov.b16 %seen, $0;
+        {update}
+        atom.{how}.cas.b16 $0, [$1], %seen, %new;
+        setp.ne.b16 %again, $0, %seen;
+        @%again bra retry${{:uid}}; }}"
+    );
+    let args = [inst.operand(0), build.bitcast(inst.operand(1), Type::i16())];
+    let old = build.inline_asm(Type::i16(), &code, "=&h,l,h,~{memory}", &args, true);
+    inst.replace_and_erase(build.bitcast(old, inst.ty()));
+}
+
+/// In global memory the card's addition of `float` flushes denormals. From an operand of 2^-100 on, that cannot change
+/// the sum: a denormal is lost in rounding, and none can result. Smaller operands take a compare-and-swap loop.
+fn add_keeping_denormals(inst: Value, scope: &str) {
+    let pointer = inst.operand(0);
+    let how = qualifiers(pointer, scope);
+    let code = format!(
+        "{{ .reg .pred %again; .reg .b32 %seen, %sum;
+        abs.f32 %sum, $2;
+        setp.lt.f32 %again, %sum, 0f0D800000;
+        @%again bra tiny${{:uid}};
+        atom.{how}.add.f32 $0, [$1], $2;
+        bra done${{:uid}};
+        tiny${{:uid}}: ld.{how}.b32 $0, [$1];
+        retry${{:uid}}: mov.b32 %seen, $0;
+        add.rn.f32 %sum, %seen, $2;
+        atom.{how}.cas.b32 $0, [$1], %seen, %sum;
+        setp.ne.b32 %again, $0, %seen;
+        @%again bra retry${{:uid}};
+        done${{:uid}}: }}"
+    );
+    let args = [pointer, inst.operand(1)];
+    inst.replace_and_erase(Builder::before(inst).inline_asm(inst.ty(), &code, "=&f,l,f,~{memory}", &args, true));
 }
 
 /// The operations that this leaves alone become compare-and-swap loops, which keep their scope.
