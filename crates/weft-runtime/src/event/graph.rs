@@ -79,10 +79,12 @@ impl Event {
             drop(command);
             return self.end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, draining);
         }
-        self.status.store(CL_RUNNING, Ordering::Release);
-        let due: Vec<_> = state.callbacks.extract_if(.., |(trigger, _)| *trigger >= CL_RUNNING).collect();
+        // A stream may still be busy with what this command waits for, and does not say when it starts.
+        let status = if self.streamed { CL_SUBMITTED } else { CL_RUNNING };
+        self.status.store(status, Ordering::Release);
+        let due: Vec<_> = state.callbacks.extract_if(.., |(trigger, _)| *trigger >= status).collect();
         drop(state);
-        call_all(self, CL_RUNNING, due);
+        call_all(self, status, due);
 
         self.mark_start();
         let execution = Execution { event: self, queue };

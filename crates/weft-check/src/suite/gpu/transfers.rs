@@ -49,6 +49,8 @@ fn a_read_does_not_block_its_caller(cl: &Cl) {
     let (out, mut result) = (cl.zeroed::<i32>(1), 0);
     kernel.set_args(&[&Svm(pointer), &out]);
     cl.queue.launch(&kernel, 1, &[]);
+    let behind = cl.queue.launch(&kernel, 1, &[]);
+    assert!(behind.status() >= CL_SUBMITTED, "a launch counts as running before its turn");
     let to = (&raw mut result).cast();
     expect!(CL_SUCCESS, clEnqueueReadBuffer(cl.queue.raw(), out.raw(), CL_FALSE, 0, 4, to, 0, null(), null_mut()));
     gate.store(42, std::sync::atomic::Ordering::SeqCst);
