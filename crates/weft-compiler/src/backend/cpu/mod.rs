@@ -42,9 +42,11 @@ const FINISH_FULL: &str = "function(simplifycfg,sroa,early-cse<memssa>,instcombi
     correlated-propagation,simplifycfg,loop-mssa(licm<allowspeculation>),loop(indvars,loop-deletion,loop-unroll-full),\
     sroa,gvn,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm<allowspeculation>),adce,simplifycfg),globaldce";
 
-/// For the scalar path, where a work-item's own loops may still fill vectors. No sum is reordered.
-const VECTORISE_LOOPS: &str = "function(loop(loop-rotate),loop-vectorize<no-interleave-forced-only;no-vectorize-forced-only>,\
-    instcombine<no-verify-fixpoint>,simplifycfg)";
+/// For the scalar path, where a work-item's own loops and repeated steps may still fill vectors. No sum is reordered.
+const VECTORISE_ITEM: &str = "function(loop(loop-rotate),\
+    loop-vectorize<no-interleave-forced-only;no-vectorize-forced-only>,instcombine<no-verify-fixpoint>,\
+    vector-combine,early-cse,instcombine<no-verify-fixpoint>,simplifycfg<bonus-inst-threshold=4>,slp-vectorizer,\
+    vector-combine,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 const MANY_BLOCKS: usize = 300;
 
@@ -66,7 +68,7 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Effort::Full => FINISH_FULL,
     })?;
     if run.tile.lanes == 1 && options.lanes.is_none() && options.effort == Effort::Full {
-        item.passes(VECTORISE_LOOPS)?;
+        item.passes(VECTORISE_ITEM)?;
     }
     instructions::lower(module, target.isa);
     if target.isa < Isa::Avx512 && run.tile.lanes > 1 {
