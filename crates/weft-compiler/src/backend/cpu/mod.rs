@@ -1,6 +1,7 @@
 //! The CPU back end: from one work-item's function to a shared object that runs work-groups.
 
 mod arithmetic;
+mod constant_masks;
 mod dump;
 mod entry;
 mod frame;
@@ -73,6 +74,9 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
     instructions::lower(module, target.isa);
     if target.isa < Isa::Avx512 && run.tile.lanes > 1 {
         masks::widen(frame.function);
+    }
+    if target.isa == Isa::Avx512 {
+        module.functions().into_iter().for_each(constant_masks::hide);
     }
     half_runtime::link(module, target.isa)?;
 
