@@ -24,6 +24,8 @@ const TRIPS: f64 = 24.0;
 const TILE_OVERHEAD: f64 = 6.0;
 /// About how many boxes a launch is cut into.
 const PIECES: u64 = 64;
+/// A branch on such a load as `probes` finds is often mispredicted, and then nothing hides the cache miss.
+const PROBE: f64 = 25.0;
 /// A close call goes to the scalar path, whose estimate is the surer one.
 pub const VECTOR_GAIN: f64 = 0.9;
 /// The most private memory of one vector, past which lanes only crowd the caches.
@@ -142,7 +144,18 @@ pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Resul
     for (node, block) in cfg.blocks() {
         issue[node] = block.instructions().into_iter().map(price).sum();
     }
+    for (header, _) in cfg.loops() {
+        let probes = |&node: &usize| cfg.condition(node).is_some_and(|test| probes(&facts, test, header, 3));
+        cfg.loop_controls(header).filter(probes).for_each(|node| issue[node] += PROBE);
+    }
     Ok(TILE_OVERHEAD / 3.0 + total(cfg, &weights, &issue, &price::Latencies::new(cfg, |_| false)))
+}
+
+/// Whether `value` comes from a load in the loop, at a place in global memory that follows no pattern.
+fn probes(facts: &Facts, value: Value, header: usize, depth: u32) -> bool {
+    let inside = value.is_instruction() && facts.cfg.node_of(value.block()) >= Some(header);
+    let further = || depth > 0 && value.operands().into_iter().any(|from| probes(facts, from, header, depth - 1));
+    inside && facts.shapes.of(value).is_varying() && (caches::jumps(facts, value) == Some(None) || further())
 }
 
 /// The nodes behind `__weft_any`, which built-in functions use for inputs that hardly ever occur.
