@@ -43,17 +43,6 @@ impl Type {
     pub fn poison(self) -> Value {
         Value(ffi!(LLVMGetPoison(self.0)))
     }
-
-    /// A vector, an array or a struct of this type.
-    pub fn const_aggregate(self, members: &[Value]) -> Value {
-        match self.kind() {
-            LLVMVectorTypeKind => Value::const_vector(members),
-            LLVMArrayTypeKind => {
-                Value(ffi!(LLVMConstArray2(self.element().0, raw_values(members), members.len() as u64)))
-            }
-            _ => Value(ffi!(LLVMConstNamedStruct(self.0, raw_values(members), members.len() as u32))),
-        }
-    }
 }
 
 impl Value {

@@ -68,12 +68,6 @@ impl Attribute {
     pub fn as_type(self) -> Type {
         Type(ffi!(LLVMGetTypeAttributeValue(self.0)))
     }
-
-    pub fn as_string(self) -> String {
-        let mut length = 0;
-        let data = ffi!(LLVMGetStringAttributeValue(self.0, &mut length));
-        text::string(data, length as usize)
-    }
 }
 
 /// Functions.

@@ -1,7 +1,7 @@
 //! Global variables, and what they share with functions.
 
+use llvm_sys::LLVMVisibility;
 use llvm_sys::core::*;
-use llvm_sys::{LLVMUnnamedAddr, LLVMVisibility};
 
 use crate::{Linkage, Type, Value};
 
@@ -23,11 +23,6 @@ impl Value {
     pub fn set_linkage(self, linkage: Linkage) {
         ffi!(LLVMSetVisibility(self.0, LLVMVisibility::LLVMDefaultVisibility));
         ffi!(LLVMSetLinkage(self.0, linkage));
-    }
-
-    /// Lets equal constants share one address.
-    pub fn set_unnamed_address(self) {
-        ffi!(LLVMSetUnnamedAddress(self.0, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr));
     }
 
     /// Of a variable.

@@ -197,10 +197,6 @@ impl Value {
         self.can_wrap() && ffi!(LLVMGetNUW(self.0)) != 0
     }
 
-    pub fn is_exact(self) -> bool {
-        self.can_be_exact() && ffi!(LLVMGetExact(self.0)) != 0
-    }
-
     pub fn is_disjoint(self) -> bool {
         self.is(LLVMOr) && ffi!(LLVMGetIsDisjoint(self.0)) != 0
     }
@@ -237,13 +233,5 @@ impl Value {
 
     pub fn fast_math(self) -> FastMath {
         if self.takes_fast_math() { ffi!(LLVMGetFastMathFlags(self.0)) } else { 0 }
-    }
-
-    /// Adds to the flags that are set.
-    pub fn add_fast_math(self, flags: FastMath) -> Self {
-        if flags != 0 && self.takes_fast_math() {
-            ffi!(LLVMSetFastMathFlags(self.0, flags));
-        }
-        self
     }
 }

@@ -114,9 +114,4 @@ impl Value {
         });
         named.collect()
     }
-
-    /// Gives this instruction the source location of another.
-    pub fn copy_location(self, from: Self) {
-        ffi!(LLVMInstructionSetDebugLoc(self.0, LLVMInstructionGetDebugLoc(from.0)));
-    }
 }

@@ -150,17 +150,6 @@ impl Module {
     pub fn add_variable(&self, name: &str, ty: Type, address_space: u32) -> Value {
         Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, ty.0, text::c_string(name).as_ptr(), address_space)))
     }
-
-    pub fn named_metadata(&self, name: &str) -> Vec<Value> {
-        let name = text::c_string(name);
-        let mut nodes = vec![null_mut(); ffi!(LLVMGetNamedMetadataNumOperands(self.0, name.as_ptr())) as usize];
-        ffi!(LLVMGetNamedMetadataOperands(self.0, name.as_ptr(), nodes.as_mut_ptr()));
-        nodes.into_iter().map(Value).collect()
-    }
-
-    pub fn add_named_metadata(&self, name: &str, node: Value) {
-        ffi!(LLVMAddNamedMetadataOperand(self.0, text::c_string(name).as_ptr(), node.0));
-    }
 }
 
 pub(crate) fn intrinsic(module: LLVMModuleRef, name: &str, overloads: &[Type]) -> Value {

@@ -81,10 +81,6 @@ impl Type {
         Self(ffi!(LLVMFunctionType(result.0, raw_types(params), params.len() as u32, 0)))
     }
 
-    pub fn variadic_function(result: Type, params: &[Type]) -> Self {
-        Self(ffi!(LLVMFunctionType(result.0, raw_types(params), params.len() as u32, 1)))
-    }
-
     pub fn kind(self) -> TypeKind {
         ffi!(LLVMGetTypeKind(self.0))
     }
@@ -115,10 +111,6 @@ impl Type {
 
     pub fn is_struct(self) -> bool {
         self.kind() == LLVMStructTypeKind
-    }
-
-    pub fn is_sized(self) -> bool {
-        ffi!(LLVMTypeIsSized(self.0)) != 0
     }
 
     /// The width of a number or a pointer; 0 for other types.
@@ -170,11 +162,6 @@ impl Type {
     /// Of a struct.
     pub fn fields(self) -> Vec<Self> {
         (0..self.count() as u32).map(|index| self.member(index)).collect()
-    }
-
-    /// Of a struct.
-    pub fn is_packed(self) -> bool {
-        ffi!(LLVMIsPackedStruct(self.0)) != 0
     }
 
     /// Of a struct; empty for a literal one.

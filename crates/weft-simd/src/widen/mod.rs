@@ -23,6 +23,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Type, Value};
 
 use self::mask::Mask;
+pub use self::shuffle::rechunk;
 use self::value::Cache;
 use crate::analysis::shape::{Shape, Sources};
 use crate::analysis::{Facts, effects};

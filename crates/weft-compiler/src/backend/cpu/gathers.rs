@@ -37,15 +37,9 @@ pub fn lower(function: Value, isa: Isa) {
             let address = Address { index: slice(address.index), ..address };
             address.access(&build, isa, element.vector(width), slice(call.operand(first + 1)), stored.map(slice))
         };
-        let mut pieces: Vec<_> = (0..lanes / width).map(piece).collect();
+        let pieces: Vec<_> = (0..lanes / width).map(piece).collect();
         if stored.is_none() {
-            while pieces.len() > 1 {
-                pieces = pieces
-                    .chunks(2)
-                    .map(|pair| build.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().count() as i32))
-                    .collect();
-            }
-            call.replace_uses(pieces[0]);
+            call.replace_uses(weft_simd::rechunk(&build, pieces, lanes)[0]);
         }
         call.erase();
     }

@@ -160,10 +160,10 @@ impl Item {
 
     /// Merges chains of branches on one condition, which take LLVM's register allocator quadratic time.
     fn thread_jumps(&self) -> Result<()> {
-        let crowded = self.module.functions().into_iter().filter(|function| function.blocks().len() > MANY_BLOCKS);
+        let mut crowded = self.module.functions().into_iter().filter(|function| function.blocks().len() > MANY_BLOCKS);
         let thread =
             |function: Value| function.run_passes("jump-threading,simplifycfg,early-cse<memssa>", Some(&self.machine));
-        crowded.into_iter().try_for_each(thread).map_err(Error::Internal)
+        crowded.try_for_each(thread).map_err(Error::Internal)
     }
 
     fn passes(&self, pipeline: &str) -> Result<()> {
