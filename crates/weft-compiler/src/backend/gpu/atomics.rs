@@ -16,7 +16,7 @@ pub fn lower(module: &Module) {
         if inst.is(LLVMAtomicRMW) {
             let scope = ["block", "device"].into_iter().find(|scope| inst.has_sync_scope(scope)).unwrap_or("");
             order_with_fences(inst, scope);
-            if inst.ty().bits() == 16 && inst.atomic_op() != LLVMAtomicRMWBinOpFAdd {
+            if inst.ty().bits() == 16 {
                 update_half(inst, scope);
             } else if inst.operand(0).ty().address_space() == SHARED {
                 continue;
@@ -56,6 +56,13 @@ fn qualifiers(pointer: Value, scope: &str) -> String {
     format!("relaxed.{}{space}", if scope.is_empty() { "sys" } else { "gpu" })
 }
 
+/// The card's sum makes every NaN 0x7fff. This one gives the CPU device's bits: a NaN operand goes through, made
+/// quiet, and a new NaN is 0xfe00.
+const ADD_KEEPING_NAN: &str = "add.rn.f16 %new, %seen, $2;
+        setp.nan.f16 %again, %new, %new; @%again mov.b16 %new, 0xfe00;
+        setp.nan.f16 %again, $2, $2; @%again or.b16 %new, $2, 0x200;
+        setp.nan.f16 %again, %seen, %seen; @%again or.b16 %new, %seen, 0x200;";
+
 /// LLVM emulates these on the word around the value. Where it knows that word's alignment, it computes the new value
 /// once, outside the loop, and so loses updates. The card has a compare-and-swap of 16 bits.
 fn update_half(inst: Value, scope: &str) {
@@ -64,19 +71,31 @@ fn update_half(inst: Value, scope: &str) {
     let update = match inst.atomic_op() {
         LLVMAtomicRMWBinOpFMin => in_float("min"),
         LLVMAtomicRMWBinOpFMax => in_float("max"),
+        LLVMAtomicRMWBinOpFAdd => ADD_KEEPING_NAN.to_owned(),
         LLVMAtomicRMWBinOpFSub => "sub.rn.f16 %new, %seen, $2;".to_owned(),
         LLVMAtomicRMWBinOpXchg => "mov.b16 %new, $2;".to_owned(),
         _ => return,
     };
     let (build, how) = (Builder::before(inst), qualifiers(inst.operand(0), scope));
+    // Zero times a number is zero, and times anything else a NaN.
+    let add_numbers = format!(
+        "mov.b16 %new, 0; fma.rn.f16 %seen, $0, %new, %new; fma.rn.f16 %seen, $2, %new, %seen;
+        setp.nan.f16 %again, %seen, %seen;
+        @%again bra retry${{:uid}};
+        atom.{how}.add.noftz.f16 $0, [$1], $2;
+        bra done${{:uid}};"
+    );
+    let shortcut = if inst.atomic_op() == LLVMAtomicRMWBinOpFAdd { &add_numbers } else { "" };
     let code = format!(
         "{{ .reg .pred %again; .reg .b16 %seen, %new; .reg .b32 %a, %b;
         ld.{how}.b16 $0, [$1];
+        {shortcut}
         retry${{:uid}}: mov.b16 %seen, $0;
         {update}
         atom.{how}.cas.b16 $0, [$1], %seen, %new;
         setp.ne.b16 %again, $0, %seen;
-        @%again bra retry${{:uid}}; }}"
+        @%again bra retry${{:uid}};
+        done${{:uid}}: }}"
     );
     let args = [inst.operand(0), build.bitcast(inst.operand(1), Type::i16())];
     let old = build.inline_asm(Type::i16(), &code, "=&h,l,h,~{memory}", &args, true);
@@ -120,12 +139,10 @@ fn widen_to_system(inst: Value) {
         LLVMAtomicRMWBinOpMax => ("max", 's'),
         LLVMAtomicRMWBinOpUMin => ("min", 'u'),
         LLVMAtomicRMWBinOpUMax => ("max", 'u'),
-        LLVMAtomicRMWBinOpFAdd if ty == Type::half() => ("add.noftz", 'f'),
         LLVMAtomicRMWBinOpFAdd => ("add", 'f'),
         _ => return,
     };
     let register = match ty.bits() {
-        16 if sign == 'f' => 'h',
         32 => 'r',
         64 => 'l',
         _ => return,
