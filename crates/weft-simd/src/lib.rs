@@ -27,7 +27,7 @@ use crate::analysis::Facts;
 pub use crate::primitive::Primitive;
 pub use crate::remark::{Remark, RemarkKind};
 pub use crate::tile::Tile;
-pub use crate::widen::rechunk;
+pub use crate::widen::{atomic_result, rechunk};
 
 /// The alignment of private memory.
 pub const PRIVATE_ALIGN: u64 = 128;

@@ -22,6 +22,7 @@ use rustc_hash::FxHashMap;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Type, Value};
 
+pub use self::atomic::atomic_result;
 use self::mask::Mask;
 pub use self::shuffle::rechunk;
 use self::value::Cache;

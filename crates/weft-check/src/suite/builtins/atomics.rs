@@ -3,7 +3,8 @@
 use crate::prelude::*;
 
 tests! {
-    Kernel: of_opencl_1, return_each_old_value_once, in_local_memory, of_64_bits, compare_and_exchange, of_floats, floats_round_one_by_one;
+    Kernel: of_opencl_1, return_each_old_value_once, old_values_form_a_chain, in_local_memory, of_64_bits,
+        compare_and_exchange, of_floats, floats_round_one_by_one, half_sums_of_special_values;
 }
 
 const ITEMS: usize = 50 * 61;
@@ -47,6 +48,44 @@ fn return_each_old_value_once(cl: &Cl) {
     for mut values in [tickets, passed] {
         values.sort_unstable();
         assert_each(&values, |i| i as u32);
+    }
+}
+
+/// Some work-items of each group update the group's word. Any order of theirs is right, so one must exist.
+fn old_values_form_a_chain(cl: &Cl) {
+    type Update = fn(i32, i32) -> i32;
+    let updates: [(&str, &str, Update); 10] = [
+        ("int", "add", i32::wrapping_add),
+        ("int", "sub", i32::wrapping_sub),
+        ("int", "xchg", |_, x| x),
+        ("int", "and", |old, x| old & x),
+        ("int", "or", |old, x| old | x),
+        ("int", "xor", |old, x| old ^ x),
+        ("int", "min", i32::min),
+        ("int", "max", i32::max),
+        ("uint", "min", |old, x| (old as u32).min(x as u32) as i32),
+        ("uint", "max", |old, x| (old as u32).max(x as u32) as i32),
+    ];
+    let (input, first) = (random::<i32>(5, ITEMS), random::<i32>(6, ITEMS / 61));
+    for (ty, name, update) in updates {
+        let kernel = cl.kernel(&format!(
+            "kernel void update(global {ty} *words, global {ty} *old, global const {ty} *in) {{
+                size_t i = get_global_id(0);
+                if (in[i] & 16) old[i] = atomic_{name}(words + get_group_id(0), in[i]);
+            }}"
+        ));
+        let (words, old) = (cl.buffer(&first), cl.zeroed::<i32>(ITEMS));
+        cl.run(&kernel, range(), &[&words, &old, &cl.buffer(&input)]);
+        let (last, old) = (cl.read(&words), cl.read(&old));
+        for group in 0..first.len() {
+            let active = || (group * 61..(group + 1) * 61).filter(|&i| input[i] & 16 != 0);
+            // Each value that the word took was replaced once, but for the last.
+            let mut taken: Vec<_> = active().map(|i| update(old[i], input[i])).chain([first[group]]).collect();
+            let mut replaced: Vec<_> = active().map(|i| old[i]).chain([last[group]]).collect();
+            taken.sort_unstable();
+            replaced.sort_unstable();
+            assert_eq!(taken, replaced, "atomic_{name} of {ty}");
+        }
     }
 }
 
@@ -137,4 +176,32 @@ fn floats_round_one_by_one(cl: &Cl) {
     let sums = cl.buffer(&[16_777_216f32, 0.0]);
     cl.run(&kernel, range(), &[&sums]);
     assert_eq!(cl.read(&sums), [16_777_216.0, -2.0 * (ITEMS / 5) as f32]);
+}
+
+fn half_sums_of_special_values(cl: &Cl) {
+    cl.require("cl_ext_float_atomics __opencl_c_ext_fp16_global_atomic_add");
+    let kernel = cl.kernel(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void add(global atomic_half *sums, global half *terms) {
+            size_t i = get_global_id(0);
+            terms[i] = atomic_fetch_add(sums + i, terms[i]);
+        }",
+    );
+    let (one, largest, infinity, nan, minus) = (0x3c00, 0x7bff, 0x7c00, 0x7e00, 0x8000);
+    let cases: [[u16; 3]; 8] = [
+        [one, one, 0x4000],
+        [1, 2, 3],
+        [largest, largest, infinity],
+        [infinity, one, infinity],
+        [one, minus | infinity, minus | infinity],
+        [infinity, minus | infinity, nan],
+        [0xffff, one, nan],
+        [one, 0x7c01, nan],
+    ];
+    let [first, terms, expected] = [0, 1, 2].map(|column| cases.map(|case| case[column]));
+    let (sums, terms) = (cl.buffer(&first), cl.buffer(&terms));
+    cl.run(&kernel, Range::new([cases.len()]), &[&sums, &terms]);
+    assert_same(&cl.read(&terms), &first);
+    let sums: Vec<_> = cl.read(&sums).into_iter().map(|sum| if sum & !minus > infinity { nan } else { sum }).collect();
+    assert_same(&sums, &expected);
 }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod constant_masks;
+mod contention;
 mod dump;
 mod entry;
 mod frame;
@@ -57,6 +58,7 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
     let run = weft_simd::run_box(module, item.frame.function, &options).map_err(Error::Internal)?;
     let frame = Frame { function: run.function, ..item.frame };
     single_thread::relax(frame.function);
+    module.functions().into_iter().for_each(contention::look_before_swapping);
     gathers::lower(frame.function, target.isa);
     groups::loop_over_groups(module, &frame, &item.geometry);
     single_thread::drain_streams(frame.function);

@@ -2,7 +2,7 @@
 
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Value};
-use weft_simd::effects;
+use weft_simd::{atomic_result, effects};
 
 use crate::portable::space;
 
@@ -38,28 +38,9 @@ fn relax_access(inst: Value) {
         let equal = build.icmp(LLVMIntEQ, old, operand);
         (build.select(equal, inst.operand(2), old), build.aggregate(inst.ty(), [old, equal]))
     } else {
-        let Some(new) = combine(&build, inst, old, operand) else { return };
+        let Some(new) = atomic_result(&build, inst.atomic_op(), old, operand) else { return };
         (new, old)
     };
     build.store(new, pointer).set_alignment(inst.alignment());
     inst.replace_and_erase(result);
-}
-
-fn combine(build: &Builder, rmw: Value, old: Value, operand: Value) -> Option<Value> {
-    let call = |name| build.intrinsic(name, &[old.ty()], &[old, operand]);
-    Some(match rmw.atomic_op() {
-        LLVMAtomicRMWBinOpXchg => operand,
-        LLVMAtomicRMWBinOpAdd => build.add(old, operand),
-        LLVMAtomicRMWBinOpSub => build.sub(old, operand),
-        LLVMAtomicRMWBinOpAnd => build.and(old, operand),
-        LLVMAtomicRMWBinOpOr => build.or(old, operand),
-        LLVMAtomicRMWBinOpXor => build.xor(old, operand),
-        LLVMAtomicRMWBinOpMax => call("llvm.smax"),
-        LLVMAtomicRMWBinOpMin => call("llvm.smin"),
-        LLVMAtomicRMWBinOpUMax => call("llvm.umax"),
-        LLVMAtomicRMWBinOpUMin => call("llvm.umin"),
-        LLVMAtomicRMWBinOpFAdd => build.fadd(old, operand),
-        LLVMAtomicRMWBinOpFSub => build.fsub(old, operand),
-        _ => return None,
-    })
 }

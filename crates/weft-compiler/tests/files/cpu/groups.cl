@@ -21,3 +21,9 @@ kernel void count(global int *total, global const uchar *in) {
 // check: @llvm.vector.reduce.add
 // check: atomicrmw add
 kernel void sum(global int *total, global const int *in) { atomic_add(total, in[get_global_id(0)]); }
+
+// A compare-and-swap that will fail only loads.
+// run: cpu-llvm claim
+// check: load atomic i32
+// check: cmpxchg
+kernel void claim(global int *slots, global const int *keys) { atomic_cmpxchg(slots + keys[get_global_id(0)], 0, 1); }
