@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,7 +12,7 @@ use weft_abi::program::{Globals, KernelInfo};
 use weft_abi::protocol::{CpuCode, PrivateLayout};
 use weft_abi::sanitizer::Checks;
 use weft_runtime::program::{Code, DeviceBlock};
-use weft_runtime::{Result, cache, ensure, error};
+use weft_runtime::{Result, cache, ensure, error, fork};
 use weft_sanitizer::CheckedKernel;
 
 use crate::mapping::Mapping;
@@ -24,7 +25,7 @@ pub struct LoadedKernel {
     private_limit: u64,
     /// What a work-item took lately, in picoseconds; zero before the first measurement.
     pub item_cost: AtomicU64,
-    _library: Library,
+    _library: Loaded,
 }
 
 impl Code for LoadedKernel {}
@@ -36,7 +37,7 @@ impl LoadedKernel {
         let from_cache = cache::publish(&code.object).and_then(|path| open(path).ok());
         let library = from_cache.map_or_else(|| open_from_memory(&code.object), Ok).map_err(refusal)?;
         // SAFETY: the compiler gives the symbol this type, and the pointer is kept no longer than the library.
-        let entry = unsafe { library.get::<CpuEntry>(code.symbol.as_str()) };
+        let entry = unsafe { library.0.get::<CpuEntry>(code.symbol.as_str()) };
         let entry = *entry.map_err(|why| refusal(explained(why)))?;
         let checked = checks.map(|checks| CheckedKernel::new(kernel.clone(), checks, entry));
         Ok(Self {
@@ -66,12 +67,23 @@ fn explained(error: libloading::Error) -> io::Error {
     io::Error::other(std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string))
 }
 
-fn open(path: impl AsRef<std::path::Path>) -> io::Result<Library> {
-    // SAFETY: the object is our own compiler's, and has no constructors.
-    unsafe { Library::open(Some(path.as_ref()), RTLD_NOW | RTLD_LOCAL) }.map_err(explained)
+/// A shared object that is opened and closed between the host's forks.
+struct Loaded(ManuallyDrop<Library>);
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        // SAFETY: the library is not used again.
+        fork::held_off(|| unsafe { ManuallyDrop::drop(&mut self.0) });
+    }
 }
 
-fn open_from_memory(object: &[u8]) -> io::Result<Library> {
+fn open(path: impl AsRef<std::path::Path>) -> io::Result<Loaded> {
+    // SAFETY: the object is our own compiler's, and has no constructors.
+    let library = fork::held_off(|| unsafe { Library::open(Some(path.as_ref()), RTLD_NOW | RTLD_LOCAL) });
+    library.map(|library| Loaded(ManuallyDrop::new(library))).map_err(explained)
+}
+
+fn open_from_memory(object: &[u8]) -> io::Result<Loaded> {
     static LOADS: AtomicU64 = AtomicU64::new(0);
     // SAFETY: the name is a C string.
     let descriptor = unsafe { libc::memfd_create(c"weft-kernel".as_ptr(), libc::MFD_CLOEXEC) };

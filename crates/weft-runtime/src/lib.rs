@@ -14,6 +14,7 @@ pub mod context;
 pub mod device;
 pub mod error;
 pub mod event;
+pub mod fork;
 pub mod memory;
 #[cfg(all(test, feature = "model"))]
 mod model;
