@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use crate::cl::cl_context_properties;
 use crate::memory::{PublicBuffers, SharedMemory};
-use crate::object::{Destructors, Header};
+use crate::object::{Destructors, Header, WeakList};
 use crate::sync::Mutex;
 use crate::{Device, Error, Queue, Result, ensure, error, object};
 
@@ -22,7 +22,7 @@ pub struct Context {
     notify: Option<Notify>,
     /// One for each device.
     default_queues: Mutex<Vec<Weak<Queue>>>,
-    queues: Mutex<Vec<Weak<Queue>>>,
+    pub(crate) queues: WeakList<Queue>,
     pub destructors: Destructors,
 }
 
@@ -47,7 +47,7 @@ impl Context {
             shared_memory: SharedMemory::default(),
             public_buffers: PublicBuffers::default(),
             default_queues: Mutex::new(devices.iter().map(|_| Weak::new()).collect()),
-            queues: Mutex::default(),
+            queues: WeakList::default(),
             devices,
             properties,
             notify,
@@ -84,18 +84,9 @@ impl Context {
         &self.default_queues
     }
 
-    pub(crate) fn add_queue(&self, queue: &Arc<Queue>) {
-        let mut queues = self.queues.lock();
-        if queues.len() == queues.capacity() {
-            queues.retain(|queue| queue.strong_count() > 0);
-        }
-        queues.push(Arc::downgrade(queue));
-    }
-
     /// Waits for all that has been submitted to any queue, whether it ends well or not.
     pub fn finish(&self) {
-        let queues = self.queues.lock().clone();
-        queues.iter().filter_map(Weak::upgrade).for_each(|queue| drop(queue.finish()));
+        self.queues.living().iter().for_each(Queue::settle);
     }
 
     /// Tells the application's callback, and the log, that `place` met an error.

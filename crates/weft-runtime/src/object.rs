@@ -1,8 +1,8 @@
 //! What every OpenCL object starts with. A handle is the address of such an object inside its `Arc`.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
 
 use crate::Context;
 use crate::cl::cl_int;
@@ -115,5 +115,31 @@ impl Destructors {
 impl Drop for Destructors {
     fn drop(&mut self) {
         self.0.get_mut().drain(..).rev().for_each(|callback| callback());
+    }
+}
+
+/// Objects that are listed without being kept alive.
+pub(crate) struct WeakList<T>(crate::sync::Mutex<Vec<Weak<T>>>);
+
+impl<T> Default for WeakList<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T> WeakList<T> {
+    pub fn add(&self, object: &Arc<T>) {
+        let mut list = self.0.lock();
+        if list.len() == list.capacity() {
+            list.retain(|object| object.strong_count() > 0);
+            // Without this, a nearly full list would be swept at every addition.
+            let living = list.len();
+            list.reserve(living);
+        }
+        list.push(Arc::downgrade(object));
+    }
+
+    pub fn living(&self) -> Vec<Arc<T>> {
+        self.0.lock().iter().filter_map(Weak::upgrade).collect()
     }
 }

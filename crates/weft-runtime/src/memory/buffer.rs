@@ -1,12 +1,12 @@
 //! Buffers, sub-buffers and the commands on them.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use crate::cl::*;
 
 use super::operation::{Area, Kind, checked_pattern};
 use super::{ALIGNMENT, Creation, MapFlags, Mapped, Mem, MemFlags, MemKind, Operation, Rect, Size};
-use crate::sync::Mutex;
+use crate::object::WeakList;
 use crate::{Context, Device, Result, ensure, error};
 
 /// One side of a rectangular transfer, as the application gives it. A pitch of zero means no gap.
@@ -42,23 +42,15 @@ pub(super) fn largest_allocation(context: &Context) -> usize {
 
 /// A context's buffers that move between devices, and that kernels may reach by address rather than by argument.
 #[derive(Default)]
-pub struct PublicBuffers(Mutex<Vec<Weak<Mem>>>);
+pub struct PublicBuffers(WeakList<Mem>);
 
 impl PublicBuffers {
-    fn add(&self, buffer: &Arc<Mem>) {
-        let mut all = self.0.lock();
-        if all.len() == all.capacity() {
-            all.retain(|buffer| buffer.strong_count() > 0);
-        }
-        all.push(Arc::downgrade(buffer));
-    }
-
     /// Those that `addresses` point into on `device`. A launch must [`Mem::acquire`] them.
     pub fn reached_by(&self, device: &Device, addresses: &[u64]) -> Vec<Arc<Mem>> {
         if addresses.is_empty() {
             return Vec::new();
         }
-        let mut all: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
+        let mut all = self.0.living();
         all.retain(|buffer| {
             let bytes = buffer.address(device).map_or(0..0, |start| start..start + buffer.size() as u64);
             addresses.iter().any(|address| bytes.contains(address))
@@ -80,7 +72,7 @@ impl Mem {
         // SAFETY: the caller's promise.
         let buffer = Arc::new(unsafe { creation.allocate(MemKind::Buffer, size)? });
         if buffer.may_move() && buffer.has_public_address() {
-            buffer.context().public_buffers.add(&buffer);
+            buffer.context().public_buffers.0.add(&buffer);
         }
         Ok(buffer)
     }

@@ -91,7 +91,7 @@ impl Queue {
             generation: AtomicU32::new(crate::pool::generation()),
             context,
         });
-        queue.context.add_queue(&queue);
+        queue.context.queues.add(&queue);
         Ok(queue)
     }
 

@@ -121,8 +121,17 @@ impl Queue {
         }
     }
 
-    /// Blocks until every command submitted so far has ended.
+    /// Blocks until every command submitted so far has ended, and returns the failure of one.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
+        self.drain()?.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// Like [`Self::finish`], but leaves a failure for the queue's own next blocking call.
+    pub(crate) fn settle(self: &Arc<Self>) {
+        drop(self.drain());
+    }
+
+    fn drain<'a>(self: &'a Arc<Self>) -> Result<MutexGuard<'a, State>> {
         self.check_process()?;
         let mut state = self.state.lock();
         // From the last backwards: once that has ended, the others mostly have.
@@ -135,7 +144,7 @@ impl Queue {
             drop(event);
             state = self.state.lock();
         }
-        state.fault.take().map_or(Ok(()), Err)
+        Ok(state)
     }
 
     /// Runs ready commands until `awaited` has ended or none is left to run.

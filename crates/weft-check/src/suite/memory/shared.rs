@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 tests! {
     Host: commands_wait_and_name_themselves, a_queued_free_calls_back, buffers_can_live_in_shared_memory,
-        bad_shared_memory_calls, unified_allocations_describe_themselves, unified_memory_reaches_kernels;
+        bad_shared_memory_calls, unified_allocations_describe_themselves, unified_memory_reaches_kernels, a_blocking_free_hides_no_failure;
     Kernel: kernels_walk_linked_lists, kernels_use_any_host_pointer, host_and_kernel_count_together;
 }
 
@@ -204,6 +204,23 @@ fn unified_allocations_describe_themselves(cl: &Cl) {
         assert_eq!(info!(cl_uint, query(context, last, CL_MEM_ALLOC_TYPE_INTEL)), CL_MEM_TYPE_UNKNOWN_INTEL);
         expect!(CL_INVALID_VALUE, free(context, pointer));
     }
+}
+
+/// The free waits for every queue, but a failure is still that queue's to report.
+fn a_blocking_free_hides_no_failure(cl: &Cl) {
+    cl.require_weft();
+    let (_queue, [host, ..]) = (cl.default_device_queue(), unified(cl, 4));
+    let free_when_unused = extension!(cl, c"clMemBlockingFreeINTEL", clMemBlockingFreeINTEL_t);
+    let stuck = cl.kernel(
+        "kernel void stuck(void) {
+            clk_event_t never = create_user_event(), marker;
+            enqueue_marker(get_default_queue(), 1, &never, &marker);
+        }",
+    );
+    cl.queue.launch(&stuck, 1, &[]);
+    call!(free_when_unused(cl.context.raw(), host.cast()));
+    assert_ne!(status!(clFinish(cl.queue.raw())), Status(CL_SUCCESS));
+    cl.queue.finish();
 }
 
 fn unified_memory_reaches_kernels(cl: &Cl) {
