@@ -56,17 +56,17 @@ impl Program {
         let has_code = self.source().or(self.il()).is_some();
         ensure!(has_code, CL_INVALID_OPERATION, "the program has neither source nor SPIR-V to compile");
         let mut sources = Vec::new();
-        let (mut names, mut size) = (std::collections::HashSet::new(), 0);
+        let mut names = std::collections::HashSet::new();
         for (name, header) in headers {
             self.context().check_same(header.context(), "a program of input_headers")?;
             let source = header.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "header {name} has no source"))?;
             if names.insert(name) {
-                size += source.len();
-                check_size(size, "input_headers")?;
-                sources.push((name.clone(), ByteBuf::from(source)));
+                sources.push((name, source));
             }
         }
-        self.begin(devices, options, sources, Kind::Object)
+        check_size(sources.iter().map(|(_, source)| source.len()).sum(), "input_headers")?;
+        let sources = sources.into_iter().map(|(name, source)| (name.clone(), ByteBuf::from(source)));
+        self.begin(devices, options, sources.collect(), Kind::Object)
     }
 
     /// `clLinkProgram`, whose new program is the job's. No devices means all.
