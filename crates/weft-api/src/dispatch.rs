@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use weft_runtime::cl::cl_icd::cl_icd_dispatch;
 
 use crate::ffi::Entry;
-use crate::{context, device, event, memory, native_kernel, platform, program, queue, unsupported};
+use crate::{context, device, event, memory, native_kernel, platform, program, queue, semaphore, unsupported};
 
 const CORE: &[&[Entry]] = &[
     platform::ENTRY_POINTS,
@@ -14,6 +14,7 @@ const CORE: &[&[Entry]] = &[
     context::ENTRY_POINTS,
     queue::ENTRY_POINTS,
     event::ENTRY_POINTS,
+    semaphore::ENTRY_POINTS,
     native_kernel::ENTRY_POINTS,
 ];
 

@@ -52,13 +52,9 @@ impl Enqueue {
 
     /// Submits `command`, waits if the call blocks, and gives the application the event if it asked.
     pub fn submit(self, kind: cl_command_type, command: impl Command) -> Result<()> {
-        self.submit_boxed(kind, Box::new(command))
-    }
-
-    pub fn submit_boxed(self, kind: cl_command_type, command: Box<dyn Command>) -> Result<()> {
         let submission =
             Submission { kind, wait_list: &self.wait_list, blocking: self.blocking, observed: !self.event.is_null() };
-        let event = self.queue.submit(submission, command)?;
+        let event = self.queue.submit(submission, Box::new(command))?;
         if !self.event.is_null() {
             self.event.write(Handle::give(event));
         }

@@ -4,12 +4,12 @@
 //! checks and converts them, and delegates to the runtime. Each module lists its own in an [`entry_points!`] table.
 
 #[macro_use]
-pub mod ffi;
+mod ffi;
 
 mod context;
 mod device;
 mod dispatch;
-pub mod enqueue;
+mod enqueue;
 mod event;
 mod memory;
 mod native_kernel;

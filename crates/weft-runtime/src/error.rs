@@ -47,9 +47,13 @@ impl std::error::Error for Error {}
 /// Writes one line to stderr under `WEFT_LOG`.
 pub fn log(message: impl fmt::Display) {
     if settings().log {
-        // A closed stderr is the host's business.
-        let _ = std::io::stderr().write_all(format!("weft: {message}\n").as_bytes());
+        warn(message);
     }
+}
+
+/// Writes one line to stderr. Unlike `eprintln!` it does not panic if it cannot, which is the host's business.
+pub(crate) fn warn(message: impl fmt::Display) {
+    let _ = std::io::stderr().write_all(format!("weft: {message}\n").as_bytes());
 }
 
 /// Runs `work`, and turns a panic into an error.

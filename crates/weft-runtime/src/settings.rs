@@ -35,7 +35,7 @@ pub fn parsed<T: FromStr>(name: &str, expected: &str, accept: impl FnOnce(&T) ->
     let text = std::env::var_os(name).filter(|text| !text.is_empty())?;
     let value = text.to_str().and_then(|text| text.parse().ok()).filter(accept);
     if value.is_none() {
-        eprintln!("weft: ignoring {name}={}, which is not {expected}", text.display());
+        crate::error::warn(format_args!("ignoring {name}={}, which is not {expected}", text.display()));
     }
     value
 }

@@ -100,10 +100,6 @@ impl<T> Out<T> {
         self.0.is_null()
     }
 
-    pub fn as_ptr(self) -> *mut T {
-        self.0
-    }
-
     /// For a place that the application has filled with `U`s.
     pub fn as_input<U>(self) -> In<U> {
         In(self.0.cast())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use weft_runtime::cl::*;
-use weft_runtime::memory::{ImageRegion, Mem, Operation, Size, Window};
+use weft_runtime::memory::{ImageRegion, Mem, Operation, Pattern, Size, Window};
 use weft_runtime::{Queue, Result, ensure, error};
 
 use super::{Pointer, address, object_for};
@@ -14,7 +14,8 @@ pub(super) fn window(origin: In<Size>, row_pitch: usize, slice_pitch: usize, nam
 }
 
 fn pattern_bytes(pattern: &In<u8>, size: usize) -> Result<&[u8]> {
-    ensure!(size <= 128, CL_INVALID_VALUE, "pattern_size is {size}, but must be a power of two up to 128");
+    const MAX: usize = Pattern::MAX;
+    ensure!(size <= MAX, CL_INVALID_VALUE, "pattern_size is {size}, but must be a power of two up to {MAX}");
     pattern.slice(size).ok_or_else(|| error!(CL_INVALID_VALUE, "pattern is null"))
 }
 

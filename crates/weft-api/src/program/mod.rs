@@ -31,7 +31,6 @@ pub const TABLES: &[&[Entry]] = &[
     mutable_dispatch::ENTRY_POINTS,
     queries::ENTRY_POINTS,
     recording::ENTRY_POINTS,
-    crate::semaphore::ENTRY_POINTS,
 ];
 
 type DeviceList = In<Handle<Device>>;

@@ -32,7 +32,7 @@ static VACANCY: Condvar = Condvar::new();
 
 fn pool() -> MutexGuard<'static, Pool> {
     static FORK_HANDLERS: Once = Once::new();
-    // SAFETY: the handlers are functions of this library, and the C library forgets them if it is unloaded.
+    // SAFETY: the handlers are functions of this library, which is never unloaded.
     FORK_HANDLERS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(freeze), Some(thaw), Some(disown)) });
     POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -59,7 +59,7 @@ pub fn unload() {
     pool().idle.clear();
 }
 
-/// Leave to compile what nobody is waiting for, which may take a quarter of the cores.
+/// Permission to compile what nobody is waiting for, which may take a quarter of the cores.
 pub(crate) struct BackgroundTurn(());
 
 impl BackgroundTurn {

@@ -54,6 +54,18 @@ fn nonsense_is_not_an_answer() {
 }
 
 #[test]
+fn an_upgrade_changes_the_identity_but_not_a_running_hosts_compiler() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (path, upgrade) = (scratch.path().join(install::NAME), scratch.path().join("upgrade"));
+    std::fs::write(&path, "old").unwrap();
+    let running = Install::open(&path).unwrap();
+    std::fs::write(&upgrade, "new").unwrap();
+    std::fs::rename(upgrade, &path).unwrap();
+    assert_eq!(std::fs::read(running.program()).unwrap(), b"old");
+    assert_ne!(Install::open(&path).unwrap().identity, running.identity);
+}
+
+#[test]
 fn a_header_that_changes_appears_or_goes_is_noticed() {
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("header.h");

@@ -184,15 +184,6 @@ impl Mem {
         let intent = if writes { Intent::Update } else { Intent::Read };
         self.store.storage.acquire(device.memory(), self.range.clone(), intent).map(drop)
     }
-
-    /// Whether the two objects have bytes in common, through a parent or through the application's memory.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let meet = |a: Range<usize>, b: Range<usize>| a.start < b.end && b.start < a.end;
-        match (self.host_pointer(), other.host_pointer()) {
-            (Some(a), Some(b)) => meet(a..a + self.range.len(), b..b + other.range.len()),
-            _ => Arc::ptr_eq(&self.store, &other.store) && meet(self.range.clone(), other.range.clone()),
-        }
-    }
 }
 
 impl Drop for Mem {

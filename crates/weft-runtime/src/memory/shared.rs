@@ -38,10 +38,6 @@ impl SharedMemory {
         allocation.range.contains(&address).then(|| allocation.clone())
     }
 
-    pub fn ranges(&self) -> Vec<Range<usize>> {
-        self.0.lock().values().map(|(allocation, _)| allocation.range.clone()).collect()
-    }
-
     /// Does nothing for a null pointer.
     pub fn free(&self, address: usize) -> Result<()> {
         // The memory is dropped after the lock.
