@@ -4,6 +4,7 @@ pub mod child;
 pub mod report;
 pub mod runner;
 pub mod support;
+pub mod system;
 
 use weft_client::Cl;
 

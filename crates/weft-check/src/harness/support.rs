@@ -1,6 +1,7 @@
-//! Skipping, test data and comparisons.
+//! Skipping, waiting, test data and comparisons.
 
 use std::fmt::{Debug, Display};
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use weft_client::{Cl, Plain};
@@ -55,6 +56,14 @@ impl Require for Cl {
         if self.device.is_gpu() {
             skip("needs a CPU device");
         }
+    }
+}
+
+/// Waits for what another thread or process must do. The runner's time limit ends a wait in vain.
+pub fn until(mut done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !done() {
+        std::thread::sleep((start.elapsed() / 4).min(Duration::from_millis(20)));
     }
 }
 

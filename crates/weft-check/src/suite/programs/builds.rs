@@ -9,7 +9,7 @@ tests! {
     Host: reports_a_fault_with_its_place, builds_in_the_background, rebuilds_only_without_kernels,
         joins_source_strings, takes_quoted_options, checks_options, links_objects_and_libraries,
         refuses_a_link_with_a_missing_function, builds_on_many_threads, refuses_what_is_not_spirv,
-        refuses_an_oversized_source, names_the_limit_that_a_source_passes;
+        names_the_limit_that_a_source_passes;
 }
 
 fn reports_a_fault_with_its_place(cl: &Cl) {
@@ -122,14 +122,6 @@ fn refuses_what_is_not_spirv(cl: &Cl) {
     for module in [b"not a module of SPIR-V..", bytes_of(&cut_short)] {
         expect_create!(CL_INVALID_VALUE, clCreateProgramWithIL(cl.context.raw(), module.as_ptr().cast(), module.len()));
     }
-}
-
-fn refuses_an_oversized_source(cl: &Cl) {
-    cl.require_weft();
-    let part = vec![b' '; 1 << 20];
-    let (mut strings, lengths) = (vec![part.as_ptr().cast(); 100_000], vec![part.len(); 100_000]);
-    let (context, strings) = (cl.context.raw(), strings.as_mut_ptr());
-    expect_create!(CL_OUT_OF_RESOURCES, clCreateProgramWithSource(context, 100_000, strings, lengths.as_ptr()));
 }
 
 fn names_the_limit_that_a_source_passes(cl: &Cl) {

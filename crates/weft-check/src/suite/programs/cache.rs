@@ -1,6 +1,8 @@
 //! The kernel cache on disk.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,7 +11,9 @@ use crate::prelude::*;
 
 tests! {
     Process: a_warm_run_needs_no_compiler, racing_processes_compile_once, damaged_entries_are_made_again,
-        an_unusable_directory_is_no_fault, a_changed_header_is_noticed, a_changed_target_is_noticed;
+        an_unusable_directory_is_no_fault, a_changed_header_is_noticed, a_changed_target_is_noticed,
+        a_changed_compiler_is_noticed, a_killed_writer_leaves_no_entry, a_full_disk_is_no_fault,
+        a_read_only_cache_is_used, a_noexec_cache_is_used;
 }
 
 /// In a further process, builds and runs a kernel and returns true.
@@ -62,7 +66,6 @@ fn damaged_entries_are_made_again() {
 }
 
 fn an_unusable_directory_is_no_fault() {
-    use std::os::unix::process::CommandExt;
     if is_worker() {
         return;
     }
@@ -71,17 +74,12 @@ fn an_unusable_directory_is_no_fault() {
     log_of(worker().env("XDG_CACHE_HOME", &file));
     assert_eq!(fs::read(&file).unwrap(), b"mine");
 
-    // With no room for a ledger, every write fails, as on a full or read-only disk.
-    fs::create_dir_all(scratch().join("cache/weft/ledger")).unwrap();
-    log_of(&mut worker());
-    assert_eq!(entries().len(), 1);
-
     let mut generous = worker();
     // SAFETY: `umask` is async-signal-safe.
     unsafe { generous.pre_exec(|| Ok(_ = libc::umask(0))) };
     log_of(generous.env("XDG_CACHE_HOME", scratch().join("other")));
     let permissions = fs::metadata(scratch().join("other/weft")).unwrap().permissions();
-    assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o077, 0);
+    assert_eq!(permissions.mode() & 0o077, 0);
 }
 
 fn a_changed_header_is_noticed() {
@@ -112,5 +110,110 @@ fn a_changed_target_is_noticed() {
         open().require_cpu();
         log_of(worker().env("WEFT_LANES", "4"));
         assert!(compilations(&log_of(worker().env("WEFT_LANES", "8"))) > 0);
+        for isa in Target::host_isas() {
+            assert!(compilations(&log_of(worker().env("WEFT_LANES", "2").env("WEFT_ISA", isa))) > 0, "{isa}");
+        }
+    }
+}
+
+/// A copy of the driver gets a script for its compiler, which is then replaced.
+fn a_changed_compiler_is_noticed() {
+    if is_worker() {
+        return;
+    }
+    open().build(&storing(1), "");
+    let compiler = fs::read_link(format!("/proc/{}/exe", system::children()[0])).unwrap();
+    let maps = String::from_utf8_lossy(&fs::read("/proc/self/maps").unwrap()).into_owned();
+    let line = maps.lines().find(|line| line.contains("/libweft.so")).unwrap();
+    let (library, script) = (scratch().join("libweft.so"), scratch().join("weft-compiler"));
+    fs::copy(&line[line.find('/').unwrap()..], &library).unwrap();
+    let vendors = Vendors::naming(&library).unwrap();
+    let compilations_of_a_run = || {
+        let mut command = worker();
+        Vendors::select(&mut command, vendors.path());
+        compilations(&log_of(command.env("REAL_COMPILER", &compiler)))
+    };
+    let counts = [1, 2].map(|version| {
+        fs::write(&script, format!("#!/bin/sh\nexec \"$REAL_COMPILER\" # {version}\n")).unwrap();
+        fs::set_permissions(&script, fs::Permissions::from_mode(0o700)).unwrap();
+        [compilations_of_a_run(), compilations_of_a_run()]
+    });
+    assert!(counts[0][0] > 0 && counts == [[counts[0][0], 0]; 2], "{counts:?}");
+}
+
+/// The system kills the first worker as it is about to give an entry its name, with that entry's lock in hand.
+fn a_killed_writer_leaves_no_entry() {
+    if is_worker() {
+        return;
+    }
+    let step = |code: u32, k: u32, jt: u8| libc::sock_filter { code: code as u16, jt, jf: 0, k };
+    let if_call = |number: libc::c_long, skip| step(libc::BPF_JMP | libc::BPF_JEQ, number as u32, skip);
+    let mut filter = [
+        step(libc::BPF_LD | libc::BPF_ABS, 0, 0),
+        if_call(libc::SYS_rename, 3),
+        if_call(libc::SYS_renameat, 2),
+        if_call(libc::SYS_renameat2, 1),
+        step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+        step(libc::BPF_RET, libc::SECCOMP_RET_KILL_PROCESS, 0),
+    ];
+    let mut doomed = worker();
+    // SAFETY: these are plain system calls, and the filter outlives the one that reads it.
+    unsafe {
+        doomed.pre_exec(move || {
+            let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+            libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64);
+            match libc::prctl(libc::PR_SET_SECCOMP, u64::from(libc::SECCOMP_MODE_FILTER), &program) {
+                0 => Ok(()),
+                _ => Err(std::io::Error::last_os_error()),
+            }
+        })
+    };
+    let end = doomed.status().unwrap_or_else(|error| skip(format_args!("needs seccomp: {error}")));
+    assert_eq!(end.signal(), Some(libc::SIGSYS));
+    let kinds: Vec<_> = entries().iter().filter_map(|path| path.extension().map(ToOwned::to_owned)).collect();
+    assert_eq!(kinds, ["part"]);
+    assert!(compilations(&log_of(&mut worker())) > 0);
+    assert_eq!(compilations(&log_of(&mut worker())), 0);
+}
+
+/// Puts the cache on a small file system of its own, unless this is a worker, which has then done its work.
+fn own_disk(flags: libc::c_ulong) -> Option<(system::PrivateMounts, PathBuf)> {
+    let disk = role().is_none().then(|| {
+        let (mounts, directory) = (system::PrivateMounts::enter(), scratch().join("cache"));
+        fs::create_dir_all(&directory).unwrap();
+        mounts.tmpfs(&directory, flags);
+        (mounts, directory)
+    });
+    is_worker();
+    disk
+}
+
+fn a_full_disk_is_no_fault() {
+    let Some((_, directory)) = own_disk(0) else { return };
+    let filler = directory.join("filler");
+    assert_eq!(fs::write(&filler, vec![1; 2 << 20]).unwrap_err().kind(), std::io::ErrorKind::StorageFull);
+    let (filler, cold) = (fs::File::options().write(true).open(filler).unwrap(), compilations(&log_of(&mut worker())));
+    assert_eq!(compilations(&log_of(&mut worker())), cold);
+    // Room comes a page at a time, so that writes fail part of the way.
+    while compilations(&log_of(&mut worker())) > 0 {
+        assert!(entries().iter().all(|path| path.extension().is_none_or(|kind| kind != "part")));
+        filler.set_len(filler.metadata().unwrap().len() - 4096).unwrap();
+    }
+}
+
+fn a_read_only_cache_is_used() {
+    let Some((mounts, directory)) = own_disk(0) else { return };
+    log_of(&mut worker());
+    mounts.tmpfs(&directory, libc::MS_REMOUNT | libc::MS_RDONLY);
+    assert_eq!(compilations(&log_of(&mut worker())), 0);
+    let cl = open();
+    assert_eq!(stored(&cl, &cl.build(&storing(78), "")), 78);
+}
+
+fn a_noexec_cache_is_used() {
+    if own_disk(libc::MS_NOEXEC).is_some() {
+        assert!(compilations(&log_of(&mut worker())) > 0);
+        assert_eq!(compilations(&log_of(&mut worker())), 0);
     }
 }

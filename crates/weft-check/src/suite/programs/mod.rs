@@ -8,6 +8,7 @@ mod compiler_faults;
 mod fixtures;
 mod kernel_objects;
 mod launches;
+mod limits;
 mod semaphores;
 mod variants;
 

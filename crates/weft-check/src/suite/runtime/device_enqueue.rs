@@ -13,7 +13,7 @@ tests! {
 const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | OUT_OF_ORDER;
 
 /// Runs the kernel of `source` on `size` work-items, and gives its buffer of `length` ints.
-fn run(cl: &Cl, source: &str, options: &str, size: usize, length: usize) -> Vec<i32> {
+pub(super) fn run(cl: &Cl, source: &str, options: &str, size: usize, length: usize) -> Vec<i32> {
     let (event, data, _queue) = launch(cl, source, options, size, length);
     event.wait();
     cl.read(&data)
@@ -162,6 +162,7 @@ fn holds_8192_launches_and_then_is_full(cl: &Cl) {
         }";
     for (options, code) in [("", -101), ("-g", -161)] {
         let out = run(cl, source, options, 1, 3);
+        assert!(cl.device.is_gpu() || out[0] == 131_072, "{out:?}");
         assert!(out[0] >= 8192 && out[0] == out[1] && out[2] == code, "{out:?}");
     }
 }

@@ -1,17 +1,20 @@
 //! Weft leaves its host's process as it found it, and survives what hosts do.
 
 use std::arch::asm;
+use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, mem};
 
 use super::support::*;
+use crate::prelude::system::field;
 use crate::prelude::*;
 
 tests! {
     Host: ignores_and_keeps_the_floating_point_mode, workers_sleep_when_idle, huge_private_arrays_are_an_error;
     Kernel: divides_by_zero_without_a_trap, large_private_arrays_need_no_stack;
     Process: leaves_signals_alone, exits_with_work_in_flight, works_in_an_exit_handler, works_after_a_fork,
-        keeps_to_the_affinity_mask, a_failed_allocation_is_an_error;
+        works_after_a_fork_amid_work, keeps_to_the_affinity_mask, keeps_to_the_control_group, a_failed_allocation_is_an_error;
 }
 
 fn open_weft() -> Cl {
@@ -39,10 +42,6 @@ fn of_own_threads(file: &str) -> Vec<String> {
     texts
 }
 
-fn field<'a>(status: &'a str, name: &str) -> &'a str {
-    status.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim()
-}
-
 fn leaves_signals_alone() {
     // The C library keeps 32 and 33 for its own threads.
     let handlers = || {
@@ -54,7 +53,7 @@ fn leaves_signals_alone() {
                 action.sa_sigaction
             }
         };
-        let mask = field(&fs::read_to_string("/proc/thread-self/status").unwrap(), "SigBlk:").to_owned();
+        let mask = field(&fs::read_to_string("/proc/thread-self/status").unwrap(), "SigBlk").to_owned();
         ((1..32).chain(34..65).map(handler).collect::<Vec<_>>(), mask)
     };
     // Loading the other platforms beside Weft would prove nothing about it.
@@ -70,14 +69,14 @@ fn leaves_signals_alone() {
     count_to(&cl, &counter(&cl), 100_000);
     assert_eq!(handlers(), before);
     for status in of_own_threads("status") {
-        let blocked = u64::from_str_radix(field(&status, "SigBlk:"), 16).unwrap();
+        let blocked = u64::from_str_radix(field(&status, "SigBlk"), 16).unwrap();
         assert!([libc::SIGINT, libc::SIGCHLD, libc::SIGALRM].iter().all(|signal| blocked >> (signal - 1) & 1 == 1));
     }
 }
 
 fn ignores_and_keeps_the_floating_point_mode(cl: &Cl) {
-    /// Flush to zero, denormals are zero, round towards zero.
-    const ODD_MODE: u32 = 0xffc0;
+    /// Flush to zero, denormals are zero, round towards zero, and trap on overflow and invalid or zero divisions.
+    const ODD_MODE: u32 = 0xf940;
     fn swap_mode(mode: u32) -> u32 {
         let mut old = 0u32;
         // SAFETY: between the two swaps below, this thread only calls the driver.
@@ -85,19 +84,18 @@ fn ignores_and_keeps_the_floating_point_mode(cl: &Cl) {
         old
     }
     cl.require_weft();
-    let kernel = cl.kernel(
-        "kernel void mix_up(global float2 *out, float tiny, float one) {
-            out[get_global_id(0)] = (float2)(tiny * 0.5f, one + 0x1.8p-24f);
-        }",
-    );
-    let out = cl.zeroed::<[f32; 2]>(100_000);
-    kernel.set_args(&[&out, &f32::from_bits(6), &1f32]);
+    let source = "
+        kernel void mix_up(global float4 *out, float tiny, float one) {
+            float zero = one - 1;
+            out[get_global_id(0)] = (float4)(tiny * 0.5f, one + 0x1.8p-24f, one / zero, isnan(zero / zero));
+        }";
+    let out = cl.zeroed::<[f32; 4]>(100_000);
     for size in [1, out.length()] {
         let usual = swap_mode(ODD_MODE);
-        cl.queue.launch(&kernel, size, &[]).wait();
+        cl.run(&cl.kernel(source), size, &[&out, &f32::from_bits(6), &1f32]);
         // The low bits are the exceptions that have occurred.
         assert_eq!(swap_mode(usual) & !0x3f, ODD_MODE);
-        assert_each(&cl.read(&out)[..size], |_| [f32::from_bits(3), 1f32.next_up()]);
+        assert_each(&cl.read(&out)[..size], |_| [f32::from_bits(3), 1f32.next_up(), f32::INFINITY, 1.0]);
     }
 }
 
@@ -162,8 +160,7 @@ fn workers_sleep_when_idle(cl: &Cl) {
     cl.require_cpu();
     count_to(cl, &counter(cl), 100_000);
     let activity = || {
-        let summary =
-            |status: &String| ["State:", "voluntary_ctxt_switches:"].map(|name| field(status, name).to_owned());
+        let summary = |status: &String| ["State", "voluntary_ctxt_switches"].map(|name| field(status, name).to_owned());
         of_own_threads("status").iter().map(summary).collect::<Vec<_>>()
     };
     // Asleep, and not woken since the last look.
@@ -245,6 +242,30 @@ fn works_after_a_fork() {
     count_to(&cl, &old, 100_000);
 }
 
+/// Other threads build, load, launch and unload all the while, and the child has none of them to free a lock.
+fn works_after_a_fork_amid_work() {
+    let cl = open_weft();
+    cl.require_cpu();
+    cl.require_no_sanitizer();
+    let work = |cl: &Cl| count_to(cl, &counter(cl), 10_000);
+    work(&cl);
+    let done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        for name in ["one", "two"] {
+            let (cl, done) = (Cl::new(cl.device), &done);
+            scope.spawn(move || {
+                let out = cl.zeroed::<i32>(1);
+                while !done.load(Ordering::Relaxed) {
+                    cl.run(&cl.kernel(&COUNT.replace("count", name)), 100, &[&out]);
+                }
+            });
+        }
+        let forks = scope.spawn(|| (0..100).for_each(|_| in_child(|| work(&Cl::new(cl.device))))).join();
+        done.store(true, Ordering::Relaxed);
+        forks.unwrap();
+    });
+}
+
 fn keeps_to_the_affinity_mask() {
     // SAFETY: the set is initialised, and as large as the call is told.
     let processor = unsafe {
@@ -261,8 +282,39 @@ fn keeps_to_the_affinity_mask() {
     assert_eq!(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
     count_to(&cl, &counter(&cl), 100_000);
     for status in of_own_threads("status") {
-        assert_eq!(field(&status, "Cpus_allowed_list:"), processor.to_string());
+        assert_eq!(field(&status, "Cpus_allowed_list"), processor.to_string());
     }
+}
+
+/// The limits are only a picture of a control group's files, in both versions, so nothing enforces them.
+fn keeps_to_the_control_group() {
+    const MEMORY: u64 = 512 << 20;
+    if std::env::var_os("WEFT_THREADS").is_some() || std::thread::available_parallelism().unwrap().get() == 1 {
+        skip("needs two processors, and no WEFT_THREADS");
+    }
+    let root = Path::new("/sys/fs/cgroup");
+    system::PrivateMounts::enter().tmpfs(root, 0);
+    let memory = MEMORY.to_string();
+    let hierarchies = [
+        ("", &[("cgroup.controllers", "cpu memory"), ("cpu.max", "100000 100000"), ("memory.max", &memory)][..]),
+        ("cpu", &[("cpu.cfs_quota_us", "100000"), ("cpu.cfs_period_us", "100000")]),
+        ("memory", &[("memory.limit_in_bytes", &memory)]),
+    ];
+    for line in fs::read_to_string("/proc/self/cgroup").unwrap().lines() {
+        let (controllers, group) = line.split_once(':').unwrap().1.split_once(":/").unwrap();
+        for (name, files) in hierarchies.iter().filter(|(name, _)| controllers.split(',').any(|it| it == *name)) {
+            let directory = root.join(name).join(group);
+            fs::create_dir_all(&directory).unwrap();
+            files.iter().for_each(|(file, text)| fs::write(directory.join(file), text).unwrap());
+        }
+    }
+    let cl = open_weft();
+    cl.require_cpu();
+    assert_eq!(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
+    assert!(cl.device.info::<u64>(CL_DEVICE_GLOBAL_MEM_SIZE) <= MEMORY);
+    let allocate = || try_create!(clCreateBuffer(cl.context.raw(), 0, 100 << 20, null_mut())).map(Mem::own);
+    let _held = [(); 5].map(|()| allocate().unwrap());
+    assert_eq!(allocate().err(), Some(Status(CL_MEM_OBJECT_ALLOCATION_FAILURE)));
 }
 
 fn a_failed_allocation_is_an_error() {
@@ -273,9 +325,7 @@ fn a_failed_allocation_is_an_error() {
     large.set_args(&[&out, &1_000_000u32]);
     let gate = cl.context.user_event();
     let Ok(_launch) = cl.queue.try_launch(&large, 1, &[&gate]) else { skip("needs more memory") };
-    let room = (process_status("VmSize") << 10) + (100 << 20);
-    // SAFETY: the limits are read only during the call.
-    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: room, rlim_max: room }) }, 0);
+    system::cap_growth(100 << 20);
     gate.set(CL_COMPLETE);
     expect!(CL_OUT_OF_RESOURCES, clFinish(cl.queue.raw()));
     let refusal =

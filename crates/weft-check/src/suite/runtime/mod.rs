@@ -4,6 +4,7 @@ mod device_enqueue;
 mod devices;
 mod events;
 mod guest;
+mod limits;
 mod queues;
 mod scale;
 mod support;

@@ -1,5 +1,8 @@
 //! Many threads, many commands and long chains.
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs;
 use std::sync::{Arc, Barrier};
 
 use super::support::*;
@@ -45,19 +48,31 @@ fn a_long_chain_of_callbacks_takes_little_stack(cl: &Cl) {
     assert_eq!(events[CHAIN - 1].status(), CL_COMPLETE);
 }
 
+/// A process's private memory in KiB, its threads, its descriptors and its mappings.
+fn holdings(process: impl Display + Copy) -> [u64; 4] {
+    let descriptors = fs::read_dir(format!("/proc/{process}/fd")).unwrap().count();
+    let mappings = fs::read(format!("/proc/{process}/maps")).unwrap().split(|&byte| byte == b'\n').count() - 1;
+    let number = |name| system::status_number(process, name);
+    [number("RssAnon"), number("Threads"), descriptors as u64, mappings as u64]
+}
+
+fn assert_no_growth(who: &str, before: [u64; 4], after: [u64; 4], slack: [u64; 4]) {
+    println!("{who}: KiB, threads, descriptors and mappings went from {before:?} to {after:?}");
+    assert!((0..4).all(|kind| after[kind] <= before[kind] + slack[kind]), "{who} has grown");
+}
+
 /// Does `work` for a twentieth of `count` rounds and then for `count`, and compares what the process holds.
 fn assert_flat(cl: &Cl, count: u32, mut work: impl FnMut(u32)) {
     cl.require_weft();
     cl.require_cpu();
     let mut held_after = |rounds| {
         (0..rounds).for_each(&mut work);
-        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().count() as u64;
-        [process_status("RssAnon"), process_status("Threads"), descriptors]
+        holdings("self")
     };
     let (before, after) = (held_after(count / 20), held_after(count));
-    // Memory is in KiB. Workers start late, and a hot kernel brings a thread and a compiler.
-    let slack = [2000, u64::from(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)) + 2, 4];
-    assert!((0..3).all(|kind| after[kind] <= before[kind] + slack[kind]), "{before:?} became {after:?}");
+    // Workers start late, and a hot kernel brings a thread and a compiler.
+    let threads = u64::from(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)) + 2;
+    assert_no_growth("the host", before, after, [2000, threads, 4, 16 * threads]);
 }
 
 fn resources_stay_flat_over_many_launches(cl: &Cl) {
@@ -69,16 +84,26 @@ fn resources_stay_flat_over_many_launches(cl: &Cl) {
     assert_eq!(cl.read(&count), [1_050_000]);
 }
 
-/// Twenty of the programs go through the compiler, and the rest come from the cache.
+/// Only some of the programs go through the compiler, to be quick, and the rest come from the cache.
 fn resources_stay_flat_over_many_builds(cl: &Cl) {
-    let out = cl.zeroed::<u32>(1);
-    assert_flat(cl, 10_000, |round| {
-        let value = round / 500;
+    const BUILDS: u32 = 10_000;
+    let distinct = std::env::var("WEFT_CHECK_SOURCES").map_or(20, |number| number.parse().unwrap());
+    let (out, mut compilers) = (cl.zeroed::<u32>(1), BTreeMap::<_, Vec<_>>::new());
+    assert_flat(cl, BUILDS, |round| {
+        let value = round * distinct / BUILDS;
         let program = cl.context.program(format!("kernel void store(global uint *out) {{ *out = {value}; }}"));
         program.build(cl.device, "").unwrap();
         cl.run(&program.kernel("store"), 1, &[&out]);
         assert_eq!(cl.read(&out), [value]);
+        // These rounds have just used the compiler, so it is not about to be ended.
+        if round > 0 && round % (BUILDS / 20) == 0 {
+            system::children().into_iter().for_each(|id| compilers.entry(id).or_default().push(holdings(id)));
+        }
     });
+    assert!(!compilers.is_empty());
+    for (id, samples) in compilers {
+        assert_no_growth(&format!("compiler {id}"), samples[0], samples[samples.len() - 1], [20_000, 2, 4, 16]);
+    }
 }
 
 fn threads_share_one_queue(cl: &Cl) {

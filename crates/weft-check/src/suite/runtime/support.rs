@@ -1,7 +1,5 @@
 //! What the runtime's tests share.
 
-use std::time::{Duration, Instant};
-
 use crate::prelude::*;
 
 pub const OUT_OF_ORDER: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -49,21 +47,6 @@ pub fn on_status(event: &Event, trigger: cl_int, callback: impl FnOnce(cl_int) +
     }
     let data = Box::into_raw(Box::new(Box::new(callback) as Boxed));
     call!(clSetEventCallback(event.raw(), trigger, Some(call_back), data.cast()));
-}
-
-/// Waits for what another thread must do. The runner's time limit ends a wait in vain.
-pub fn until(mut done: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !done() {
-        std::thread::sleep((start.elapsed() / 4).min(Duration::from_millis(20)));
-    }
-}
-
-/// The number in a line of `/proc/self/status`.
-pub fn process_status(field: &str) -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')).unwrap();
-    line.split_whitespace().next().unwrap().parse().unwrap()
 }
 
 /// Runs `work` on a thread with little stack.
