@@ -30,6 +30,8 @@ pub fn describe(card: &Card) -> DeviceInfo {
     };
     let mut extensions = common_extensions();
     extensions.retain(|extension| shares_memory || extension.name != "cl_intel_unified_shared_memory");
+    // Programs that see these take a sub-group to have 8 or 16 work-items, as on Intel's devices.
+    extensions.retain(|extension| !extension.name.starts_with("cl_intel_subgroup"));
     DeviceInfo {
         kind: CL_DEVICE_TYPE_GPU,
         name: card.name.clone(),
