@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 tests! {
     Kernel: loads_and_stores_unaligned_vectors, copies_with_strides, copies_boxes, tells_address_spaces_apart,
-        writes_second_results_to_each_space;
+        writes_second_results_to_each_space, stores_parts_of_a_computed_float;
 }
 
 fn loads_and_stores_unaligned_vectors(cl: &Cl) {
@@ -100,4 +100,30 @@ fn writes_second_results_to_each_space(cl: &Cl) {
             [i, i + 1.0, i + 2.0, i + 3.0, 0.75, i + 2.0, i + 1.0, -1.0]
         });
     }
+}
+
+fn stores_parts_of_a_computed_float(cl: &Cl) {
+    cl.require("cl_khr_fp64");
+    let kernel = cl.kernel(
+        "struct __attribute__((packed)) loose { double value; };
+        kernel void parts(global uint *words, global ushort *shorts, global uchar *bytes, global const float *in) {
+            size_t i = get_global_id(0);
+            float narrow = in[i] * 3;
+            double wide = in[i] / 3.0;
+            words[i] = as_ulong(wide);
+            shorts[i] = as_uint(narrow);
+            bytes[9 * i] = as_uint(narrow);
+            ((global struct loose *)(bytes + 9 * i + 1))->value = wide;
+        }",
+    );
+    let input: Vec<_> = (0..40).map(|i| i as f32 + 0.1).collect();
+    let (words, shorts, bytes) = (cl.zeroed::<u32>(40), cl.zeroed::<u16>(40), cl.zeroed::<u8>(9 * 40));
+    cl.run(&kernel, 40, &[&words, &shorts, &bytes, &cl.buffer(&input)]);
+    let (narrow, wide) = (|i: usize| (input[i] * 3.0).to_bits(), |i: usize| (f64::from(input[i]) / 3.0).to_bits());
+    assert_each(&cl.read(&words), |i| wide(i) as u32);
+    assert_each(&cl.read(&shorts), |i| narrow(i) as u16);
+    assert_each(&cl.read(&bytes), |at| match at % 9 {
+        0 => narrow(at / 9) as u8,
+        byte => wide(at / 9).to_le_bytes()[byte - 1],
+    });
 }

@@ -6,6 +6,7 @@ mod atomics;
 mod entry;
 mod geometry;
 mod merge;
+mod narrow_stores;
 mod primitives;
 mod spaces;
 mod unroll;
@@ -97,7 +98,7 @@ pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit:
     }
     let symbol = entry.function.name();
     let ptx = machine.emit(&module, FileKind::Assembly).map_err(Error::Diagnostics)?;
-    let ptx = String::from_utf8_lossy(&ptx).into_owned();
+    let ptx = narrow_stores::keep_bits(&String::from_utf8_lossy(&ptx));
     Ok(if emit == Emit::Code { Output::Gpu(GpuCode { ptx, symbol, merged }) } else { Output::Text(ptx) })
 }
 

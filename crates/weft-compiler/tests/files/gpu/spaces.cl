@@ -24,3 +24,9 @@ kernel void unknown(global int *out, local int *tile) {
 // run: gpu-assembly inline_ptx
 // check: mov.u32 ..., %smid;
 kernel void inline_ptx(global uint *out) { __asm__("mov.u32 %0, %%smid;" : "=r"(*out)); }
+
+// The assembler would convert the product, were its own register stored.
+// run: gpu-assembly low_byte
+// check: mul.rn.f32
+// check: .reg .u32 %bits0;
+kernel void low_byte(global uchar *out, float x) { *out = as_uint(x * 3); }
