@@ -41,11 +41,10 @@ pub fn write(spans: &[Span], out: &mut impl Write) -> io::Result<()> {
         emit(json!({
             "ph": "X", "name": span.name, "cat": span.activity, "pid": pid, "tid": tid, "ts": ts, "dur": dur, "args": args
         }))?;
-        // Arrows are bound to the span around their ends, and the middle is within it after any rounding.
-        let middle = ts + dur / 2.0;
-        drawn.insert((pid, span.id), (tid, middle));
+        // Perfetto drops an arrow that ends before it starts, and a parent on the GPU outlasts its children.
+        drawn.insert((pid, span.id), (tid, ts));
         if let Some(&from) = span.parent.and_then(|parent| drawn.get(&(pid, parent))) {
-            for (phase, (tid, ts)) in [("s", from), ("f", (tid, middle))] {
+            for (phase, (tid, ts)) in [("s", from), ("f", (tid, ts))] {
                 emit(json!({
                     "ph": phase, "name": "enqueue", "cat": "child", "id": index, "bp": "e", "pid": pid, "tid": tid, "ts": ts
                 }))?;
@@ -53,4 +52,27 @@ pub fn write(spans: &[Span], out: &mut impl Write) -> io::Result<()> {
         }
     }
     out.write_all(b"\n]}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use weft_abi::trace::Activity;
+
+    use super::*;
+
+    #[test]
+    fn an_arrow_runs_forwards_from_a_parent_that_outlasts_its_child() {
+        let span = |id, parent, start, end| {
+            let (name, place) = ("k".into(), "queue".into());
+            Span { activity: Activity::Kernel, name, place, process: 1, id, parent, start, end, bytes: 0 }
+        };
+        let mut text = Vec::new();
+        write(&[span(0, None, 0, 100_000), span(1, Some(0), 10_000, 14_000)], &mut text).unwrap();
+        let trace: Value = serde_json::from_slice(&text).unwrap();
+        let [start, end] = ["s", "f"].map(|phase| {
+            let event = trace["traceEvents"].as_array().unwrap().iter().find(|event| event["ph"] == phase).unwrap();
+            (event["tid"].as_u64().unwrap(), event["ts"].as_f64().unwrap())
+        });
+        assert_eq!([start, end], [(1, 0.0), (2, 10.0)]);
+    }
 }
