@@ -1,4 +1,4 @@
-//! What only a GPU device does, alone or in one context with the CPU.
+//! The paths that Weft's GPU device has of its own. Those tests that suit any device run on any.
 
 mod faults;
 mod kernels;

@@ -19,10 +19,7 @@ fn fills_of_every_alignment(cl: &Cl) {
         let (pattern, buffer) = (random::<u8>(2, length), cl.zeroed::<u8>(1003 * length));
         let (queue, mem, bytes) = (cl.queue.raw(), buffer.raw(), pattern.as_ptr().cast());
         let event = Event::of(|event| {
-            expect!(
-                CL_SUCCESS,
-                clEnqueueFillBuffer(queue, mem, bytes, length, length, 1001 * length, 0, null(), event)
-            );
+            call!(clEnqueueFillBuffer(queue, mem, bytes, length, length, 1001 * length, 0, null(), event));
         });
         event.wait();
         assert_each(&cl.read(&buffer), |at| if (1..1002).contains(&(at / length)) { pattern[at % length] } else { 0 });
@@ -52,7 +49,7 @@ fn a_read_does_not_block_its_caller(cl: &Cl) {
     let behind = cl.queue.launch(&kernel, 1, &[]);
     assert!(behind.status() >= CL_SUBMITTED, "a launch counts as running before its turn");
     let to = (&raw mut result).cast();
-    expect!(CL_SUCCESS, clEnqueueReadBuffer(cl.queue.raw(), out.raw(), CL_FALSE, 0, 4, to, 0, null(), null_mut()));
+    call!(clEnqueueReadBuffer(cl.queue.raw(), out.raw(), CL_FALSE, 0, 4, to, 0, null(), null_mut()));
     gate.store(42, std::sync::atomic::Ordering::SeqCst);
     cl.queue.finish();
     assert_eq!(result, 42);

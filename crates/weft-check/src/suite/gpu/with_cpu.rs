@@ -37,7 +37,7 @@ fn a_buffer_follows_its_kernels(cl: &Cl) {
     }
     start.set(CL_COMPLETE);
     let (cpu, last) = (sides[1].0.raw(), events[6].raw());
-    expect!(CL_SUCCESS, clEnqueueReadBuffer(cpu, buffer.raw(), CL_TRUE, 0, size, host, 1, &last, null_mut()));
+    call!(clEnqueueReadBuffer(cpu, buffer.raw(), CL_TRUE, 0, size, host, 1, &last, null_mut()));
     assert_same(&values, &expected);
 }
 
