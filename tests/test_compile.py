@@ -86,6 +86,7 @@ def test_build_shows_diagnostics_and_writes_nothing(source: Path) -> None:
 def test_build_refuses_in_one_line(source: Path) -> None:
     assert "cannot read missing.cl" in refusal("build", "missing.cl")
     assert "cannot read" in refusal("explain", ".")
+    assert "over the limit" in refusal("build", "/dev/zero")
     assert "GPU target" in refusal("build", source, "--emit", "ptx")
     assert "row_sums, scale" in refusal("build", source, "--kernel", "other", "--", "-DFACTOR=3")
     assert "would replace" in refusal("build", source, "-o", source, "--", "-DFACTOR=3")
@@ -99,6 +100,12 @@ def test_explain_points_at_lines(source: Path) -> None:
     assert (scale["kernel"], scale["dimension"], scale["findings"]) == ("scale", 0, [])
     assert scale["lanes"] >= 8
     assert "| sum += matrix[row * width + column];" in weft("explain", source).stdout
+
+
+def test_explain_says_when_the_scalar_path_was_asked_for(source: Path) -> None:
+    scale = ("explain", source, "--kernel", "scale", "--", "-DFACTOR=2")
+    assert "as -cl-opt-disable asks" in weft(*scale, "-cl-opt-disable").stdout
+    assert "as WEFT_LANES asks" in weft(*scale, WEFT_LANES="1").stdout
 
 
 def test_gdb_stops_at_a_line_and_prints_variables() -> None:

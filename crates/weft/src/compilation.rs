@@ -1,8 +1,10 @@
 //! What `weft build` and `weft explain` share: from a file to a prepared program, without any device.
 
+use std::env;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use weft_abi::explanation::Explanation;
@@ -51,10 +53,12 @@ pub struct Program {
 impl Program {
     /// Reads SPIR-V from a `.spv` file, and source from any other. Diagnostics go to standard error.
     pub fn build(file: &Path, target: TargetName, options: CompileOptions) -> Result<Self> {
-        let cannot_read = || format!("cannot read {}", file.display());
-        let size = fs::metadata(file).with_context(cannot_read)?.len();
-        ensure!(size <= MAX_SOURCE_SIZE as u64, "{} is over the limit of {MAX_SOURCE_SIZE} bytes", file.display());
-        let contents = fs::read(file).with_context(cannot_read)?.into();
+        // A pipe has no size to ask for.
+        let mut contents = Vec::new();
+        let read = File::open(file).and_then(|file| file.take(MAX_SOURCE_SIZE as u64 + 1).read_to_end(&mut contents));
+        let size = read.with_context(|| format!("cannot read {}", file.display()))?;
+        ensure!(size <= MAX_SOURCE_SIZE, "{} is over the limit of {MAX_SOURCE_SIZE} bytes", file.display());
+        let contents = contents.into();
 
         let cpu = weft_cpu::discover().pop().context("this processor lacks SSE4.2")?;
         let mut chosen = cpu.code().target().clone();

@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 use weft_abi::explanation::{Explanation, Place, RemarkKind};
 use weft_abi::protocol::CompileOptions;
+use weft_abi::target::Target;
 
 use crate::compilation::{self, Program, TargetName};
 use crate::output;
@@ -58,7 +59,13 @@ fn parse_cpu_target(name: &str) -> Result<TargetName, String> {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let options = CompileOptions { debug: true, ..compilation::parse_options(&arguments.options)? };
+    let unoptimised = options.opt_disable;
     let program = Program::build(&arguments.file, arguments.target, options)?;
+    let why_scalar = match &program.target {
+        _ if unoptimised => "as -cl-opt-disable asks",
+        Target::Cpu(cpu) if cpu.lanes == Some(1) => "as WEFT_LANES asks",
+        _ => "which costs less than vectors would",
+    };
     let kernels = program.kernels(arguments.kernel.as_deref())?;
     let (progress, mut reports) = (output::progress(kernels.len()), Vec::new());
     for (index, kernel) in kernels {
@@ -69,9 +76,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     progress.finish_and_clear();
     if arguments.json {
         output::print_json(&reports)?;
+    } else if reports.is_empty() {
+        println!("{} has no kernel", arguments.file.display());
     } else {
         let mut sources = Sources::default();
-        reports.iter().for_each(|report| print(report, &mut sources));
+        reports.iter().for_each(|report| print(report, why_scalar, &mut sources));
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -119,11 +128,12 @@ fn wording(kind: RemarkKind) -> (&'static str, &'static str, &'static str) {
     }
 }
 
-fn print(report: &Report, sources: &mut Sources) {
+fn print(report: &Report, why_scalar: &str, sources: &mut Sources) {
     let Report { kernel, lanes, dimension, vectors, findings } = report;
+    let kernel = output::printable(kernel);
     let vector = format!("{lanes} work-items at a time, along dimension {dimension}");
     match vectors {
-        _ if *lanes <= 1 => println!("{kernel}: one work-item at a time, which costs less than vectors would"),
+        _ if *lanes <= 1 => println!("{kernel}: one work-item at a time, {why_scalar}"),
         [1, 1, 1] => println!("{kernel}: {vector}"),
         [x, y, z] => println!("{kernel}: {vector}, with {x} x {y} x {z} vectors interleaved"),
     }
@@ -132,7 +142,7 @@ fn print(report: &Report, sources: &mut Sources) {
     }
     for Finding { kind, place, cause, advice } in findings {
         let at = place.as_ref().map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column)).unwrap_or_default();
-        println!("  {at}{}: {cause}", wording(*kind).0);
+        println!("  {}{}: {cause}", output::printable(&at), wording(*kind).0);
         if let Some(line) = place.as_ref().and_then(|place| sources.line(place)) {
             println!("    | {line}");
         }
@@ -145,11 +155,10 @@ fn print(report: &Report, sources: &mut Sources) {
 struct Sources(BTreeMap<String, Vec<String>>);
 
 impl Sources {
-    /// Without control characters, which a terminal would obey.
     fn line(&mut self, place: &Place) -> Option<String> {
         let lines = self.0.entry(place.file.clone()).or_insert_with_key(|file| {
             String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).lines().map(String::from).collect()
         });
-        Some(lines.get(place.line.checked_sub(1)? as usize)?.trim().replace(char::is_control, " "))
+        Some(output::printable(lines.get(place.line.checked_sub(1)? as usize)?.trim()))
     }
 }

@@ -75,6 +75,17 @@ pub fn install(Install { place }: Install) -> Result<ExitCode> {
         write(&file, &library).map_err(|error| refusal("write", &file, &error))?;
         println!("wrote {}", file.display());
     }
+    // As when `sudo` has run a copy that lies, or unpacks itself, in a home directory.
+    let is_private = |path: &&Path| fs::metadata(path).is_ok_and(|it| it.permissions().mode() & 0o001 == 0);
+    if place.prefix.is_none()
+        && place.vendors.is_none()
+        && let Some(private) = library.ancestors().skip(1).find(is_private)
+    {
+        eprintln!(
+            "weft: other users will not see Weft, since it lies in {}, which is closed to them",
+            private.display()
+        );
+    }
     Ok(ExitCode::SUCCESS)
 }
 
