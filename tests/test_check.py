@@ -3,9 +3,24 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support import DIST, refusal, weft, weft_json
+from support import DIST, refusal, run, weft, weft_json
 
 ONE = "kernels::first::adds_vectors"
+
+HANG = """
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+__attribute__((constructor)) static void hang(void) {
+    sigset_t all;
+    if (!getenv(VARIABLE)) return;
+    setpgid(0, getpgid(getppid()));
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    pause();
+}
+"""
 
 
 def test_check_filters_and_lists() -> None:
@@ -27,9 +42,29 @@ def test_check_finds_a_weft_that_is_not_registered() -> None:
     assert weft_json("check", ONE, OCL_ICD_VENDORS="")["device"]["platform"] == "Weft"
 
 
-def test_check_reports_a_time_out() -> None:
-    report = weft_json("check", ONE, "--timeout", "0", status=1)
+def hanging_library(variable: str) -> str:
+    """A library that hangs a process that has `variable`, outside its process group and deaf to signals."""
+    Path("hang.c").write_text(HANG)
+    run("cc", "-shared", "-fPIC", f'-DVARIABLE="{variable}"', "hang.c", "-o", "hang.so")
+    return str(Path("hang.so").absolute())
+
+
+def test_the_time_limit_holds_for_a_test_that_resists_it() -> None:
+    report = weft_json("check", ONE, "--timeout", "1", status=1, LD_PRELOAD=hanging_library("WEFT_CHECK_ORDERS"))
     assert [test["verdict"] for test in report["tests"]] == ["timed_out"]
+
+
+def test_check_outlives_a_driver_that_hangs_as_it_loads() -> None:
+    Path("hang.icd").write_text(hanging_library("OCL_ICD_VENDORS") + "\n")
+    assert "no end after 5 s" in refusal("check", "--timeout", "1", OCL_ICD_VENDORS=str(Path.cwd()))
+
+
+def test_check_counts_skips_by_their_reason() -> None:
+    assert "\nskipped 2: needs a GPU device\n" in weft("check", "--device", "cpu", "gpu::with_cpu").stdout
+
+
+def test_the_example_in_the_help_names_tests() -> None:
+    assert weft("check", "--list", weft("check", "--help").stdout.split()[-1]).stdout
 
 
 def test_check_reports_a_failure_with_its_output_as_text() -> None:

@@ -21,8 +21,12 @@ def test_every_command_has_help_with_an_example_and_a_section_in_the_docs() -> N
 
 
 def test_every_variable_is_documented() -> None:
-    sources = [path for crate in ROOT.glob("crates/*/src") for path in crate.rglob("*.rs")]
-    names = {name for path in sources for name in re.findall(r'"(WEFT_[A-Z_]+)"', path.read_text())}
+    text = "".join(path.read_text() for path in ROOT.glob("crates/**/*.rs"))
+    names = set(
+        re.findall(r'"((?:WEFT|OCL|OPENCL|XDG)_[A-Z_]*[A-Z])"', text) + re.findall(r'\bvar(?:_os)?\("(\w+)"', text)
+    )
+    # Cargo sets these for build scripts, and the last is a macro of the C preprocessor.
+    names -= {"CARGO_FEATURE_BUNDLE", "NUM_JOBS", "OUT_DIR", "PROFILE", "WEFT_ABSENT_TARGETS"}
     docs = (ROOT / "docs/environment.md").read_text()
     assert {name for name in names if f"`{name}`" not in docs} == set()
 

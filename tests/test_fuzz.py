@@ -43,3 +43,10 @@ def test_a_file_that_is_no_case_is_refused() -> None:
     Path("plain.cl").write_text("kernel void k() {}\n")
     assert "plain.cl" in refusal("fuzz", "--replay", "plain.cl")
     assert "absent.cl" in refusal("fuzz", "--replay", "absent.cl")
+
+
+def test_a_missing_device_is_refused_and_is_no_finding() -> None:
+    Path("peer.icd").write_text("libabsent.so\n")
+    assert "cannot compare with peer.icd" in refusal("fuzz", "--peer", "peer.icd")
+    assert "cannot fuzz the GPU" in refusal("fuzz", "--gpu", CUDA_VISIBLE_DEVICES="")
+    assert not Path("weft-findings").exists()

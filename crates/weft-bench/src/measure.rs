@@ -5,8 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use weft_client::process::{self, End};
-use weft_client::{Cl, DeviceSummary, Selection, Vendors};
+use weft_client::{Cl, DeviceSummary, Selection, Vendors, process};
 
 use crate::workloads::{self, Maker};
 
@@ -43,15 +42,13 @@ pub struct Timing {
 /// `vendors` is a directory that names the one driver to use.
 pub fn measure(vendors: &Path, orders: &Orders) -> std::io::Result<Measurement> {
     let cache = tempfile::tempdir()?;
-    let mut command = process::this_program();
-    command.env(ORDERS_VARIABLE, serde_json::to_string(orders)?).env("RUST_BACKTRACE", "0");
-    command.env("XDG_CACHE_HOME", cache.path()).env_remove("WEFT_CACHE_DIR").env("CUDA_CACHE_DISABLE", "1");
+    let mut command = process::worker(cache.path());
+    command.env(ORDERS_VARIABLE, serde_json::to_string(orders)?).env("CUDA_CACHE_DISABLE", "1");
     Vendors::select(&mut command, vendors);
     let finished = process::run(&mut command, TIME_LIMIT + orders.duration)?;
-    Ok(match finished.stdout.lines().rev().find_map(|line| serde_json::from_str(line).ok()) {
-        Some(measurement) if finished.end == End::Exited(0) => measurement,
-        _ => Measurement::Failed(format!("{}\n{}", finished.end, finished.stderr.trim())),
-    })
+    Ok(finished
+        .answer()
+        .unwrap_or_else(|| Measurement::Failed(format!("{}\n{}", finished.end, finished.stderr.trim()))))
 }
 
 /// If [`measure`] started this process, answers it and exits. Call it first in `main`.
@@ -63,8 +60,7 @@ pub fn serve_if_child() {
         let timing = time(&Cl::new(device), &orders);
         timing.map_or_else(Measurement::Failed, |timing| Measurement::Timed(device.summary(), timing))
     });
-    println!("\n{}", serde_json::to_string(&measurement).expect("plain data"));
-    std::process::exit(0);
+    process::answer(&measurement)
 }
 
 fn time(cl: &Cl, orders: &Orders) -> Result<Timing, String> {

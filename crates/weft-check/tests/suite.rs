@@ -1,10 +1,14 @@
 //! The whole suite under `cargo test`, on the tree that `./x build` left, or else on `OCL_ICD_VENDORS`.
 
 use std::env;
+use std::time::Duration;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use weft_check::{Job, Runner, Verdict};
 use weft_client::Selection;
+
+/// Ample for a driver that was built without optimisation.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 fn main() {
     weft_check::serve_if_child();
@@ -14,7 +18,7 @@ fn main() {
         unsafe { env::set_var("OCL_ICD_VENDORS", built) };
     }
     let selection = Selection { device: "cpu".into(), ..Selection::default() };
-    let runner = Runner { selection, time_limit: Runner::DEFAULT_TIME_LIMIT, sources: None };
+    let runner = Runner { selection, time_limit: TIME_LIMIT, sources: None };
     let trials = Job::plan(true).into_iter().map(|job| {
         let runner = runner.clone();
         Trial::ignorable_test(job.to_string(), move || {

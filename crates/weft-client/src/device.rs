@@ -149,21 +149,27 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The first device that matches, with Weft's ahead of the rest.
+    /// Loads every driver into this process, and gives the device that [`Self::choose`] picks.
     pub fn find(&self) -> Result<Device, String> {
-        let mut devices: Vec<_> = Device::all()?.into_iter().map(|device| (device, device.summary())).collect();
-        devices.sort_by_key(|(_, summary)| !summary.weft);
-        if let Some((device, _)) = devices.iter().find(|(_, summary)| self.matches(summary)) {
-            return Ok(*device);
+        let devices = Device::all()?;
+        let summaries: Vec<_> = devices.iter().map(|device| device.summary()).collect();
+        Ok(devices[self.choose(&summaries)?])
+    }
+
+    /// The index of the first device that matches, with Weft's ahead of the rest.
+    pub fn choose(&self, devices: &[DeviceSummary]) -> Result<usize, String> {
+        let matching = (0..devices.len()).filter(|&index| self.matches(&devices[index]));
+        if let Some(index) = matching.min_by_key(|&index| !devices[index].weft) {
+            return Ok(index);
         }
         if devices.is_empty() {
             return Err("the loader finds no OpenCL device; `weft doctor` says why".into());
         }
-        let names: Vec<_> = devices.iter().map(|(_, it)| format!("{} on {}", it.name, it.platform)).collect();
+        let names: Vec<_> = devices.iter().map(|it| format!("{} on {}", it.name, it.platform)).collect();
         Err(format!("no such OpenCL device; there are: {}", names.join(", ")))
     }
 
-    pub fn matches(&self, device: &DeviceSummary) -> bool {
+    fn matches(&self, device: &DeviceSummary) -> bool {
         let contains = |name: &str, part: &str| name.to_lowercase().contains(&part.to_lowercase());
         contains(&device.platform, &self.platform)
             && match self.device.to_lowercase().as_str() {

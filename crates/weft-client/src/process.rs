@@ -3,13 +3,19 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 /// How much of a child's output is kept.
 const MAX_OUTPUT: u64 = 64 << 20;
+/// A process that is stuck inside a kernel driver outlives its killing, and is left behind after this long.
+const TIME_TO_DIE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub struct Finished {
@@ -17,6 +23,20 @@ pub struct Finished {
     pub stdout: String,
     pub stderr: String,
     pub time: Duration,
+}
+
+impl Finished {
+    /// What the child gave to [`answer`], if it then ended well.
+    pub fn answer<T: DeserializeOwned>(&self) -> Option<T> {
+        let answer = self.stdout.lines().rev().find_map(|line| serde_json::from_str(line).ok());
+        answer.filter(|_| self.end == End::Exited(0))
+    }
+}
+
+/// Ends a child process with a value for its parent. It gets a line of its own, since drivers print too.
+pub fn answer(value: &impl Serialize) -> ! {
+    println!("\n{}", serde_json::to_string(value).expect("plain data"));
+    std::process::exit(0)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +68,14 @@ pub fn this_program() -> Command {
     Command::new("/proc/self/exe")
 }
 
+/// [`this_program`] for one piece of work, with every driver's kernel cache under `cache`.
+pub fn worker(cache: &Path) -> Command {
+    let mut command = this_program();
+    // A failed assertion names its own line.
+    command.env("XDG_CACHE_HOME", cache).env_remove("WEFT_CACHE_DIR").env("RUST_BACKTRACE", "0");
+    command
+}
+
 /// Runs `command` to its end or to `limit`, and then kills whatever it has started.
 pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     // Files, unlike pipes, need no reader, and cannot be held open by a process that outlives the child.
@@ -64,20 +92,32 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     let mut child = command.spawn()?;
     let id = child.id();
     let (ended, end) = mpsc::channel();
-    thread::spawn(move || ended.send(await_end(id)));
+    thread::spawn(move || {
+        await_end(id);
+        ended.send(())
+    });
     let timed_out = end.recv_timeout(limit).is_err();
     // SAFETY: no pointer is passed. The child is not yet reaped, so the id is still its group's.
     unsafe { libc::killpg(id as libc::pid_t, libc::SIGKILL) };
-    let status = child.wait()?;
-    let end = if timed_out { End::TimedOut(limit) } else { status.into() };
+    let end = if timed_out {
+        // It may have left its group.
+        child.kill()?;
+        let _ = end.recv_timeout(TIME_TO_DIE);
+        child.try_wait()?;
+        End::TimedOut(limit)
+    } else {
+        child.wait()?.into()
+    };
     Ok(Finished { end, stdout: text_in(stdout)?, stderr: text_in(stderr)?, time: start.elapsed() })
 }
 
 /// Waits for a child to end, without reaping it.
-fn await_end(id: u32) -> libc::c_int {
+fn await_end(id: u32) {
     let mut info = std::mem::MaybeUninit::uninit();
     // SAFETY: `info` has room for the answer.
-    unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT) }
+    while unsafe { libc::waitid(libc::P_PID, id, info.as_mut_ptr(), libc::WEXITED | libc::WNOWAIT) } != 0
+        && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
+    {}
 }
 
 fn text_in(mut file: File) -> io::Result<String> {

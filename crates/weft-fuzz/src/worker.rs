@@ -66,10 +66,9 @@ fn run_until_failure(cases: &[&Case], config: &Config, cache: &Path) -> io::Resu
     let orders =
         Orders { cases: cases.iter().copied().cloned().collect(), gpu: config.gpu, optimised: config.optimised };
     fs::write(directory.path().join(ORDERS_FILE), serde_json::to_vec(&orders)?)?;
-    let mut command = process::this_program();
-    command.env(DIRECTORY_VARIABLE, directory.path()).env("XDG_CACHE_HOME", cache).env_remove("WEFT_CACHE_DIR");
+    let mut command = process::worker(cache);
+    command.env(DIRECTORY_VARIABLE, directory.path());
     command.env("WEFT_SPECIALISE", if config.specialised { "always" } else { "never" }).env("WEFT_LOG", "1");
-    command.env("RUST_BACKTRACE", "0");
     weft_client::Vendors::select(&mut command, &config.vendors);
     config.target.apply(command.env_remove("WEFT_LANES").env_remove("WEFT_TILE_SEED"));
     command.envs(config.tile_seed.map(|seed| ("WEFT_TILE_SEED", seed.to_string())));

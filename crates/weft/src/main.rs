@@ -5,6 +5,7 @@ mod commands;
 mod compilation;
 mod icd;
 mod output;
+mod probe;
 mod recording;
 mod sanitizing;
 mod tree;
@@ -23,8 +24,8 @@ struct Arguments {
 
 fn main() -> ExitCode {
     // Several commands do their OpenCL work in further copies of this program.
+    probe::serve_if_child();
     weft_bench::serve_if_child();
-    commands::doctor::serve_if_child();
     weft_check::serve_if_child();
     weft_fuzz::serve_if_child();
     output::end_quietly_on_a_closed_pipe();

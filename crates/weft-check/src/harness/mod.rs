@@ -38,7 +38,7 @@ impl Test {
 /// | Kind | Signature | Runs |
 /// | --- | --- | --- |
 /// | `Host` | `fn(&Cl)` | once |
-/// | `Kernel` | `fn(&Cl)` | on Weft's CPU device, for each instruction set and the scalar path |
+/// | `Kernel` | `fn(&Cl)` | once, and with all targets also on each narrower instruction set and the scalar path |
 /// | `Process` | `fn()` | once, in a process that has one thread and has not touched OpenCL; it calls `open()` |
 macro_rules! tests {
     ($($kind:ident: $($function:ident),+ $(,)?);+ $(;)?) => {$($(

@@ -51,8 +51,6 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
-
     pub fn run(&self, job: &Job) -> Outcome {
         let (verdict, reason, output, seconds) = match self.start(job) {
             Ok(finished) => {
@@ -73,11 +71,8 @@ impl Runner {
             scratch: scratch.path().into(),
             sources: self.sources.clone(),
         };
-        let mut command = process::this_program();
+        let mut command = process::worker(&scratch.path().join("cache"));
         command.env(ORDERS_VARIABLE, serde_json::to_string(&orders)?);
-        command.env("XDG_CACHE_HOME", scratch.path().join("cache")).env_remove("WEFT_CACHE_DIR");
-        // A failed assertion names its own line.
-        command.env("RUST_BACKTRACE", "0");
         job.target.apply(&mut command);
         process::run(&mut command, self.time_limit)
     }

@@ -83,7 +83,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let orders = Orders { kernel: kernel.into(), gpu: arguments.gpu, scale: arguments.scale.into(), duration };
         for (position, driver) in drivers.iter_mut().enumerate() {
             match weft_bench::measure(driver.vendors.path(), &orders)? {
-                Measurement::NoDevice(why) if position == 0 => bail!("{}: {why}", driver.name),
+                Measurement::NoDevice(why) if position == 0 => bail!("cannot time {}: {why}", driver.name),
                 Measurement::NoDevice(_) => driver.absent = true,
                 Measurement::Failed(why) => driver.results[index] = Cell { kernel, timing: None, error: Some(why) },
                 Measurement::Timed(device, timing) => {

@@ -11,11 +11,14 @@ use anyhow::{Context, Error, Result, ensure};
 use weft_check::{Job, Outcome, Runner, Summary, Verdict};
 use weft_client::{Selection, Vendors, process};
 
-use crate::{icd, output, tree};
+use crate::{icd, output, probe, tree};
+
+/// What the drivers get for listing their devices, however short `--timeout` is.
+const LEAST_TIME_TO_LIST: Duration = Duration::from_secs(5);
 
 /// Tests what an OpenCL device really supports, on any installed platform
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  weft check --platform intel --junit results.xml memory::svm")]
+#[command(after_help = "Example:\n  weft check --platform intel --junit results.xml memory::shared")]
 pub struct Arguments {
     /// Run only the tests whose names contain one of these
     filters: Vec<String>,
@@ -38,7 +41,7 @@ pub struct Arguments {
     #[arg(short, long)]
     jobs: Option<NonZero<usize>>,
     /// The time limit for each test
-    #[arg(long, value_name = "SECONDS", default_value_t = Runner::DEFAULT_TIME_LIMIT.as_secs())]
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
     timeout: u64,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -74,7 +77,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         device: arguments.device.clone().unwrap_or_default(),
     };
     let _vendors = show_this_weft(&selection)?;
-    let device = selection.find().map_err(Error::msg)?.summary();
+    let time_limit = Duration::from_secs(arguments.timeout);
+    // No driver is loaded into this process, where no time limit would hold it.
+    let device = probe::select(&selection, None, time_limit.max(LEAST_TIME_TO_LIST)).map_err(Error::msg)?;
     let title = format!("{} on {}", device.name, device.platform);
     let plan = arguments.plan(arguments.all_targets && device.weft && !device.gpu)?;
     let write_junit = |outcomes: &[Outcome]| match &arguments.junit {
@@ -88,8 +93,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let created = fs::create_dir_all(path).and_then(|()| path.canonicalize());
         created.with_context(|| format!("cannot create {}", path.display()))
     });
-    let runner =
-        Runner { selection, time_limit: Duration::from_secs(arguments.timeout), sources: sources.transpose()? };
+    let runner = Runner { selection, time_limit, sources: sources.transpose()? };
 
     if !arguments.json {
         println!("{title}, {}", device.version);
@@ -98,8 +102,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let outcomes = process::in_parallel(&plan, super::jobs(arguments.jobs), |job| {
         bar.set_message(job.to_string());
         let outcome = runner.run(job);
-        if !arguments.json {
-            bar.suspend(|| print_outcome(&outcome));
+        if !arguments.json && outcome.verdict.is_failure() {
+            bar.suspend(|| print_failure(&outcome));
         }
         bar.inc(1);
         outcome
@@ -111,6 +115,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if arguments.json {
         output::print_json(&serde_json::json!({ "device": device, "summary": summary, "tests": outcomes }))?;
     } else {
+        print_skips(&outcomes);
         print_areas(&outcomes);
         println!("{summary}");
     }
@@ -131,12 +136,20 @@ fn show_this_weft(selection: &Selection) -> Result<Option<Vendors>> {
     Ok(Some(vendors))
 }
 
-fn print_outcome(outcome: &Outcome) {
-    if outcome.verdict.is_failure() {
-        let output: String = outcome.output.trim().lines().map(|line| format!("    {line}\n")).collect();
-        print!("FAILED  {}: {}\n{output}", outcome.name, outcome.reason);
-    } else if outcome.verdict == Verdict::Skipped {
-        println!("skipped {}: {}", outcome.name, outcome.reason);
+fn print_failure(outcome: &Outcome) {
+    let lines = outcome.output.trim().lines();
+    let output: String = lines.map(|line| format!("    {}\n", output::printable(line))).collect();
+    print!("FAILED  {}: {}\n{output}", outcome.name, outcome.reason);
+}
+
+/// One line for each reason, which shows at a glance what the device lacks.
+fn print_skips(outcomes: &[Outcome]) {
+    let mut reasons = BTreeMap::<_, usize>::new();
+    for outcome in outcomes.iter().filter(|outcome| outcome.verdict == Verdict::Skipped) {
+        *reasons.entry(&outcome.reason).or_default() += 1;
+    }
+    for (reason, count) in reasons {
+        println!("skipped {count}: {reason}");
     }
 }
 

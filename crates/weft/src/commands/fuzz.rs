@@ -12,10 +12,10 @@ use anyhow::{Context, Error, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use serde::Serialize;
-use weft_client::process;
+use weft_client::{Selection, Vendors, process};
 use weft_fuzz::{Breadth, Campaign, Case, Feature, Finding, Recipe, Tally};
 
-use crate::{icd, output, tree};
+use crate::{icd, output, probe, tree};
 
 /// Runs generated kernels on the scalar path, on vector widths and on other drivers, and compares every bit
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub struct Arguments {
     /// Compare every instruction set, width and variant
     #[arg(long, conflicts_with = "sample")]
     exhaustive: bool,
-    /// Another driver that must agree on the integer kernels
+    /// Another driver, whose CPU device must agree on the integer kernels
     #[arg(long, value_name = "ICD_FILE")]
     peer: Vec<PathBuf>,
     /// Compare the GPU device too, on the integer kernels
@@ -92,6 +92,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     let driver = icd::alone(&arguments.driver.clone().map_or_else(tree::library, Ok)?)?;
     let peers = arguments.peer.iter().map(|peer| icd::alone(peer)).collect::<Result<Vec<_>>>()?;
+    require_device(&driver, "cpu").context("cannot fuzz the CPU")?;
+    if arguments.gpu {
+        require_device(&driver, "gpu").context("cannot fuzz the GPU")?;
+    }
+    for (file, peer) in arguments.peer.iter().zip(&peers) {
+        require_device(peer, "cpu").with_context(|| format!("cannot compare with {}", file.display()))?;
+    }
     let names = arguments.peer.iter().map(|peer| icd::short_name(peer));
     let everything = arguments.exhaustive || !arguments.replay.is_empty();
     let campaign = Campaign {
@@ -117,6 +124,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         println!("{kernels} kernels, {comparisons} comparisons ({with_peers} with peers), {} findings", reports.len());
     }
     Ok(output::exit_code(reports.is_empty()))
+}
+
+/// A missing device would make a finding of every kernel.
+fn require_device(driver: &Vendors, kind: &str) -> Result<()> {
+    let selection = Selection { device: kind.into(), ..Selection::default() };
+    probe::select(&selection, Some(driver.path()), probe::TIME_LIMIT).map(drop).map_err(Error::msg)
 }
 
 fn explore(arguments: &Arguments, campaign: &Campaign) -> Vec<Result<(Tally, Vec<Report>)>> {

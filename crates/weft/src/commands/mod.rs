@@ -4,7 +4,7 @@ mod bench;
 mod build;
 mod cache;
 mod check;
-pub mod doctor;
+mod doctor;
 mod explain;
 mod fuzz;
 mod install;

@@ -1,18 +1,15 @@
 //! `weft doctor`
 
-mod probe;
-
 use std::env;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-pub use probe::serve_if_child;
 use serde::Serialize;
 use weft_client::sys;
 use weft_runtime::cache::{self, Cache};
 
-use crate::{icd, output, tree};
+use crate::{icd, output, probe, tree};
 
 /// Says why a platform or the GPU is not found, and how to mend it
 #[derive(clap::Args)]
@@ -94,7 +91,7 @@ fn loader() -> Finding {
 }
 
 fn own_devices(library: &Path) -> Vec<Finding> {
-    let devices = match probe::run(library, true) {
+    let devices = match probe::examine(library, true) {
         Ok(devices) if !devices.is_empty() => devices,
         Ok(_) => {
             let finding = Finding::new("weft", Health::Problem, format!("{} offers no device", library.display()));
@@ -153,7 +150,7 @@ fn other_driver(driver: &Path) -> Option<Finding> {
         return None;
     }
     let finding = |health, text| Finding::new("other driver", health, format!("{}: {text}", driver.display()));
-    Some(match library.map_err(|error| error.to_string()).and_then(|library| probe::run(&library, false)) {
+    Some(match library.map_err(|error| error.to_string()).and_then(|library| probe::examine(&library, false)) {
         Ok(devices) if devices.is_empty() => finding(Health::Note, "it loads, but offers no device".into()),
         Ok(devices) => {
             let names: Vec<_> = devices.iter().map(|device| device.summary.name.as_str()).collect();
