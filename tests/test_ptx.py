@@ -44,7 +44,8 @@ def assemble_program(source: Path) -> int:
 
 def test_every_kernel_of_the_black_box_tests(tmp_path: Path) -> None:
     # The tests of the cache and of a failing compiler build from files that do not outlive them.
-    weft("check", "--device", "cpu", "--skip", "cache::", "--skip", "compiler_faults::", "--save-sources", tmp_path)
+    skips = ("--skip", "cache::", "--skip", "compiler_faults::")
+    weft("check", "--device", "cpu", *skips, "--timeout", "120", "--save-sources", tmp_path)
     distinct = {(path.read_bytes(), path.with_suffix(".options").read_bytes()): path for path in tmp_path.glob("*.cl")}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         assert sum(pool.map(assemble_program, distinct.values())) > 200

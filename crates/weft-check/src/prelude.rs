@@ -9,5 +9,5 @@ pub use weft_client::sys::*;
 pub use weft_client::*;
 
 pub use crate::harness::child::{open, rerun, role, scratch};
-pub use crate::harness::support::{Require, assert_each, assert_same, random, skip, until};
+pub use crate::harness::support::{Require, assert_each, assert_same, extension, open_weft, random, skip, until};
 pub use crate::harness::system;

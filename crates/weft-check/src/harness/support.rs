@@ -1,12 +1,14 @@
 //! Skipping, waiting, test data and comparisons.
 
+use std::ffi::CStr;
 use std::fmt::{Debug, Display};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use weft_client::{Cl, Plain};
+use weft_client::sys::{Nullable, extension_function};
+use weft_client::{Cl, Plain, raw};
 
-use super::child::{SKIP_PREFIX, SKIPPED};
+use super::child::{SKIP_PREFIX, SKIPPED, open};
 
 /// Ends the test as neither passed nor failed.
 pub fn skip(reason: impl Display) -> ! {
@@ -57,6 +59,18 @@ impl Require for Cl {
             skip("needs a CPU device");
         }
     }
+}
+
+/// [`open`], for a test of what only Weft promises.
+pub fn open_weft() -> Cl {
+    let cl = open();
+    cl.require_weft();
+    cl
+}
+
+/// An extension's function, where `F` is the `Option` that `opencl-sys` declares for it.
+pub fn extension<F: Nullable<Function: Copy>>(cl: &Cl, name: &CStr) -> F::Function {
+    raw!(extension_function(cl.platform.raw(), name)).unwrap_or_else(|| panic!("the platform has no {name:?}"))
 }
 
 /// Waits for what another thread or process must do. The runner's time limit ends a wait in vain.

@@ -30,8 +30,7 @@ fn sub_groups_take_turns_backwards(cl: &Cl) {
 }
 
 fn specialised_sub_groups_take_turns() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     if role().is_some() {
         return sub_groups_take_turns_backwards(&cl);
     }
@@ -41,8 +40,7 @@ fn specialised_sub_groups_take_turns() {
 
 /// The specification promises neither this nor the next, but programs written for GPUs count on them.
 fn work_items_share_a_lock() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     let body = "local atomic_uint lock;
     local uint count;
     if (get_local_id(0) == 0) atomic_init(&lock, 0), count = 0;

@@ -35,15 +35,14 @@ fn formats_scalars_vectors_and_strings() {
 }
 
 fn takes_formats_and_strings_chosen_at_run_time() {
-    open().require_weft();
+    open_weft();
     let body = r#"constant char *format = id & 1 ? "> %d %s\n" : "> %3d%% [%s]\n";
         printf(format, id, id & 2 ? "a longer string" : "");"#;
     assert_eq!(printed(body, 4), ["  0% []", "  2% [a longer string]", "1 ", "3 a longer string"]);
 }
 
 fn keeps_lines_whole_when_the_buffer_is_full() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     let (text, capacity) = ("x".repeat(1000), cl.device.info::<usize>(CL_DEVICE_PRINTF_BUFFER_SIZE));
     let lines = printed(&format!(r#"printf("> %s\n", "{text}");"#), capacity / 500);
     assert!(lines.len() >= capacity / 1100, "only {} lines", lines.len());

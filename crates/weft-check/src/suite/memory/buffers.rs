@@ -172,7 +172,7 @@ fn kernels_follow_device_addresses(cl: &Cl) {
     let (far, far_address) = public(&[10, 20]);
     let (_near, near_address) = public(&[0, far_address + 8]);
     let kernel = cl.kernel("kernel void follow(global ulong *link) { *(global ulong *)*link += 5; }");
-    let set_pointer = extension!(cl, c"clSetKernelArgDevicePointerEXT", clSetKernelArgDevicePointerEXT_t);
+    let set_pointer = extension::<clSetKernelArgDevicePointerEXT_t>(cl, c"clSetKernelArgDevicePointerEXT");
     call!(set_pointer(kernel.raw(), 0, near_address + 8));
     call!(clSetKernelExecInfo(kernel.raw(), CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, 8, void(&[far_address])));
     cl.queue.launch(&kernel, 1, &[]);

@@ -145,7 +145,7 @@ fn srgb_views_share_texels(cl: &Cl) {
 fn requirements_match_creation(cl: &Cl) {
     cl.require("cl_ext_image_requirements_info cl_ext_image_from_buffer");
     let (context, query) =
-        (cl.context.raw(), extension!(cl, c"clGetImageRequirementsInfoEXT", clGetImageRequirementsInfoEXT_t));
+        (cl.context.raw(), extension::<clGetImageRequirementsInfoEXT_t>(cl, c"clGetImageRequirementsInfoEXT"));
     let shape = || description(CL_MEM_OBJECT_IMAGE3D, [64, 4, 3]);
     let size = info!(usize, query(context, null(), 0, &words(), &shape(), CL_IMAGE_REQUIREMENTS_SIZE_EXT));
     let (short, enough) = (cl.zeroed::<u8>(size - 1), cl.buffer(&vec![1u8; size]));

@@ -175,9 +175,9 @@ fn host_and_kernel_count_together(cl: &Cl) {
 /// A host, a device and a shared allocation.
 fn unified(cl: &Cl, size: usize) -> [*mut c_void; 3] {
     cl.require("cl_intel_unified_shared_memory");
-    let on_host = extension!(cl, c"clHostMemAllocINTEL", clHostMemAllocINTEL_t);
-    let on_device = extension!(cl, c"clDeviceMemAllocINTEL", clDeviceMemAllocINTEL_t);
-    let shared = extension!(cl, c"clSharedMemAllocINTEL", clSharedMemAllocINTEL_t);
+    let on_host = extension::<clHostMemAllocINTEL_t>(cl, c"clHostMemAllocINTEL");
+    let on_device = extension::<clDeviceMemAllocINTEL_t>(cl, c"clDeviceMemAllocINTEL");
+    let shared = extension::<clSharedMemAllocINTEL_t>(cl, c"clSharedMemAllocINTEL");
     let (context, device) = (cl.context.raw(), cl.device.raw());
     expect_create!(CL_INVALID_BUFFER_SIZE, on_host(context, null(), 0, 0));
     expect_create!(CL_INVALID_VALUE, shared(context, device, null(), size, 24));
@@ -190,8 +190,8 @@ fn unified(cl: &Cl, size: usize) -> [*mut c_void; 3] {
 
 fn unified_allocations_describe_themselves(cl: &Cl) {
     let (context, pointers) = (cl.context.raw(), unified(cl, 100));
-    let query = extension!(cl, c"clGetMemAllocInfoINTEL", clGetMemAllocInfoINTEL_t);
-    let free = extension!(cl, c"clMemFreeINTEL", clMemFreeINTEL_t);
+    let query = extension::<clGetMemAllocInfoINTEL_t>(cl, c"clGetMemAllocInfoINTEL");
+    let free = extension::<clMemFreeINTEL_t>(cl, c"clMemFreeINTEL");
     let types = [CL_MEM_TYPE_HOST_INTEL, CL_MEM_TYPE_DEVICE_INTEL, CL_MEM_TYPE_SHARED_INTEL];
     for (pointer, memory_type) in pointers.into_iter().zip(types) {
         let last = pointer.wrapping_byte_add(99);
@@ -210,7 +210,7 @@ fn unified_allocations_describe_themselves(cl: &Cl) {
 fn a_blocking_free_hides_no_failure(cl: &Cl) {
     cl.require_weft();
     let (_queue, [host, ..]) = (cl.default_device_queue(), unified(cl, 4));
-    let free_when_unused = extension!(cl, c"clMemBlockingFreeINTEL", clMemBlockingFreeINTEL_t);
+    let free_when_unused = extension::<clMemBlockingFreeINTEL_t>(cl, c"clMemBlockingFreeINTEL");
     let stuck = cl.kernel(
         "kernel void stuck(void) {
             clk_event_t never = create_user_event(), marker;
@@ -225,10 +225,10 @@ fn a_blocking_free_hides_no_failure(cl: &Cl) {
 
 fn unified_memory_reaches_kernels(cl: &Cl) {
     let (queue, [host, device, shared]) = (cl.queue.raw(), unified(cl, 400));
-    let set_pointer = extension!(cl, c"clSetKernelArgMemPointerINTEL", clSetKernelArgMemPointerINTEL_t);
-    let fill = extension!(cl, c"clEnqueueMemFillINTEL", clEnqueueMemFillINTEL_t);
-    let copy = extension!(cl, c"clEnqueueMemcpyINTEL", clEnqueueMemcpyINTEL_t);
-    let free_when_unused = extension!(cl, c"clMemBlockingFreeINTEL", clMemBlockingFreeINTEL_t);
+    let set_pointer = extension::<clSetKernelArgMemPointerINTEL_t>(cl, c"clSetKernelArgMemPointerINTEL");
+    let fill = extension::<clEnqueueMemFillINTEL_t>(cl, c"clEnqueueMemFillINTEL");
+    let copy = extension::<clEnqueueMemcpyINTEL_t>(cl, c"clEnqueueMemcpyINTEL");
+    let free_when_unused = extension::<clMemBlockingFreeINTEL_t>(cl, c"clMemBlockingFreeINTEL");
     let values = random::<u32>(1, 100);
     mapped(host, 100).copy_from_slice(&values);
     assert_eq!(enqueue!(fill(queue, device, void(&[9u32]), 4, 400)).command_type(), CL_COMMAND_MEMFILL_INTEL);

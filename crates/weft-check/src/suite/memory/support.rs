@@ -16,13 +16,6 @@ macro_rules! refused {
     };
 }
 
-/// An extension's function, by its name and its type in `opencl-sys`.
-macro_rules! extension {
-    ($cl:expr, $name:literal, $type:ty) => {
-        raw!(extension_function::<<$type as Nullable>::Function>($cl.platform.raw(), $name)).expect("the function")
-    };
-}
-
 pub fn void<T>(values: &[T]) -> *mut c_void {
     values.as_ptr().cast_mut().cast()
 }

@@ -18,8 +18,7 @@ tests! {
 
 /// In a further process, builds and runs a kernel and returns true.
 fn is_worker() -> bool {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     role().inspect(|_| assert_eq!(stored(&cl, &cl.build(&storing(77), "")), 77)).is_some()
 }
 
@@ -83,8 +82,7 @@ fn an_unusable_directory_is_no_fault() {
 }
 
 fn a_changed_header_is_noticed() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     let source = format!("#include <n.h>\n{}", storing("N + M"));
     let value = |m: i32| stored(&cl, &cl.build(&source, &format!("-I near -I far -D M={m}")));
     let define = |directory: &str, n: i32| {

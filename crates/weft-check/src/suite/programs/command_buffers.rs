@@ -1,6 +1,5 @@
 //! `cl_khr_command_buffer` and its mutable dispatch.
 
-use super::extension;
 use crate::prelude::*;
 
 tests! {

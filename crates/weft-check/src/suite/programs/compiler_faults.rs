@@ -19,12 +19,6 @@ fn endless() -> String {
     format!("#define A0 x++;\n{doublings}kernel void k(int x) {{ A60 }}")
 }
 
-fn weft() -> Cl {
-    let cl = open();
-    cl.require_weft();
-    cl
-}
-
 fn works(cl: &Cl, value: i32) {
     assert_eq!(stored(cl, &cl.build(&storing(value), "")), value);
 }
@@ -46,7 +40,7 @@ fn kill_compilers(signal: i32) {
 }
 
 fn a_killed_compiler_fails_one_build() {
-    let cl = weft();
+    let cl = open_weft();
     // Rust's own start-up ignores the signal, which would hide a write to a dead compiler.
     raw!(libc::signal(libc::SIGPIPE, libc::SIG_DFL));
     raw!(libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }));
@@ -65,7 +59,7 @@ fn a_killed_compiler_fails_one_build() {
 }
 
 fn limits_stop_an_endless_build() {
-    let cl = weft();
+    let cl = open_weft();
     let Some(limit) = role() else {
         log_of(rerun("time limit").env("WEFT_COMPILER_TIME_LIMIT", "0.5"));
         log_of(rerun("memory limit").env("WEFT_COMPILER_MEMORY_LIMIT", "200"));
@@ -80,7 +74,7 @@ fn limits_stop_an_endless_build() {
 
 /// The first process leaves the program in the cache, so the second needs the compiler only for the kernel's code.
 fn a_launch_without_code_is_refused() {
-    let cl = weft();
+    let cl = open_weft();
     let kernel = cl.kernel(&storing(1));
     if role().is_none() {
         let log = log_of(rerun("hurried").env("WEFT_COMPILER_TIME_LIMIT", "1e-9"));
@@ -94,7 +88,7 @@ fn a_launch_without_code_is_refused() {
 
 fn the_host_may_ignore_its_children() {
     raw!(libc::signal(libc::SIGCHLD, libc::SIG_IGN));
-    let cl = weft();
+    let cl = open_weft();
     works(&cl, 1);
     kill_compilers(libc::SIGKILL);
     works(&cl, 2);
@@ -104,7 +98,7 @@ fn the_host_may_ignore_its_children() {
 }
 
 fn the_compiler_holds_no_descriptor_of_the_host() {
-    let cl = weft();
+    let cl = open_weft();
     let (mut reader, writer) = std::io::pipe().unwrap();
     raw!(libc::fcntl(writer.as_raw_fd(), libc::F_SETFD, 0));
     raw!(libc::fcntl(reader.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK));
@@ -114,7 +108,7 @@ fn the_compiler_holds_no_descriptor_of_the_host() {
 }
 
 fn the_compiler_ends_with_the_host() {
-    let cl = weft();
+    let cl = open_weft();
     if role().is_none() {
         let log = log_of(&mut rerun("host"));
         let compiler = log.lines().last().unwrap().parse().unwrap();

@@ -59,8 +59,3 @@ fn log_of(command: &mut Command) -> String {
 fn compilations(log: &str) -> usize {
     log.matches("the compiler took").count()
 }
-
-/// An extension's function, where `F` is the `Option` that `opencl-sys` declares for it.
-fn extension<F: Nullable<Function: Copy>>(cl: &Cl, name: &CStr) -> F::Function {
-    raw!(extension_function(cl.platform.raw(), name)).unwrap_or_else(|| panic!("the platform has no {name:?}"))
-}

@@ -1,6 +1,5 @@
 //! `cl_khr_semaphore`.
 
-use super::extension;
 use crate::prelude::*;
 
 tests! {

@@ -42,8 +42,7 @@ fn check(cl: &Cl, kernel: &Kernel, Step { size, local, offset, factor, in_place 
 }
 
 fn each_assumption_is_checked() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     if role().is_none() {
         for policy in ["always", "first", "never"] {
             log_of(rerun(policy).env("WEFT_SPECIALISE", policy));
@@ -78,8 +77,7 @@ fn columns_may_change_their_shape(cl: &Cl) {
 }
 
 fn a_hot_kernel_is_specialised_and_remembered() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     cl.require_no_sanitizer();
     let log = scratch().join("log");
     let specialised = || std::fs::read_to_string(&log).unwrap().contains("is specialised");

@@ -99,8 +99,7 @@ fn errors_reach_the_callback(cl: &Cl) {
 }
 
 fn sub_devices_share_out_the_compute_units() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     cl.require_cpu();
     if role().is_none() {
         return assert!(rerun("five").env("WEFT_THREADS", "5").status().unwrap().success());
@@ -166,8 +165,7 @@ fn affinity_domains_keep_to_their_processors(cl: &Cl) {
 
 fn shows_the_cpu_as_a_gpu() {
     if role().is_none() {
-        let cl = open();
-        cl.require_weft();
+        let cl = open_weft();
         cl.require_cpu();
         return assert!(rerun("gpu").env("WEFT_AS_GPU", "1").status().unwrap().success());
     }

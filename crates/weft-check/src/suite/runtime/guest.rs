@@ -17,12 +17,6 @@ tests! {
         works_after_a_fork_amid_work, keeps_to_the_affinity_mask, keeps_to_the_control_group, a_failed_allocation_is_an_error;
 }
 
-fn open_weft() -> Cl {
-    let cl = open();
-    cl.require_weft();
-    cl
-}
-
 fn count_to(cl: &Cl, (kernel, count): &Counter, size: usize) {
     cl.write(count, &[0]);
     let event = cl.queue.launch(kernel, size, &[]);

@@ -15,12 +15,14 @@ tests! {
 fn refuses_bad_properties(cl: &Cl) {
     cl.require_version(200);
     let (name, size) = (u64::from(CL_QUEUE_PROPERTIES), u64::from(CL_QUEUE_SIZE));
-    let lists: [&[u64]; 4] = [
-        &[0x7777, 0, 0],
-        &[name, CL_QUEUE_ON_DEVICE, 0],
-        &[name, CL_QUEUE_ON_DEVICE_DEFAULT | OUT_OF_ORDER, 0],
-        &[name, CL_QUEUE_ON_DEVICE | OUT_OF_ORDER, size, u32::MAX.into(), 0],
+    // A size is a `cl_uint`, so a device that allows the greatest has none to refuse.
+    let too_large = cl.device.info::<u32>(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE).checked_add(1);
+    let mut lists = vec![
+        vec![0x7777, 0, 0],
+        vec![name, CL_QUEUE_ON_DEVICE, 0],
+        vec![name, CL_QUEUE_ON_DEVICE_DEFAULT | OUT_OF_ORDER, 0],
     ];
+    lists.extend(too_large.map(|bytes| vec![name, CL_QUEUE_ON_DEVICE | OUT_OF_ORDER, size, bytes.into(), 0]));
     for list in lists {
         expect_create!(
             CL_INVALID_VALUE,
@@ -197,8 +199,7 @@ fn an_unflushed_command_runs_too(cl: &Cl) {
 }
 
 fn independent_commands_overlap() {
-    let cl = open();
-    cl.require_weft();
+    let cl = open_weft();
     cl.require_cpu();
     if role().is_none() {
         return assert!(rerun("two").env("WEFT_THREADS", "2").status().unwrap().success());
