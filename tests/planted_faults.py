@@ -41,7 +41,7 @@ FAULTS = [
     Fault(
         "Lanes that are off join an atomic",
         "widen/atomic.rs",
-        "self.build.select(lanes, operands, operands.ty().const_int(neutral))",
+        "self.build.select(self.mask.parts[part], operands, neutral)",
         "operands",
     ),
 ]
