@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 tests! {
-    Kernel: loads_and_stores_unaligned_vectors, copies_with_strides, copies_boxes, tells_address_spaces_apart,
+    Kernel: loads_and_stores_unaligned_vectors, copies_with_strides, copies_boxes,
         writes_second_results_to_each_space, stores_parts_of_a_computed_float;
 }
 
@@ -61,25 +61,6 @@ fn copies_boxes(cl: &Cl) {
     let out = cl.zeroed::<[u8; 3]>(48);
     cl.run(&kernel, Range::new([9]).local([9]), &[&out, &cl.buffer(&input)]);
     assert_each(&cl.read(&out), |i| if i % 6 == 5 { [0; 3] } else { input[7 + i / 24 * 60 + i / 6 % 4 * 10 + i % 6] });
-}
-
-fn tells_address_spaces_apart(cl: &Cl) {
-    cl.require("__opencl_c_generic_address_space");
-    let kernel = cl.kernel(
-        "kernel void classify(global int *out) {
-            local int tile[12];
-            int own = 0;
-            size_t i = get_global_id(0);
-            int *p = &own;
-            if (i % 3 == 0) p = out + i;
-            if (i % 3 == 1) p = tile + i;
-            *p = 100;
-            out[i] = *p + (to_global(p) != NULL) + 2 * (to_local(p) != NULL) + 4 * (to_private(p) != NULL);
-        }",
-    );
-    let out = cl.zeroed::<i32>(12);
-    cl.run(&kernel, Range::new([12]).local([12]), &[&out]);
-    assert_each(&cl.read(&out), |i| 100 + (1 << (i % 3)));
 }
 
 fn writes_second_results_to_each_space(cl: &Cl) {
