@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 
-/// A context, stream, event, module, function or linker.
+/// A context, stream, event, module, function, linker, graph or node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Handle(pub usize);
@@ -29,6 +29,18 @@ pub struct Copy3d {
     pub from: CopySide,
     pub to: CopySide,
     pub size: [usize; 3],
+}
+
+/// `CUDA_KERNEL_NODE_PARAMS_v2`.
+#[repr(C)]
+pub struct KernelNode {
+    pub function: Handle,
+    pub groups: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_memory: u32,
+    pub parameters: *const *const c_void,
+    /// `extra`, `kern` and `ctx`, which are other ways to say the same.
+    pub unused: [usize; 3],
 }
 
 super::library! {
@@ -74,6 +86,14 @@ super::library! {
         cuModuleGetFunction(*mut Handle, Handle, *const c_char);
         cuFuncSetAttribute(Handle, u32, i32);
         cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *const *const c_void, *const *const c_void);
+
+        cuGraphCreate(*mut Handle, u32);
+        cuGraphDestroy(Handle);
+        cuGraphAddKernelNode_v2(*mut Handle, Handle, *const Handle, usize, *const KernelNode);
+        cuGraphInstantiateWithFlags(*mut Handle, Handle, u64);
+        cuGraphExecDestroy(Handle);
+        cuGraphExecKernelNodeSetParams_v2(Handle, Handle, *const KernelNode);
+        cuGraphLaunch(Handle, Handle);
     }
 }
 

@@ -6,6 +6,7 @@
 mod api;
 mod context;
 mod exit;
+mod graph;
 mod memory;
 mod module;
 pub mod nvml;
@@ -13,9 +14,10 @@ mod stream;
 
 pub use api::{Failure, Outcome};
 pub use context::{Context, Current};
+pub use graph::Graph;
 pub use memory::{Allocation, Pinned, Side};
 pub use module::{Function, Grid, Module};
-pub use stream::{Marker, Stream};
+pub use stream::{Marker, Stream, StreamId};
 
 /// Declares a table of C functions that all return a status, and its loader.
 macro_rules! library {

@@ -89,7 +89,7 @@ impl Drop for Module {
 
 /// A kernel of a [`Module`], valid while that is loaded.
 #[derive(Clone, Copy)]
-pub struct Function(Handle);
+pub struct Function(pub(super) Handle);
 
 /// The shape of one driver launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

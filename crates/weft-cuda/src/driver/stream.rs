@@ -13,12 +13,20 @@ pub struct Stream {
     pub(super) handle: Handle,
 }
 
+/// Tells a stream from the others that are alive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct StreamId(Handle);
+
 impl Stream {
     pub fn new(current: &Current) -> Outcome<Self> {
         let mut handle = Handle(0);
         // SAFETY: `handle` is live.
         unsafe { call!(current.api, cuStreamCreate(&mut handle, STREAM_NON_BLOCKING))? };
         Ok(Self { context: **current, handle })
+    }
+
+    pub fn id(&self) -> StreamId {
+        StreamId(self.handle)
     }
 
     pub fn is_idle(&self, current: &Current) -> Outcome<bool> {

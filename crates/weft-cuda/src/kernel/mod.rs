@@ -1,6 +1,7 @@
 //! Loading kernels, and launching them.
 
 mod grid;
+mod launcher;
 pub mod nested;
 
 use std::ffi::c_void;
@@ -17,6 +18,7 @@ use weft_runtime::device::Stream as _;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
 use weft_runtime::{Execution, Result, cache, fail};
 
+use self::launcher::Launcher;
 use crate::Connection;
 use crate::driver::{Current, Function, Grid, Module, Outcome};
 use crate::memory::{GpuMemory, Scratch};
@@ -33,7 +35,8 @@ pub struct Kernels {
 }
 
 struct Loaded {
-    function: Function,
+    /// Before the module, so that it is dropped first.
+    launcher: Launcher,
     merged: [u32; 3],
     _module: Module,
 }
@@ -107,7 +110,7 @@ impl DeviceCode for Kernels {
         let (module, function) = load_ptx(&current, &code.ptx, &code.symbol)?;
         // SAFETY: the module is loaded.
         unsafe { function.allow_shared_memory(&current, SHARED_MEMORY)? };
-        Ok(Arc::new(Loaded { function, merged: code.merged, _module: module }))
+        Ok(Arc::new(Loaded { launcher: Launcher::new(function), merged: code.merged, _module: module }))
     }
 
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {
@@ -147,7 +150,7 @@ fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuSt
             parameters[0] = (&raw const record).cast();
             // SAFETY: these are the parameters of `weft_abi::gpu`. The runtime keeps the code and the arguments'
             // memory until the command has ended.
-            unsafe { stream.launch(current, code.function, Grid { groups, threads, shared_memory }, &parameters) }
+            unsafe { code.launcher.launch(current, stream, Grid { groups, threads, shared_memory }, &parameters) }
         })
     })?)
 }

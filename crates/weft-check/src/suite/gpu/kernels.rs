@@ -5,7 +5,8 @@ use crate::prelude::*;
 
 tests! {
     Host: inline_ptx, a_range_taller_than_the_grid, null_survives_address_space_casts, siblings_of_many_sizes,
-        a_tree_wider_than_the_queue, atomic_sums_keep_denormals, contended_halves_lose_no_update;
+        a_tree_wider_than_the_queue, atomic_sums_keep_denormals, contended_halves_lose_no_update,
+        queued_launches_keep_their_own_values;
 }
 
 fn inline_ptx(cl: &Cl) {
@@ -101,4 +102,27 @@ fn contended_halves_lose_no_update(cl: &Cl) {
     );
     cl.run(&kernel, 1024, &[&words]);
     assert_eq!(cl.read(&words), [1023.0, -1023.0, -1024.0].map(|value| f16::from_f32(value).to_bits()));
+}
+
+/// The GPU reuses one graph for these, and changes it while earlier launches still wait.
+fn queued_launches_keep_their_own_values(cl: &Cl) {
+    const LAUNCHES: usize = 500;
+    let kernel = cl.kernel(
+        "kernel void note(global uint *sums, uint step, local uint *tile) {
+            tile[get_local_id(0)] = step;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int i = 0; i < 100; i++) atomic_add(sums + step, tile[get_local_size(0) - 1 - get_local_id(0)]);
+        }",
+    );
+    let sums = [cl.zeroed::<u32>(LAUNCHES), cl.zeroed::<u32>(LAUNCHES)];
+    let shape = |step: usize| (1 + step % 7, 1 + step % 61);
+    for step in 0..LAUNCHES {
+        let (groups, size) = shape(step);
+        kernel.set_args(&[&sums[step % 2], &(step as u32), &Local(4 * size)]);
+        cl.queue.launch(&kernel, Range::new([groups * size]).local([size]), &[]);
+    }
+    for (parity, sums) in sums.iter().enumerate() {
+        let total = |step: usize| 100 * step * shape(step).0 * shape(step).1;
+        assert_each(&cl.read(sums), |step| if step % 2 == parity { total(step) as u32 } else { 0 });
+    }
 }

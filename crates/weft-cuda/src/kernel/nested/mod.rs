@@ -170,7 +170,7 @@ impl Nest<'_> {
         let (words, batches) = wave.finish(tables.address());
         self.queue.write(tables.address(), &words)?;
         for batch in batches {
-            let function = executable.code(batch.kernel)?.downcast::<Loaded>().function;
+            let function = executable.code(batch.kernel)?.downcast::<Loaded>().launcher.function;
             let table = tables.address() + batch.offset;
             // SAFETY: a block kernel takes the address of its table. The code and the memory outlive the wave.
             self.queue.issue(|current, stream| unsafe {
