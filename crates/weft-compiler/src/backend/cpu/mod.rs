@@ -13,6 +13,7 @@ mod half_runtime;
 mod inline;
 mod instructions;
 mod machine;
+mod masked_moves;
 mod masks;
 mod queries;
 mod single_thread;
@@ -76,6 +77,9 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
     instructions::lower(module, target.isa);
     if target.isa < Isa::Avx512 && run.tile.lanes > 1 {
         masks::widen(frame.function);
+    }
+    if target.isa == Isa::Avx2 {
+        module.functions().into_iter().for_each(masked_moves::split);
     }
     if target.isa == Isa::Avx512 {
         module.functions().into_iter().for_each(constant_masks::hide);
