@@ -16,5 +16,6 @@ mod native_kernel;
 mod platform;
 mod program;
 mod queue;
+mod reserve;
 mod semaphore;
 mod unsupported;

@@ -76,6 +76,8 @@ fn wait(
 }
 
 fn checked(enqueue: &Enqueue, count: u32, handles: In<Handle<Semaphore>>) -> Result<Vec<Arc<Semaphore>>> {
+    // A refusal must come before a signal is paired with its wait.
+    crate::reserve::check()?;
     let semaphores = handles.non_empty(count, "sema_objects")?.iter().map(|handle| handle.get());
     let semaphores = semaphores.collect::<Result<Vec<_>>>()?;
     semaphores.iter().try_for_each(|semaphore| semaphore.check_queue(&enqueue.queue))?;

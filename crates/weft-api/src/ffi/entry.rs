@@ -193,7 +193,9 @@ macro_rules! functions {
                 where
                     Fun: Fn($($Type),*) -> Result<Ret> + Copy,
                 {
-                    match guarded(|| conjure::<Fun>()($($name),*)) {
+                    // The calls with an `errcode_ret` are those that create something.
+                    let admit = || if Ret::ERRCODE { crate::reserve::check() } else { Ok(()) };
+                    match guarded(|| admit().and_then(|()| conjure::<Fun>()($($name),*))) {
                         Ok(value) => {
                             code.write(CL_SUCCESS);
                             value.into_c()

@@ -26,6 +26,7 @@ fn allocate(
     size: usize,
     alignment: cl_uint,
 ) -> Result<Plain<usize>> {
+    crate::reserve::check()?;
     context.get()?.allocate_svm(flags, size, alignment as usize).map(Plain)
 }
 

@@ -29,7 +29,7 @@ fn build(
     data: UserData,
 ) -> Result<()> {
     let program = program.get()?;
-    check_notify(notify, data)?;
+    check_start(notify, data)?;
     run(program.build(&devices(device_count, device_list)?, &text(options))?, notify, data)
 }
 
@@ -45,7 +45,7 @@ fn compile(
     data: UserData,
 ) -> Result<()> {
     let program = program.get()?;
-    check_notify(notify, data)?;
+    check_start(notify, data)?;
     let mut named = Vec::new();
     if program.il().is_none() {
         let names = names.list(header_count, "header_include_names", CL_INVALID_VALUE)?;
@@ -71,7 +71,7 @@ fn link(
 ) -> Result<Plain<usize>> {
     let begin = || {
         let context = context.get()?;
-        check_notify(notify, data)?;
+        check_start(notify, data)?;
         let inputs = inputs.non_empty(input_count, "input_programs")?.iter().map(|input| input.get());
         Program::link(
             context,
@@ -97,9 +97,9 @@ fn run(job: Job, notify: Notify, data: UserData) -> Result<()> {
     Ok(())
 }
 
-fn check_notify(notify: Notify, data: UserData) -> Result<()> {
+fn check_start(notify: Notify, data: UserData) -> Result<()> {
     ensure!(notify.is_some() || data.is_null(), CL_INVALID_VALUE, "user_data is given without pfn_notify");
-    Ok(())
+    crate::reserve::check()
 }
 
 /// Empty for a null pointer.

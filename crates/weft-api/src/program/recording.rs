@@ -36,6 +36,7 @@ fn open(
     wait_list: In<cl_sync_point_khr>,
 ) -> Result<Arc<CommandBuffer>> {
     let buffer = buffer.get()?;
+    crate::reserve::check()?;
     ensure!(queue.is_null(), CL_INVALID_COMMAND_QUEUE, "command_queue must be null");
     buffer.check_recording(wait_list.list(
         wait_count,

@@ -100,8 +100,10 @@ impl<J> Graph<J> {
         (id != ROOT && node.serial == serial && node.references > 0).then_some(id)
     }
 
-    pub fn has_room_for_command(&self) -> bool {
+    pub fn has_room_for_command(&mut self) -> bool {
+        // The lists grow to hundreds of MiB, which the host may not have.
         self.nodes.len() - self.free.len() < MAX_NODES
+            && (!self.free.is_empty() || self.nodes.try_reserve(1).is_ok() && self.commands.try_reserve(1).is_ok())
     }
 
     pub fn has_room_for_event(&self) -> bool {

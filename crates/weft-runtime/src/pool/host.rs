@@ -90,6 +90,8 @@ pub fn generation() -> u32 {
 
 /// Starts a detached thread that takes none of the host's signals, nor the affinity of whichever thread starts it.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    // The C library ends the process if it cannot allocate a new thread's variables.
+    check_room(2 * STACK_SIZE)?;
     let builder = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE);
     let spawned = with_signals_blocked(|| {
         builder.spawn(move || {
@@ -98,6 +100,16 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()>
         })
     });
     spawned.map(drop)
+}
+
+fn check_room(bytes: usize) -> io::Result<()> {
+    // SAFETY: a new anonymous mapping disturbs nothing, and nothing uses it.
+    unsafe {
+        match libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_NONE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0) {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            start => Ok(_ = libc::munmap(start, bytes)),
+        }
+    }
 }
 
 /// A new thread inherits the mask, so no signal can reach it before it could block them itself.

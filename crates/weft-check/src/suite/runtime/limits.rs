@@ -5,28 +5,36 @@ use super::support::*;
 use crate::prelude::*;
 
 tests! {
-    Host: a_host_queue_refuses_past_its_limit, an_endless_nest_is_refused, device_events_run_out;
+    Host: a_host_queue_refuses_past_its_limit, an_endless_nest_is_refused, device_events_run_out,
+        a_host_queue_refuses_when_memory_ends, a_nest_is_refused_when_memory_ends;
 }
 
 const MOST_UNFINISHED: usize = 1 << 22;
 
-/// Leaves the process `gibibytes` for the test, beside what the workers need.
-fn confine(cl: &Cl, gibibytes: u64) {
+fn require_cpu_of_weft(cl: &Cl) {
     cl.require_weft();
     cl.require_cpu();
     cl.require_no_sanitizer();
-    if cl.device.info::<u64>(CL_DEVICE_GLOBAL_MEM_SIZE) < (3 * gibibytes) << 30 {
+}
+
+/// Leaves the process `mebibytes` for the test, beside what the workers need.
+///
+/// A new compiler would inherit the cap, so the test's kernels must have run before.
+fn confine(cl: &Cl, mebibytes: u64) {
+    // The C library reserves 64 MiB of addresses for a thread's heap.
+    let threads = u64::from(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)) + 2;
+    let room = (mebibytes + 80 * threads) << 20;
+    if cl.device.info::<u64>(CL_DEVICE_GLOBAL_MEM_SIZE) < 2 * room {
         skip("needs more memory");
     }
-    // The C library reserves 128 MiB of addresses for a thread's heap.
-    let threads = u64::from(cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)) + 2;
-    system::cap_growth((gibibytes << 30) + threads * (140 << 20));
+    system::cap_growth(room);
 }
 
 fn a_host_queue_refuses_past_its_limit(cl: &Cl) {
-    confine(cl, 2);
+    require_cpu_of_weft(cl);
     let (gate, (kernel, count)) = (cl.context.user_event(), counter(cl));
     cl.queue.launch(&kernel, 1, &[&gate]);
+    confine(cl, 2048);
     for _ in 2..MOST_UNFINISHED {
         call!(clEnqueueMarkerWithWaitList(cl.queue.raw(), 0, null(), null_mut()));
     }
@@ -38,28 +46,69 @@ fn a_host_queue_refuses_past_its_limit(cl: &Cl) {
     assert_eq!(cl.read(&count), [1011]);
 }
 
-fn an_endless_nest_is_refused(cl: &Cl) {
-    confine(cl, 2);
+fn a_host_queue_refuses_when_memory_ends(cl: &Cl) {
+    require_cpu_of_weft(cl);
+    let (gate, (kernel, count)) = (cl.context.user_event(), counter(cl));
+    cl.queue.launch(&kernel, 1, &[]).wait();
+    confine(cl, 0);
+    let mut taken = 1;
+    let refusal = loop {
+        // No vector is made for the call, since this test's own heap is as full as the driver's.
+        let (queue, gate) = (cl.queue.raw(), gate.raw());
+        match status!(clEnqueueNDRangeKernel(queue, kernel.raw(), 1, null(), &1, null(), 1, &gate, null_mut())) {
+            Status(CL_SUCCESS) => taken += 1,
+            refusal => break refusal,
+        }
+    };
+    // With very many workers, the room that they were left lasts up to the queue's own limit.
+    let expected = if taken as usize > MOST_UNFINISHED { CL_OUT_OF_RESOURCES } else { CL_OUT_OF_HOST_MEMORY };
+    assert_eq!(refusal, Status(expected));
+    gate.set(CL_COMPLETE);
+    // A worker that starts now may find no room to run a kernel in, and that too is an error code.
+    match status!(clFinish(cl.queue.raw())) {
+        Status(CL_SUCCESS) => assert_eq!(cl.read(&count), [taken]),
+        failure => assert!(failure == Status(CL_OUT_OF_RESOURCES) && cl.read(&count)[0] < taken, "{failure}"),
+    }
+}
+
+/// How deep a nest gets that only a refusal ends, with `mebibytes` to do it in.
+fn depth_of_endless_nest(cl: &Cl, mebibytes: u64) -> usize {
+    require_cpu_of_weft(cl);
     // Each level has a second child, and so keeps its record until the nest has ended.
     let source = "
-        void dive(global int *out) {
-            out[0]++;
-            int status = enqueue_kernel(Q, AFTER, ndrange_1D(1), ^{ atomic_inc(out + 1); });
+        #define ENQUEUE(block) enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), block)
+        void dive(global int *out, int most) {
+            if (++out[0] == most) return;
+            int status = ENQUEUE(^{ atomic_inc(out + 1); });
             if (status == CLK_SUCCESS) {
                 out[2]++;
-                status = enqueue_kernel(Q, AFTER, ndrange_1D(1), ^{ dive(out); });
+                status = ENQUEUE(^{ dive(out, most); });
             }
             if (status != CLK_SUCCESS) out[3] = status;
         }
-        kernel void root(global int *out) { dive(out); }";
-    let [depth, ran, enqueued, status] = run(cl, source, "-g", 1, 4)[..] else { unreachable!() };
-    // Second children that have not yet run take the rest.
-    assert!((MOST_UNFINISHED / 100 * 96..=MOST_UNFINISHED).contains(&(depth as usize)), "{depth} levels");
+        kernel void root(global int *out, int most) { dive(out, most); }";
+    let (_queue, kernel) = (cl.default_device_queue(), cl.build(source, "-cl-std=CL3.0 -g").kernel("root"));
+    let [trial, out] = [(); 2].map(|()| cl.zeroed::<i32>(4));
+    cl.run(&kernel, 1, &[&trial, &2]);
+    confine(cl, mebibytes);
+    cl.run(&kernel, 1, &[&out, &i32::MAX]);
+    let [depth, ran, enqueued, status] = cl.read(&out)[..] else { unreachable!() };
     assert_eq!((ran, status), (enqueued, CL_OUT_OF_RESOURCES));
+    depth as usize
+}
+
+fn an_endless_nest_is_refused(cl: &Cl) {
+    let depth = depth_of_endless_nest(cl, 2048);
+    // Second children that have not yet run take the rest.
+    assert!((MOST_UNFINISHED - 32_768..=MOST_UNFINISHED).contains(&depth), "{depth} levels");
+}
+
+fn a_nest_is_refused_when_memory_ends(cl: &Cl) {
+    assert!(depth_of_endless_nest(cl, 0) > 10_000);
 }
 
 fn device_events_run_out(cl: &Cl) {
-    confine(cl, 1);
+    require_cpu_of_weft(cl);
     let source = "
         kernel void root(global int *out) {
             clk_event_t event, last;

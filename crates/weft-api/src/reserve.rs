@@ -1,0 +1,81 @@
+//! Makes running out of heap an error code, where Rust would end the host.
+//!
+//! The library holds a block that it never touches. An allocation that fails frees the block and tries again, so that
+//! work in hand can end. Calls that would take on more are then refused, until the block can be had again.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::ptr::null_mut;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use weft_runtime::{Result, ensure};
+
+/// Enough for a list of all the commands that a queue may hold.
+const RESERVE: Layout = Layout::new::<[u8; 64 << 20]>();
+
+static BLOCK: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+/// Held while [`BLOCK`] changes, and until a failed allocation has had its second try.
+static CHANGING: Mutex<()> = Mutex::new(());
+
+#[global_allocator]
+static ALLOCATOR: WithReserve = WithReserve;
+
+/// For the calls that create an object, enqueue, record or build.
+#[inline]
+pub fn check() -> Result<()> {
+    let held = !BLOCK.load(Relaxed).is_null() || refill();
+    ensure!(held, CL_OUT_OF_HOST_MEMORY, "the process cannot allocate another {} MiB", RESERVE.size() >> 20);
+    Ok(())
+}
+
+#[cold]
+fn refill() -> bool {
+    let _turn = CHANGING.lock();
+    if BLOCK.load(Relaxed).is_null() {
+        // SAFETY: the size is not zero.
+        BLOCK.store(unsafe { System.alloc(RESERVE) }, Relaxed);
+    }
+    !BLOCK.load(Relaxed).is_null()
+}
+
+#[inline]
+fn with_second_try(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    let memory = allocate();
+    if memory.is_null() { spend_on(&allocate) } else { memory }
+}
+
+#[cold]
+fn spend_on(allocate: &dyn Fn() -> *mut u8) -> *mut u8 {
+    let _turn = CHANGING.lock();
+    let block = BLOCK.swap(null_mut(), Relaxed);
+    if !block.is_null() {
+        // SAFETY: `refill` allocated it with this layout.
+        unsafe { System.dealloc(block, RESERVE) };
+    }
+    allocate()
+}
+
+struct WithReserve;
+
+// SAFETY: all memory is the system allocator's, and a failed call of that changes nothing, so it may be repeated.
+unsafe impl GlobalAlloc for WithReserve {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        with_second_try(|| unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        with_second_try(|| unsafe { System.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        with_second_try(|| unsafe { System.realloc(memory, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
