@@ -4,9 +4,10 @@
 //! where it stands, and an order or a scope that is not constant there becomes the strongest.
 
 use weft_llvm::names::*;
+use weft_llvm::space::{GENERIC, LOCAL, PRIVATE};
 use weft_llvm::{AtomicOp, Builder, Ordering, Type, Value};
 
-use crate::{Device, GENERIC, LOCAL, PRIVATE, Param, Scalar, Signature};
+use crate::{Device, Param, Scalar, Signature};
 
 /// A family of overloads of one atomic function.
 pub struct Atomic {

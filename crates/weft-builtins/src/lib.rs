@@ -23,11 +23,6 @@ pub use crate::signature::{Param, Scalar, Signature};
 /// OpenCL C that declares the built-in functions that Clang does not know.
 pub const DECLARATIONS: &str = include_str!("../cl/include/extensions.h");
 
-/// SPIR's numbers for address spaces.
-const PRIVATE: u32 = 0;
-const LOCAL: u32 = 3;
-const GENERIC: u32 = 4;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
     Cpu,

@@ -1,10 +1,11 @@
 //! Overloads that follow from another function. OpenCL C has over ten thousand, and a kernel needs a handful.
 
 use weft_llvm::names::*;
+use weft_llvm::space::{GENERIC, PRIVATE};
 use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
 
 use crate::library::{self, Definition};
-use crate::{Device, GENERIC, PRIVATE, Param, Signature};
+use crate::{Device, Param, Signature};
 
 /// The functions whose pointer receives a second result.
 const WITH_OUTPUT: &[&str] = &["fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"];

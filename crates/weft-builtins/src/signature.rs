@@ -2,7 +2,7 @@
 
 use weft_llvm::Type;
 
-use crate::PRIVATE;
+use weft_llvm::space::PRIVATE;
 
 /// An overloaded function's name and parameter types.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -28,6 +28,7 @@ mod instruction;
 mod machine;
 mod metadata;
 mod module;
+pub mod space;
 mod text;
 mod types;
 mod value;

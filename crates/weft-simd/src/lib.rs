@@ -23,7 +23,6 @@ pub use analysis::cfg::reverse_post_order;
 pub use analysis::effects;
 use weft_llvm::{Machine, Module, Value};
 
-use crate::analysis::Facts;
 pub use crate::primitive::Primitive;
 pub use crate::remark::{Remark, RemarkKind};
 pub use crate::tile::Tile;
@@ -78,7 +77,7 @@ pub struct Options<'a> {
     pub extents: [Extent; 3],
     /// Forces the lanes of a vector, along dimension 0. Sub-group primitives need it, and at least 2.
     pub lanes: Option<u32>,
-    /// Draws the tile from those that are possible, whatever it costs.
+    /// Draws the tile from those that are possible, and whether stores stream, whatever that costs.
     pub tile_seed: Option<u32>,
     pub effort: Effort,
     /// The work-items of the whole launch.
@@ -112,9 +111,9 @@ pub use prepare::yield_in_spin_loops;
 pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<BoxFunction, String> {
     let mut remarks = Vec::new();
     let (function, tile, private_bytes) = match vector_candidate(module, function, options, &mut remarks)? {
-        Some(Candidate { function: scalar, tile, private }) => {
+        Some(Candidate { function: scalar, choice: plan::Choice { tile, facts, .. }, private }) => {
             let part_bytes = private.bytes(tile.lanes);
-            let wide = widen::widen(module, scalar, &Facts::new(module, scalar, &tile)?, tile, part_bytes, options);
+            let wide = widen::widen(module, scalar, &facts, tile, part_bytes, options);
             scalar.erase();
             edit::succeed(function, wide);
             wide.run_passes("sroa,early-cse,instsimplify,simplifycfg,adce", Some(options.machine))?;
@@ -129,7 +128,7 @@ pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<Bo
 /// A prepared copy of the function, and the tile to widen it for.
 struct Candidate {
     function: Value,
-    tile: Tile,
+    choice: plan::Choice,
     private: prepare::Private,
 }
 
@@ -151,13 +150,13 @@ fn vector_candidate(
     let private = prepare::for_vectors(module, copy, options)?;
     let choice = plan::choose(module, copy, options)?;
     if function.metadata("dbg").is_some() {
-        *remarks = remark::collect(&Facts::new(module, copy, &choice.tile)?, &choice.tile);
+        *remarks = remark::collect(&choice.facts, &choice.tile);
     }
     let affordable = private.bytes(choice.tile.lanes) < plan::MAX_VECTOR_PRIVATE;
     if options.lanes.is_some()
         || affordable && choice.cost < plan::VECTOR_GAIN * plan::scalar_cost(module, function, options)?
     {
-        return Ok(Some(Candidate { function: copy, tile: choice.tile, private }));
+        return Ok(Some(Candidate { function: copy, choice, private }));
     }
     copy.erase();
     Ok(None)

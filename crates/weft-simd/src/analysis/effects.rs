@@ -1,15 +1,7 @@
 //! What single instructions do to memory.
 
 use weft_llvm::names::*;
-use weft_llvm::{Slot, Type, Value};
-
-/// SPIR's number for global memory.
-pub const GLOBAL: u32 = 1;
-/// SPIR's number for local memory.
-pub const LOCAL: u32 = 3;
-/// SPIR's number for constant memory.
-pub const CONSTANT: u32 = 2;
-const GENERIC: u32 = 4;
+use weft_llvm::{Slot, Type, Value, space};
 
 /// The bits that allow writing, in each two-bit field of LLVM's `memory` attribute.
 const WRITES: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -69,7 +61,7 @@ pub fn accessed_type(inst: Value) -> Type {
 
 /// The address space that `pointer` is known to lie in.
 pub fn address_space(mut pointer: Value) -> Option<u32> {
-    while pointer.ty().address_space() == GENERIC {
+    while pointer.ty().address_space() == space::GENERIC {
         if !matches!(pointer.opcode()?, LLVMGetElementPtr | LLVMAddrSpaceCast) {
             return None;
         }
@@ -83,7 +75,7 @@ pub fn address_space(mut pointer: Value) -> Option<u32> {
 /// Only this thread sees local memory, so `volatile` and atomicity ask nothing more of it once barriers are loops.
 pub fn is_plain_access(inst: Value) -> bool {
     (inst.is(LLVMLoad) || inst.is(LLVMStore))
-        && (!inst.is_volatile() && !inst.is_atomic() || pointer(inst).and_then(address_space) == Some(LOCAL))
+        && (!inst.is_volatile() && !inst.is_atomic() || pointer(inst).and_then(address_space) == Some(space::LOCAL))
 }
 
 pub fn is_division(inst: Value) -> bool {

@@ -6,10 +6,10 @@ use std::ops::BitOr;
 
 use rustc_hash::FxHashMap;
 use weft_llvm::names::*;
-use weft_llvm::{Layout, Value};
+use weft_llvm::{Layout, Value, space};
 
 use super::cfg::Cfg;
-use super::effects::{self, CONSTANT};
+use super::effects;
 use super::joins::joins;
 use crate::primitive::Primitive;
 
@@ -170,7 +170,7 @@ impl Shapes {
             Some(LLVMAlloca) => Shape::PER_VECTOR,
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => Shape::ANY,
             Some(LLVMLoad) if inst.is_atomic() || inst.is_volatile() => read.mix(Shape::PER_VECTOR),
-            Some(LLVMLoad) if inst.operand(0).ty().address_space() == CONSTANT => mixed,
+            Some(LLVMLoad) if inst.operand(0).ty().address_space() == space::CONSTANT => mixed,
             Some(LLVMLoad) => read,
             Some(LLVMStore) if !effects::is_plain_access(inst) => Shape::ANY,
             Some(LLVMCall) => match Primitive::of(inst) {

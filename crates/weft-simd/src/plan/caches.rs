@@ -1,8 +1,8 @@
 //! Decides where the caches need help: stores that should bypass them, and loads that no prefetcher foresees.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_llvm::Value;
 use weft_llvm::names::*;
+use weft_llvm::{Value, space};
 
 use crate::analysis::access::Pattern;
 use crate::analysis::shape::Sources;
@@ -29,7 +29,7 @@ fn buffer(mut pointer: Value) -> Option<Value> {
     while pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast) {
         pointer = pointer.operand(0);
     }
-    (pointer.is_argument() && pointer.ty().address_space() == effects::GLOBAL).then_some(pointer)
+    (pointer.is_argument() && pointer.ty().address_space() == space::GLOBAL).then_some(pointer)
 }
 
 impl Caches {
@@ -68,15 +68,14 @@ fn streams(facts: &Facts, tile: &Tile, options: &Options) -> FxHashSet<Value> {
         let unread = effects::pointer(anchor).and_then(buffer).is_some_and(|buffer| !read.contains(&buffer));
         anchor.is(LLVMStore) && bundle.pattern == Pattern::Dense(count.into()) && row >= LINE && unread
     };
-    let bundles = facts.accesses.bundles.iter().filter(|_| footprint > options.cache_bytes);
+    let bundles = facts.accesses.bundles.iter().filter(|_| footprint > super::cache_bytes(options));
     bundles.filter(fills_lines).map(|bundle| bundle.anchor()).collect()
 }
 
 /// Whether `access` is to global memory, in a loop, and lands far from where it did the last time round.
 pub fn jumps(facts: &Facts, access: Value) -> Option<Option<i64>> {
     let header = facts.cfg.nodes[facts.cfg.node_of(access.block())?].in_loop?;
-    let pointer =
-        effects::pointer(access).filter(|&pointer| effects::address_space(pointer) == Some(effects::GLOBAL))?;
+    let pointer = effects::pointer(access).filter(|&pointer| effects::address_space(pointer) == Some(space::GLOBAL))?;
     Some(slope::per_iteration(facts, pointer, header)).filter(|step| step.is_none_or(|step| step.unsigned_abs() >= FAR))
 }
 

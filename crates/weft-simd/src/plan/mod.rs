@@ -51,12 +51,13 @@ impl Budget {
 pub struct Choice {
     pub tile: Tile,
     pub cost: f64,
+    /// The analyses for the tile's direction.
+    pub facts: Facts,
 }
 
 /// The cheapest way to run a prepared function in vectors.
 pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Choice, String> {
-    let mut best = Choice { tile: Tile::SCALAR, cost: f64::INFINITY };
-    let (mut best_score, mut budget) = (f64::INFINITY, Budget::of(options.effort));
+    let (mut best, mut budget) = (None::<(f64, Choice)>, Budget::of(options.effort));
     // Parts run in step, so one that waits for another would wait for ever.
     if crate::prepare::yields(function) {
         budget.parts = 1;
@@ -65,18 +66,25 @@ pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Cho
     for single in directions(options) {
         let facts = Facts::new(module, function, &single)?;
         let model = vector::Model::new(&facts, single, options.unit);
-        for tile in tiles(single, options, budget.parts)
-            .filter(|tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions)
-        {
+        let fits = |tile: &Tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions;
+        let rate = |tile: Tile| {
             let cost = model.cost(&tile) / useful_items(&tile, options);
             let score = cost / budget.doubling.powf((tile.parts() as f64).log2() + f64::from(tile.dim != 0));
             let (cost, score) = drawn.map_or((cost, score), |seed| (0.0, FxBuildHasher.hash_one((seed, tile)) as f64));
-            if score < best_score || best.tile.lanes == 1 {
-                (best, best_score) = (Choice { tile, cost }, score);
-            }
+            (score, tile, cost)
+        };
+        let rated = tiles(single, options, budget.parts).filter(fits).map(rate);
+        let (score, tile, cost) = rated.min_by(|a, b| a.0.total_cmp(&b.0)).expect("one vector always fits");
+        if best.as_ref().is_none_or(|(lowest, _)| score < *lowest) {
+            best = Some((score, Choice { tile, cost, facts }));
         }
     }
-    Ok(best)
+    Ok(best.expect("dimension 0 is always a direction").1)
+}
+
+/// Drawn tiles serve tests, which are too small to need streaming stores. So half of the draws have no cache at all.
+fn cache_bytes(options: &Options) -> u64 {
+    if options.tile_seed.is_some_and(|seed| seed % 2 == 1) { 0 } else { options.cache_bytes }
 }
 
 /// A tile of one vector for each dimension that has room for one.

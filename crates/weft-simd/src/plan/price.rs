@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use weft_llvm::names::*;
-use weft_llvm::{Layout, Value};
+use weft_llvm::{Layout, Value, space};
 
 use crate::Unit;
 use crate::analysis::cfg::Cfg;
@@ -32,7 +32,7 @@ pub fn operation(inst: Value) -> f64 {
         }
         _ if is_root(inst) => 10.0,
         Some(LLVMAtomicRMW | LLVMAtomicCmpXchg)
-            if effects::pointer(inst).and_then(effects::address_space) == Some(effects::LOCAL) =>
+            if effects::pointer(inst).and_then(effects::address_space) == Some(space::LOCAL) =>
         {
             3.0
         }

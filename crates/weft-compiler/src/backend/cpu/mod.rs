@@ -185,12 +185,7 @@ impl Item {
             tile_seed: self.target.tile_seed,
             effort: self.effort,
             items: self.geometry.variant.global_size.map(|size| size.into_iter().fold(1, u64::saturating_mul)),
-            // Tests are too small to need streaming stores, so half of their draws take them anyway.
-            cache_bytes: if self.target.tile_seed.is_some_and(|seed| seed % 2 == 1) {
-                0
-            } else {
-                machine::useful_cache()
-            },
+            cache_bytes: machine::useful_cache(),
             no_stack: self.tests_for_private,
         }
     }
