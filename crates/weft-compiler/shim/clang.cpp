@@ -10,6 +10,7 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/IR/Module.h>
 
+#include "nesting.h"
 #include "shim.h"
 
 using namespace clang;
@@ -36,6 +37,7 @@ struct Compiled {
     // Null after an error.
     LLVMModuleRef module;
     bool hides_builtin;
+    bool passes_limit;
 };
 
 namespace {
@@ -191,6 +193,7 @@ class EmitModule final : public ASTFrontendAction {
                               clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context));
         generator = owned.get();
         std::vector<std::unique_ptr<ASTConsumer>> consumers;
+        consumers.push_back(watch_limits(clang, result.passes_limit));
         consumers.push_back(std::make_unique<BuiltinWatcher>(clang, result.hides_builtin));
         consumers.push_back(std::make_unique<Tolerance>(clang));
         consumers.push_back(std::move(owned));

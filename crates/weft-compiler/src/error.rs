@@ -11,6 +11,9 @@ pub enum Error {
     /// The program is faulty, or needs what the device lacks.
     #[error("error: {0}")]
     Program(String),
+    /// The program passes a limit, so that no further attempt is made on it.
+    #[error("error: {0}")]
+    Limit(String),
     /// A fault of the compiler itself.
     #[error("internal compiler error: {0}")]
     Internal(String),

@@ -36,6 +36,8 @@ fn run() -> io::Result<()> {
 
     let responses_descriptor = responses.as_raw_fd();
     thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
+        // SAFETY: this is the start of a thread with such a stack.
+        unsafe { weft_compiler::clang::use_whole_stack(STACK_SIZE) };
         let served = weft_compiler::server::serve(&mut requests, &mut responses);
         exit_now(served.inspect_err(|error| eprintln!("weft-compiler: {error}")).map_or(1, |()| 0))
     })?;

@@ -16,15 +16,6 @@ pub const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:
 /// The calling convention of kernels, `ptx_kernel`.
 pub const KERNEL_CONVENTION: u32 = 71;
 
-/// Address spaces.
-pub mod space {
-    pub const PRIVATE: u32 = 0;
-    pub const GLOBAL: u32 = 1;
-    pub const CONSTANT: u32 = 2;
-    pub const LOCAL: u32 = 3;
-    pub const GENERIC: u32 = 4;
-}
-
 /// The build options that outlive the front end, as string attributes of kernels.
 pub mod option {
     pub const ARG_INFO: &str = "weft-arg-info";

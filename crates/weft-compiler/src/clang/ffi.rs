@@ -1,4 +1,4 @@
-//! The call into `shim/clang.cpp`.
+//! The calls into `shim/clang.cpp` and `shim/nesting.cpp`.
 
 use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -36,6 +36,7 @@ struct RawFiles {
 struct RawCompiled {
     module: LLVMModuleRef,
     hides_builtin: bool,
+    passes_limit: bool,
 }
 
 #[expect(improper_ctypes, reason = "C++ never looks into the state of a sink")]
@@ -47,6 +48,16 @@ unsafe extern "C" {
         files: RawFiles,
         log: Sink,
     ) -> RawCompiled;
+    fn weft_clang_use_stack(depth: usize);
+}
+
+/// Lets Clang recurse through nearly all of the calling thread's stack.
+///
+/// # Safety
+/// The thread has only just started, with a stack of `size` bytes.
+pub unsafe fn use_whole_stack(size: usize) {
+    // SAFETY: by the caller's promise that depth lies within the stack.
+    unsafe { weft_clang_use_stack(size / 16 * 15) }
 }
 
 pub struct Compiled {
@@ -54,6 +65,8 @@ pub struct Compiled {
     pub log: String,
     /// Whether the program overloads the name of a built-in function.
     pub hides_builtin: bool,
+    /// Whether it passes a limit of `shim/nesting.cpp`, as it would in any language.
+    pub passes_limit: bool,
 }
 
 pub fn run(command: &CommandLine, files: &mut Files) -> Compiled {
@@ -64,7 +77,12 @@ pub fn run(command: &CommandLine, files: &mut Files) -> Compiled {
     // SAFETY: all that the pointers name outlives the call, and `Files` never moves or frees the contents it lent.
     let raw = unsafe { weft_clang_compile(weft_llvm::raw_context(), args, count, files, Sink::new(&mut log)) };
     let log = String::from_utf8_lossy(&log).into_owned();
-    Compiled { module: Module::from_raw(raw.module), log, hides_builtin: raw.hides_builtin }
+    Compiled {
+        module: Module::from_raw(raw.module),
+        log,
+        hides_builtin: raw.hides_builtin,
+        passes_limit: raw.passes_limit,
+    }
 }
 
 unsafe extern "C" fn look_up(state: *mut c_void, path: Bytes) -> RawEntry {

@@ -11,6 +11,7 @@ use weft_llvm::Module;
 
 use self::arguments::Declarations;
 use self::ffi::Compiled;
+pub use self::ffi::use_whole_stack;
 use self::files::Files;
 use crate::shim::CommandLine;
 use crate::{Error, Result, portable};
@@ -20,7 +21,8 @@ pub fn compile(request: &Compile, log: &mut String) -> Result<(Module, Vec<Depen
     let mut files = Files::new(request);
     let mut compiled = attempt(request, request.options.language, Declarations::OnDemand, &mut files)?;
     // Some drivers default to their newest language, and programs that were written on them rely on it.
-    if compiled.module.is_none() && !request.options.names_language && !request.options.warnings_are_errors {
+    let may_be_newer = !request.options.names_language && !request.options.warnings_are_errors;
+    if compiled.module.is_none() && !compiled.passes_limit && may_be_newer {
         let newer = attempt(request, Language::C(300), Declarations::WithExtensions, &mut files)?;
         if newer.module.is_some() {
             if !request.options.no_warnings {
@@ -46,7 +48,7 @@ fn attempt(request: &Compile, language: Language, declarations: Declarations, fi
     let compiled = ffi::run(&CommandLine::new(arguments::build(request, language, declarations))?, files);
     let misses = |what| compiled.module.is_none() && compiled.log.contains(what);
     let next = match declarations {
-        Declarations::All => return Ok(compiled),
+        _ if declarations == Declarations::All || compiled.passes_limit => return Ok(compiled),
         _ if compiled.hides_builtin || misses("no matching function") => Declarations::All,
         Declarations::OnDemand if misses("undeclared identifier") => Declarations::WithExtensions,
         _ => return Ok(compiled),

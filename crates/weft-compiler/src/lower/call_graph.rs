@@ -22,6 +22,11 @@ const QUEUE_FUNCTIONS: &[&str] = &[
     "set_user_event_status",
 ];
 
+/// Passes recurse over calls, and inlining a chain takes quadratic time.
+const MAX_CALL_DEPTH: u32 = 1024;
+/// A few functions that each call the next twice could ask for any amount of code.
+const MAX_INLINED_SIZE: u64 = 1 << 32;
+
 #[derive(Default)]
 pub struct Needs {
     pub uses: Uses,
@@ -30,6 +35,10 @@ pub struct Needs {
     pub local_variables: HashSet<Value>,
     /// The kernel indices of the blocks that are enqueued or queried.
     pub blocks: BTreeSet<u32>,
+    /// The longest chain of calls.
+    depth: u32,
+    /// The instructions, were every call inlined.
+    size: u64,
 }
 
 impl Needs {
@@ -42,6 +51,8 @@ impl Needs {
         self.private_size = self.private_size.max(callee.private_size);
         self.local_variables.extend(&callee.local_variables);
         self.blocks.extend(&callee.blocks);
+        self.depth = self.depth.max(callee.depth + 1);
+        self.size = self.size.saturating_add(callee.size);
     }
 }
 
@@ -53,7 +64,7 @@ pub struct CallGraph {
 }
 
 impl CallGraph {
-    /// Refuses recursion.
+    /// Refuses recursion, and calls that are too deep or too many.
     pub fn new(module: &Module) -> Result<Self> {
         let mut graph = Self { layout: module.layout(), local_variables: HashMap::new(), needs: HashMap::new() };
         for variable in locals::variables(module) {
@@ -61,7 +72,7 @@ impl CallGraph {
                 graph.local_variables.entry(inst.function()).or_default().insert(variable);
             }
         }
-        module.functions().into_iter().try_for_each(|function| graph.visit(function))?;
+        module.functions().into_iter().try_for_each(|function| graph.visit(function, 0))?;
         Ok(graph)
     }
 
@@ -69,7 +80,15 @@ impl CallGraph {
         self.needs[&function].as_ref().expect("every function has been visited")
     }
 
-    fn visit(&mut self, function: Value) -> Result<()> {
+    /// `callers` is the length of the chain of calls that led here.
+    fn visit(&mut self, function: Value, callers: u32) -> Result<()> {
+        let within = |value: u64, limit: u64, subject: &str, unit: &str| {
+            let name = || source_name(&function.name()).to_owned();
+            let refusal = || Error::Limit(format!("in '{}': {subject} over the limit of {limit} {unit}", name()));
+            (value <= limit).then_some(()).ok_or_else(refusal)
+        };
+        let check_depth = |depth: u32| within(depth.into(), MAX_CALL_DEPTH.into(), "the nesting of calls is", "levels");
+        check_depth(callers)?;
         match self.needs.get(&function) {
             Some(Some(_)) => return Ok(()),
             Some(None) => {
@@ -85,8 +104,9 @@ impl CallGraph {
         needs.local_variables = self.local_variables.remove(&function).unwrap_or_default();
         let mut frame = 0u64;
         for inst in function.instructions() {
+            needs.size = needs.size.saturating_add(1);
             if let Some(callee) = inst.callee() {
-                self.visit(callee)?;
+                self.visit(callee, callers + 1)?;
                 needs.include(self.needs(callee));
                 if self.needs(callee).uses.device_enqueue {
                     needs.blocks.extend(enqueue::block_of(inst));
@@ -98,6 +118,8 @@ impl CallGraph {
                 frame = frame.saturating_add(self.layout.size(inst.allocated_type()));
             }
         }
+        check_depth(needs.depth)?;
+        within(needs.size, MAX_INLINED_SIZE, "the code, with every call inlined, is", "instructions")?;
         needs.private_size = needs.private_size.saturating_add(frame);
         self.needs.insert(function, Some(needs));
         Ok(())

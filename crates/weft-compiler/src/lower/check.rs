@@ -2,20 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use weft_abi::gpu::WARP_SIZE;
 use weft_abi::program::KernelInfo;
 use weft_abi::target::{CPU_SUB_GROUP_SIZES, Target};
 use weft_llvm::names::*;
-use weft_llvm::{Module, Value};
+use weft_llvm::{Module, Slot, Value};
 
 use super::isolate::device;
 use super::primitive::source_name;
 use super::{enqueue, printf, samplers};
 use crate::{Error, Result};
 
-const WARP_SIZE: u32 = 32;
+/// A page, which is all that every loader grants a shared object.
+const MAX_ALIGN: u64 = 4096;
 
 /// Needs unreachable code removed.
 pub fn program(module: &Module, target: &Target) -> Result<()> {
+    alignments(module)?;
     let mut faults = BTreeSet::new();
     for variable in module.variables().into_iter().filter(|variable| variable.is_declaration()) {
         faults.insert(format!("error: the variable '{}' is used but never defined\n", variable.name()));
@@ -32,6 +35,25 @@ pub fn program(module: &Module, target: &Target) -> Result<()> {
         }
     }
     if faults.is_empty() { Ok(()) } else { Err(Error::Diagnostics(faults.into_iter().collect())) }
+}
+
+fn alignments(module: &Module) -> Result<()> {
+    let check = |align: u64, subject: &dyn Fn() -> String| {
+        let refusal = || format!("{} is aligned to {align} bytes, over the limit of {MAX_ALIGN}", subject());
+        (align <= MAX_ALIGN).then_some(()).ok_or_else(|| Error::Limit(refusal()))
+    };
+    for variable in module.variables() {
+        check(variable.alignment().into(), &|| format!("the variable '{}'", variable.name()))?;
+    }
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        let params = (0..function.params().len() as u32).map(Slot::Param);
+        let copied = params.filter(|&slot| function.has_attribute(slot, "byval"));
+        let copies = copied.filter_map(|slot| Some(function.attribute(slot, "align")?.as_number()));
+        let variables = function.entry().instructions().into_iter().filter(|inst| inst.is(LLVMAlloca));
+        let strictest = variables.map(|variable| variable.alignment().into()).chain(copies).max();
+        check(strictest.unwrap_or(1), &|| format!("a private variable of '{}'", source_name(&function.name())))?;
+    }
+    Ok(())
 }
 
 pub fn kernel(info: &KernelInfo, target: &Target) -> Result<()> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use weft_abi::program::{Access, ArgInfo, ArgKind, ImageKind, KernelInfo, KernelRole};
-use weft_llvm::{Layout, Module, Slot, Value};
+use weft_llvm::{Layout, Module, Slot, Value, space};
 
 use super::call_graph::CallGraph;
 use super::locals;
-use crate::portable::{option, space};
+use crate::portable::option;
 
 pub fn kernel(module: &Module, graph: &CallGraph, kernel: Value, role: KernelRole) -> KernelInfo {
     let needs = graph.needs(kernel);

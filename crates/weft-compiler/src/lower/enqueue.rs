@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Module, Slot, Type, Value};
+use weft_llvm::{Builder, Module, Slot, Type, Value, space};
 
 use super::primitive::{self, calls_of};
-use crate::portable::{self, space};
+use crate::portable;
 use crate::{Error, Result};
 
 pub const ENQUEUE: &str = "__weft_enqueue";

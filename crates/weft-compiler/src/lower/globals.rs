@@ -7,11 +7,10 @@ use std::collections::{HashMap, HashSet};
 
 use weft_abi::program::Globals;
 use weft_llvm::names::*;
-use weft_llvm::{Layout, Module, Value};
+use weft_llvm::{Layout, Module, Value, space};
 
 use super::primitive;
 use super::relocate::{self, Offsets};
-use crate::portable::space;
 use crate::{Error, Result};
 
 /// The most bytes of initialised variables, which travel with the program.
@@ -38,7 +37,7 @@ pub fn lower(module: &Module) -> Result<Globals> {
         let Some(value) = variable.initializer().filter(|&value| !is_blank(value)) else { continue };
         if offset.saturating_add(layout.size(value.ty())) > MAX_INITIAL_SIZE {
             let limit = MAX_INITIAL_SIZE >> 20;
-            return Err(Error::Program(format!("the initialised variables are over the limit of {limit} MiB")));
+            return Err(Error::Limit(format!("the initialised variables are over the limit of {limit} MiB")));
         }
         writer.write(value, offset).ok_or_else(|| {
             Error::Program(format!("the initialiser of '{}' is neither data nor an address", variable.name()))

@@ -1,16 +1,25 @@
 //! Places a kernel's `local` variables at the start of local memory.
+//!
+//! Devices align that to [`LOCAL_ALIGN`]. A kernel that asks for more rounds the address up itself, and its size
+//! includes the room to do so.
 
 use std::cmp::Reverse;
 
 use weft_abi::launch::LOCAL_ALIGN;
-use weft_llvm::{Builder, Layout, Module, Value};
+use weft_llvm::{Builder, Layout, Module, Type, Value, space};
 
 use super::primitive;
 use super::relocate::{self, Offsets};
-use crate::portable::space;
 
 pub fn variables(module: &Module) -> Vec<Value> {
     module.variables().into_iter().filter(|variable| variable.ty().address_space() == space::LOCAL).collect()
+}
+
+/// The most bytes that rounding the address up can skip.
+fn slack(layout: Layout, offsets: &Offsets) -> u64 {
+    offsets
+        .first()
+        .map_or(0, |&(strictest, _)| relocate::alignment(layout, strictest).saturating_sub(LOCAL_ALIGN as u64))
 }
 
 /// The offsets and the total size. The total does not depend on the order of `variables`.
@@ -23,7 +32,9 @@ pub fn arrange(layout: Layout, mut variables: Vec<Value>) -> (Offsets, u64) {
         end = end.saturating_add(size);
         (variable, offset)
     };
-    (variables.into_iter().map(&mut place).collect(), end)
+    let offsets = variables.into_iter().map(&mut place).collect();
+    let size = end.saturating_add(slack(layout, &offsets));
+    (offsets, size)
 }
 
 /// Emits the address of the group's local memory.
@@ -34,5 +45,14 @@ pub fn base(module: &Module, build: &Builder) -> Value {
 /// Needs a module that holds one kernel.
 pub fn lower(module: &Module) {
     let (offsets, _) = arrange(module.layout(), variables(module));
-    relocate::run(module.layout(), &offsets, |build| base(module, build));
+    let slack = slack(module.layout(), &offsets);
+    relocate::run(module.layout(), &offsets, |build| {
+        let start = base(module, build);
+        if slack == 0 {
+            return start;
+        }
+        // The slack has exactly the bits in which the two alignments differ.
+        let short = build.sub(Value::i64(0), build.pointer_cast(start, Type::i64()));
+        build.offset(start, build.and(short, Value::i64(slack as i64)))
+    });
 }

@@ -7,10 +7,9 @@ use std::collections::HashMap;
 
 use weft_abi::printf::{Kind, Tag};
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Module, Type, Value};
+use weft_llvm::{Builder, Module, Type, Value, space};
 
 use super::primitive::{self, calls_of};
-use crate::portable::space;
 use crate::{Error, Result};
 
 pub const PRINTF: &str = "printf";

@@ -7,11 +7,10 @@ use weft_abi::launch::ImageDescriptor;
 use weft_abi::program::{ArgKind, KernelInfo};
 use weft_abi::target::Variant;
 use weft_llvm::names::*;
-use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value, space};
 
 use super::locals;
 use super::primitive::calls_of;
-use crate::portable::space;
 use crate::{Error, Result};
 
 const IMAGE_FORMAT: &str = "__weft_image_format";

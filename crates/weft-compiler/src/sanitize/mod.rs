@@ -13,12 +13,11 @@ use weft_abi::protocol::{Emit, Output};
 use weft_abi::sanitizer::Checks;
 use weft_abi::target::{CpuTarget, Variant};
 use weft_llvm::names::*;
-use weft_llvm::{Attribute, Module, Slot, Type, Value};
+use weft_llvm::{Attribute, Module, Slot, Type, Value, space};
 
 use self::hooks::HookCalls;
 use self::objects::Objects;
 use crate::lower::Isolated;
-use crate::portable::space;
 use crate::{Error, Result, backend};
 
 pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {

@@ -7,10 +7,9 @@ use std::collections::{HashMap, HashSet};
 use weft_abi::program::{ArgInfo, ArgKind, KernelInfo};
 use weft_abi::sanitizer::{INTERNAL_OBJECT, Object, ObjectKind, Space, UNKNOWN_OBJECT};
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Layout, Module, Slot, Type, Value};
+use weft_llvm::{Builder, Layout, Module, Slot, Type, Value, space};
 
 use crate::lower::VARIABLE_TAG;
-use crate::portable::space;
 
 /// Where a pointer comes from, as values that the kernel computes beside it.
 #[derive(Clone, Copy)]

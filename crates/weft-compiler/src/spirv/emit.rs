@@ -5,11 +5,14 @@ use std::rc::Rc;
 
 use rspirv::spirv::AccessQualifier;
 use weft_builtins::{Param, Scalar, Signature};
+use weft_llvm::space;
 
 use super::Result;
 use super::reader::Reader;
 use super::types::Ty;
-use crate::portable::space;
+
+/// A constant expression repeats the text of its operands, so a longer one goes on in instructions.
+const MAX_NESTED_TEXT: usize = 4096;
 
 /// An operand of LLVM's text. It prints with its type.
 #[derive(Clone)]
@@ -44,6 +47,11 @@ impl Val {
 
     pub fn is_constant(&self) -> bool {
         !self.text.starts_with('%')
+    }
+
+    /// Whether it may be the operand of a constant expression.
+    pub fn can_nest(&self) -> bool {
+        self.is_constant() && self.text.len() <= MAX_NESTED_TEXT
     }
 
     /// A constant integer, without a sign.
@@ -138,7 +146,7 @@ impl Reader<'_> {
     pub fn cast(&mut self, operation: &str, value: &Val, to: &Ty) -> Val {
         if value.ty.to_string() == to.to_string() {
             value.clone().retyped(to)
-        } else if value.is_constant() && matches!(operation, "addrspacecast" | "ptrtoint" | "inttoptr") {
+        } else if value.can_nest() && matches!(operation, "addrspacecast" | "ptrtoint" | "inttoptr") {
             Val::new(to, format_args!("{operation} ({value} to {to})"))
         } else {
             self.emit(to, format_args!("{operation} {value} to {to}"))

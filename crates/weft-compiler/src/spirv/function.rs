@@ -6,13 +6,14 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use rspirv::spirv::{FunctionParameterAttribute, LinkageType, Op};
+use weft_llvm::space;
 
 use super::Result;
 use super::binary::{Id, Instruction};
 use super::emit::{Val, list, quoted};
 use super::reader::Reader;
 use super::types::Ty;
-use crate::portable::{KERNEL_BODY_PREFIX, space};
+use crate::portable::KERNEL_BODY_PREFIX;
 
 #[derive(Clone)]
 pub struct Function {

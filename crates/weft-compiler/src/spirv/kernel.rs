@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use rspirv::spirv::{AccessQualifier, Decoration, ExecutionMode, FunctionParameterAttribute};
+use weft_llvm::space;
 
 use super::Result;
 use super::binary::Id;
@@ -10,7 +11,6 @@ use super::emit::{Val, list, quoted, type_name};
 use super::function::Parameter;
 use super::reader::Reader;
 use super::types::Ty;
-use crate::portable::space;
 
 pub struct EntryPoint {
     pub function: Id,

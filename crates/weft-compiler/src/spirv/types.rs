@@ -4,14 +4,16 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use rspirv::spirv::{AccessQualifier, Decoration, Dim, Op, StorageClass};
+use weft_llvm::space;
 
 use super::Result;
 use super::binary::{Id, Instruction};
 use super::emit::list;
 use super::reader::Reader;
-use crate::portable::space;
 
 const MAX_DEPTH: u32 = 255;
+/// LLVM walks all members of nested structs, whose number can double with each level.
+const MAX_MEMBERS: u64 = 1 << 20;
 /// In bytes. It keeps all sizes and offsets far from overflow.
 const MAX_SIZE: u64 = 1 << 40;
 
@@ -52,6 +54,8 @@ struct Shape {
     size: u64,
     align: u64,
     depth: u32,
+    /// With those of the structs inside. An array's elements count as one.
+    members: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -155,14 +159,14 @@ impl Ty {
     }
 
     fn shape(&self) -> Shape {
-        let plain = |size| Shape { size, align: size, depth: 0 };
+        let plain = |size| Shape { size, align: size, depth: 0, members: 0 };
         match self {
             Self::Void | Self::Opaque | Self::Bool => plain(1),
             Self::Int(bits) | Self::Float(bits) => plain((bits / 8).into()),
             Self::Vector(element, length) => plain(element.size() * u64::from(length.next_power_of_two())),
             Self::Array(element, length) => {
-                let Shape { size, align, depth } = element.shape();
-                Shape { size: size.saturating_mul(*length), align, depth: depth + 1 }
+                let element = element.shape();
+                Shape { size: element.size.saturating_mul(*length), depth: element.depth + 1, ..element }
             }
             Self::Struct(layout) => layout.shape,
             Self::SampledImage(_) => Shape { size: 16, ..plain(8) },
@@ -214,8 +218,11 @@ impl Reader<'_> {
             return Ok(());
         }
         let ty = self.read_type(inst)?;
-        if ty.shape().size > MAX_SIZE || ty.shape().depth > MAX_DEPTH {
-            return Err(format!("the type is over the limit of {MAX_SIZE} bytes or {MAX_DEPTH} levels"));
+        let Shape { size, depth, members, .. } = ty.shape();
+        let limits =
+            [(size, MAX_SIZE, "bytes"), (depth.into(), MAX_DEPTH.into(), "levels"), (members, MAX_MEMBERS, "members")];
+        if let Some((_, limit, unit)) = limits.into_iter().find(|(value, limit, _)| value > limit) {
+            return Err(format!("the type is over the limit of {limit} {unit}"));
         }
         self.types.insert(inst.id, ty);
         Ok(())
@@ -266,10 +273,11 @@ impl Reader<'_> {
     fn read_struct(&mut self, id: Id, fields: &[Id]) -> Result<Ty> {
         let fields = fields.iter().map(|&field| self.ty(field)).collect::<Result<Vec<_>>>()?;
         let packed = self.decorations.has(id, Decoration::CPacked);
-        let mut shape = Shape { size: 0, align: 1, depth: 0 };
+        let mut shape = Shape { size: 0, align: 1, depth: 0, members: 0 };
         for field in fields.iter().map(Ty::shape) {
             let align = if packed { 1 } else { field.align };
             shape.size = shape.size.next_multiple_of(align) + field.size;
+            shape.members += field.members + 1;
             (shape.align, shape.depth) = (shape.align.max(align), shape.depth.max(field.depth + 1));
         }
         shape.size = shape.size.next_multiple_of(shape.align);

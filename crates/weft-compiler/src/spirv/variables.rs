@@ -3,13 +3,13 @@
 use std::fmt::Write;
 
 use rspirv::spirv::{BuiltIn, Decoration, LinkageType};
+use weft_llvm::space;
 
 use super::Result;
 use super::binary::{Id, Instruction};
 use super::emit::{Val, quoted};
 use super::reader::Reader;
 use super::types::Ty;
-use crate::portable::space;
 
 /// What SPIR-V declares once, but the portable form computes at the start of each function that uses it.
 #[derive(Clone)]

@@ -58,6 +58,10 @@ fn slack(alloca: Value) -> u64 {
     Some(u64::from(alloca.alignment())).filter(|&align| align > PRIVATE_ALIGN).unwrap_or(0)
 }
 
+fn fits_stack(layout: Layout, allocas: &[Value]) -> bool {
+    allocas.iter().map(|&alloca| size(layout, alloca) + slack(alloca)).sum::<u64>() <= MAX_STACK
+}
+
 fn replace(alloca: Value, with: Value) {
     alloca.users().into_iter().filter(|&user| effects::is_hint(user)).for_each(Value::erase);
     alloca.replace_and_erase(with);
@@ -66,7 +70,7 @@ fn replace(alloca: Value, with: Value) {
 /// For the scalar path: moves all variables, or only if they are too large for the stack. Returns the bytes used.
 pub fn off_stack(module: &Module, function: Value, all: bool) -> u64 {
     let (layout, allocas, mut private) = (module.layout(), allocas(function), Private::default());
-    if all || allocas.iter().map(|&alloca| size(layout, alloca)).sum::<u64>() > MAX_STACK {
+    if all || !fits_stack(layout, &allocas) {
         for alloca in allocas {
             let (offset, _) = private.place(layout, alloca, 1);
             private.0 += slack(alloca);
@@ -84,7 +88,7 @@ pub fn swap_at_waits(module: &Module, function: Value) -> u64 {
     let (layout, allocas, mut private) = (module.layout(), allocas(function), Private::default());
     let mut waits = primitive::calls_in(function);
     waits.retain(|(_, primitive)| primitive.suspends());
-    if waits.is_empty() || allocas.iter().map(|&alloca| size(layout, alloca)).sum::<u64>() > MAX_STACK {
+    if waits.is_empty() || !fits_stack(layout, &allocas) {
         return off_stack(module, function, !waits.is_empty());
     }
     for alloca in allocas {

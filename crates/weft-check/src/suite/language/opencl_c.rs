@@ -4,10 +4,11 @@ use crate::prelude::*;
 
 tests! {
     Kernel: takes_structs_and_vectors_by_value, kernels_share_program_variables, variables_point_to_each_other,
-        a_kernel_calls_a_kernel, calls_blocks, tells_address_spaces_apart, restrict_allows_barriers, puns_types;
+        a_kernel_calls_a_kernel, calls_blocks, tells_address_spaces_apart, restrict_allows_barriers, puns_types,
+        aligns_variables_as_they_ask;
     Host: reads_constant_tables, inline_needs_no_second_definition, functions_may_have_c_library_names,
         overloads_extend_built_in_functions, takes_a_very_long_kernel_name, reads_any_line_ends_and_comments,
-        refuses_recursion;
+        refuses_recursion, refuses_an_alignment_past_a_page;
 }
 
 fn takes_structs_and_vectors_by_value(cl: &Cl) {
@@ -38,6 +39,44 @@ fn kernels_share_program_variables(cl: &Cl) {
         cl.run(&program.kernel("fill"), 40, &[]);
         cl.run(&program.kernel("show"), 40, &[&out]);
         assert_each(&cl.read(&out), |i| (i * i + 5 + 1 + 2) as i64);
+    }
+}
+
+fn aligns_variables_as_they_ask(cl: &Cl) {
+    cl.require("__opencl_c_program_scope_global_variables");
+    for align in [256, 4096] {
+        // The addresses go to the host, since a compiler would fold a test of them.
+        let kernel = cl.kernel(&format!(
+            "#define ALIGNED __attribute__((aligned({align})))
+            global char before = 1, shared[3] ALIGNED = {{2}};
+            constant char table[3] ALIGNED = {{3, 4, 5}};
+            kernel void k(global ulong *addresses, global int *out, local int *given) {{
+                local int plain[32], first[32] ALIGNED, second[32] ALIGNED;
+                int i = get_global_id(0), own = get_local_id(0), mine[3] ALIGNED = {{i, i, i}};
+                plain[own] = own, first[own] = own << 8, second[own] = own << 16, given[own] = own << 24;
+                ulong all[] = {{(ulong)first, (ulong)second, (ulong)mine, (ulong)shared, (ulong)table}};
+                for (int at = 0; at < 5; at++) addresses[5 * i + at] = all[at];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                own = 31 - own;
+                out[i] = plain[own] + first[own] + second[own] + given[own] + mine[i % 3] + before;
+            }}"
+        ));
+        let (addresses, out) = (cl.zeroed::<u64>(5 * 96), cl.zeroed::<i32>(96));
+        cl.run(&kernel, Range::new([96]).local([32]), &[&addresses, &out, &Local(128)]);
+        assert_each(&cl.read(&addresses).iter().map(|address| address % align).collect::<Vec<_>>(), |_| 0);
+        assert_each(&cl.read(&out), |i| (31 - i as i32 % 32) * 0x0101_0101 + i as i32 + 1);
+    }
+}
+
+fn refuses_an_alignment_past_a_page(cl: &Cl) {
+    cl.require_weft();
+    for (space, subject) in [("local", "'k.v'"), ("constant", "'k.v'"), ("private", "a private variable of 'k'")] {
+        let value = if space == "constant" { "= {1, 2}" } else { "" };
+        let source = format!(
+            "kernel void k(global int *p) {{ {space} int v[2] __attribute__((aligned(8192))) {value}; *p = v[*p]; }}"
+        );
+        let log = cl.try_build(&source, "").unwrap_err().log;
+        assert!(log.contains(&format!("{subject} is aligned to 8192 bytes, over the limit of 4096")), "{log}");
     }
 }
 

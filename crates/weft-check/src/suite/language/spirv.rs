@@ -4,7 +4,8 @@ use crate::prelude::*;
 
 tests! {
     Kernel: computes_with_signs_from_opcodes, shares_local_memory;
-    Host: takes_specialisation_constants, links_with_opencl_c, refuses_a_mistyped_module, keeps_a_required_number_of_sub_groups;
+    Host: takes_specialisation_constants, links_with_opencl_c, refuses_a_mistyped_module,
+        keeps_a_required_number_of_sub_groups, refuses_types_that_nest_too_much, takes_a_long_chain_of_constant_addresses;
 }
 
 /// A kernel `k(global int *out)` whose `body` has the work-item's `%id` and defines the `%result` to store.
@@ -128,6 +129,24 @@ fn refuses_a_mistyped_module(cl: &Cl) {
     let error = load(cl, &module("", "", "%result = OpIAdd %int %id %wide")).build(cl.device, "").unwrap_err();
     assert_eq!(error.status, Status(CL_BUILD_PROGRAM_FAILURE));
     assert!(error.log.contains("cannot use the SPIR-V module"), "{error}");
+}
+
+fn refuses_types_that_nest_too_much(cl: &Cl) {
+    cl.require_weft();
+    for (fields, limit) in [(1, "255 levels"), (2, "1048576 members")] {
+        let level = |i: usize| format!("%s{} = OpTypeStruct{}\n", i + 1, format!(" %s{i}").repeat(fields));
+        let types: String = ["%s0 = OpTypeStruct\n".into()].into_iter().chain((0..10_000).map(level)).collect();
+        let error = load(cl, &module("", &types, "%result = OpIAdd %int %id %id")).build(cl.device, "").unwrap_err();
+        assert!(error.log.contains(&format!("the type is over the limit of {limit}")), "{error}");
+    }
+}
+
+fn takes_a_long_chain_of_constant_addresses(cl: &Cl) {
+    let declarations =
+        "%five = OpConstant %int 5\n%zero = OpConstant %long 0\n%p0 = OpVariable %global CrossWorkgroup %five";
+    let chain: String = (0..20_000).map(|i| format!("%p{} = OpPtrAccessChain %global %p{i} %zero\n", i + 1)).collect();
+    let program = built(cl, load(cl, &module("", declarations, &(chain + "%result = OpLoad %int %p20000"))));
+    assert_each(&results(cl, &program), |_| 5);
 }
 
 fn keeps_a_required_number_of_sub_groups(cl: &Cl) {

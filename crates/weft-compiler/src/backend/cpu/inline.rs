@@ -37,7 +37,9 @@ fn summarise(module: &Module, function: Value, known: &mut FxHashMap<Value, Summ
                 let asks = callee.name().starts_with("__weft_") && Primitive::of(inst) != Some(Primitive::Any);
                 summary.must_inline |= asks && !callee.name().starts_with("__weft_each_");
             }
-            None if inst.is(LLVMAlloca) => frame = frame.saturating_add(module.layout().size(inst.allocated_type())),
+            None if inst.is(LLVMAlloca) => {
+                frame = frame.saturating_add(module.layout().size(inst.allocated_type()).max(inst.alignment().into()));
+            }
             None => {}
         }
     }

@@ -5,12 +5,11 @@ use std::mem::offset_of;
 use weft_abi::launch::CpuScratch;
 use weft_abi::target::{CPU_MAX_GROUP_SIZE, Isa};
 use weft_llvm::names::*;
-use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value, space};
 use weft_simd::{effects, primitive};
 
 use super::frame::{Extra, Frame};
 use super::geometry::{Boxes, Geometry};
-use crate::portable::space;
 
 /// The bound of [`weft_abi::target::Variant::narrow_ids`].
 const NARROW: u64 = 1 << 31;

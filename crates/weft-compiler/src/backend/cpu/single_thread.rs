@@ -1,10 +1,8 @@
 //! One thread runs a whole work-group, so what only the group can see needs no atomics and no fences.
 
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Value};
+use weft_llvm::{Builder, Value, space};
 use weft_simd::{atomic_result, effects};
-
-use crate::portable::space;
 
 /// Needs barriers and yields turned into loops.
 pub fn relax(function: Value) {

@@ -5,7 +5,7 @@
 //! cannot hold a buffer, and is slow when lanes read different addresses.
 
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Module, Value};
+use weft_llvm::{Builder, Module, Value, space};
 
 use crate::{Error, Result};
 
@@ -13,13 +13,10 @@ pub const GENERIC: u32 = 0;
 pub const GLOBAL: u32 = 1;
 pub const SHARED: u32 = 3;
 
-const SPIR_CONSTANT: u32 = 2;
-const SPIR_GENERIC: u32 = 4;
-
 /// LLVM's C API cannot change a value's type, so this goes through the module's text.
 pub fn renumber(module: Module) -> Result<Module> {
     for inst in module.functions().into_iter().flat_map(Value::instructions) {
-        if inst.is(LLVMLoad) && inst.operand(0).ty().address_space() == SPIR_CONSTANT && !inst.is_volatile() {
+        if inst.is(LLVMLoad) && inst.operand(0).ty().address_space() == space::CONSTANT && !inst.is_volatile() {
             inst.set_metadata("invariant.load", Some(Value::md_node(&[])));
         }
     }
@@ -87,8 +84,8 @@ fn ends_word(character: char) -> bool {
 fn split_space(text: &str) -> Option<(u32, &str)> {
     let (number, rest) = text.strip_prefix(SPACE)?.split_once(')')?;
     let space = match number.parse().ok()? {
-        SPIR_CONSTANT => GLOBAL,
-        SPIR_GENERIC => GENERIC,
+        space::CONSTANT => GLOBAL,
+        space::GENERIC => GENERIC,
         same => same,
     };
     Some((space, rest))

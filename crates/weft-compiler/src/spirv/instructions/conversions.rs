@@ -1,9 +1,9 @@
 //! Conversions of numbers and pointers.
 
 use rspirv::spirv::{Decoration, Op};
+use weft_llvm::space;
 
 use super::Translated;
-use crate::portable::space;
 use crate::spirv::Result;
 use crate::spirv::binary::Instruction;
 use crate::spirv::emit::{Val, type_name};

@@ -2,9 +2,9 @@
 
 use rspirv::spirv::Op;
 use weft_builtins::{Param, Scalar};
+use weft_llvm::space;
 
 use super::Translated;
-use crate::portable::space;
 use crate::spirv::Result;
 use crate::spirv::binary::Instruction;
 use crate::spirv::emit::{Val, list};

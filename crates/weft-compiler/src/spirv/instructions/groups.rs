@@ -2,9 +2,9 @@
 
 use rspirv::spirv::{GroupOperation, Op, Scope};
 use weft_builtins::{Param, Scalar};
+use weft_llvm::space;
 
 use super::Translated;
-use crate::portable::space;
 use crate::spirv::Result;
 use crate::spirv::binary::{Id, Instruction};
 use crate::spirv::emit::{Val, width_suffix};

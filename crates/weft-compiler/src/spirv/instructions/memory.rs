@@ -2,9 +2,9 @@
 
 use rspirv::spirv::{Decoration, MemoryAccess, Op};
 use weft_builtins::{Param, Scalar};
+use weft_llvm::space;
 
 use super::Translated;
-use crate::portable::space;
 use crate::spirv::Result;
 use crate::spirv::binary::Instruction;
 use crate::spirv::emit::{Val, list};
@@ -118,7 +118,7 @@ impl Reader<'_> {
             if matches!(inst.op, Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain) { "inbounds" } else { "" };
         indices.insert(0, base.clone());
         let operands = format!("{source}, {}", list(&indices));
-        Ok(if indices.iter().all(Val::is_constant) {
+        Ok(if indices.iter().all(Val::can_nest) {
             Val::new(&base.ty, format_args!("getelementptr {bounds} ({operands})"))
         } else {
             self.emit(&base.ty, format_args!("getelementptr {bounds} {operands}"))

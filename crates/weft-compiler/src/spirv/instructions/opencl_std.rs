@@ -1,10 +1,10 @@
 //! The extended instructions of `OpenCL.std`, whose names are nearly those of OpenCL C.
 
 use rspirv::spirv::{Op, OpenclStd100Op as Std};
+use weft_llvm::space;
 
 use super::Translated;
 use super::conversions::rounding_suffix;
-use crate::portable::space;
 use crate::spirv::Result;
 use crate::spirv::binary::Instruction;
 use crate::spirv::emit::{Val, list, width_suffix};
