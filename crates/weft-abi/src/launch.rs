@@ -48,8 +48,6 @@ pub struct CpuScratch {
     /// Sized by [`crate::protocol::PrivateLayout::bytes`].
     pub private: *mut u8,
     pub private_size: u64,
-    /// The worker's own state, for the functions that a kernel calls back.
-    pub worker: *mut u8,
 }
 
 /// Runs the groups `first..end`, counted with dimension 0 fastest.

@@ -53,7 +53,6 @@ impl Call<'_> {
             local_size: LOCAL_MEMORY,
             private: memory.start().wrapping_add(FIXED),
             private_size: (memory.size() - FIXED) as u64,
-            worker: std::ptr::null_mut(),
         };
         let setting = Setting {
             entry: self.entry,

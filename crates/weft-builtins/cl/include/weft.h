@@ -44,8 +44,6 @@ WEFT_CONST global uchar *__weft_globals(void);
 WEFT_CONST global uchar *__weft_printf_buffer(void);
 WEFT_CONST global void *__weft_default_queue(void);
 WEFT_CONST global void *__weft_parent(void);
-// `CpuScratch::worker`, on the CPU only.
-WEFT_CONST global void *__weft_worker(void);
 
 // Whether `__builtin_fma` is one instruction. Becomes a constant.
 WEFT_CONST bool __weft_has_fma(void);

@@ -109,7 +109,6 @@ fn answer_for_launch(module: &Module, build: &Builder, frame: &Frame, range: &Ra
         ("printf_buffer", Extra::Launch, offset_of!(CpuLaunch, environment.printf)),
         ("default_queue", Extra::Launch, offset_of!(CpuLaunch, environment.default_queue)),
         ("parent", Extra::Launch, offset_of!(CpuLaunch, environment.parent)),
-        ("worker", Extra::Scratch, offset_of!(CpuScratch, worker)),
         ("scratch_word", Extra::Scratch, 0),
     ];
     for (name, record, offset) in fields {
