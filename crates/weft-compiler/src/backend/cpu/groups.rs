@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use weft_abi::launch::{CpuLaunch, CpuScratch};
+use weft_abi::launch::CpuLaunch;
 use weft_abi::target::CPU_MAX_GROUP_SIZE;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Type, Value};
