@@ -16,10 +16,6 @@ impl Block {
         (!raw.is_null()).then_some(Self(raw))
     }
 
-    pub fn raw(self) -> LLVMBasicBlockRef {
-        self.0
-    }
-
     pub fn as_value(self) -> Value {
         Value(ffi!(LLVMBasicBlockAsValue(self.0)))
     }

@@ -8,8 +8,9 @@ use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::LLVMBuilderRef;
 
 use crate::names::*;
+use crate::types::raw_types;
 use crate::value::raw_values;
-use crate::{AtomicOp, Block, IntPredicate, Opcode, Ordering, RealPredicate, Type, Value, module, raw_context};
+use crate::{AtomicOp, Block, IntPredicate, Opcode, Ordering, RealPredicate, Type, Value, raw_context};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -58,10 +59,6 @@ impl Builder {
         }
     }
 
-    pub fn raw(&self) -> LLVMBuilderRef {
-        self.0
-    }
-
     pub fn seek_end(&self, block: Block) {
         ffi!(LLVMPositionBuilderAtEnd(self.0, block.0));
     }
@@ -104,7 +101,7 @@ impl Builder {
     }
 
     binary!(add LLVMAdd, sub LLVMSub, mul LLVMMul, udiv LLVMUDiv, urem LLVMURem, and LLVMAnd, or LLVMOr, xor LLVMXor);
-    binary!(shl LLVMShl, lshr LLVMLShr, ashr LLVMAShr, fadd LLVMFAdd, fsub LLVMFSub, fmul LLVMFMul, fdiv LLVMFDiv);
+    binary!(shl LLVMShl, lshr LLVMLShr, fadd LLVMFAdd, fsub LLVMFSub, fmul LLVMFMul, fdiv LLVMFDiv);
 
     pub fn not(&self, value: Value) -> Value {
         self.xor(value, value.ty().ones())
@@ -244,10 +241,6 @@ impl Builder {
         Value(ffi!(LLVMBuildMemCpy(self.0, to.0, align, from.0, align, size.0)))
     }
 
-    pub fn memset(&self, to: Value, byte: Value, size: Value, align: u32) -> Value {
-        Value(ffi!(LLVMBuildMemSet(self.0, to.0, byte.0, size.0, align)))
-    }
-
     pub fn fence(&self, ordering: Ordering) -> Value {
         Value(ffi!(LLVMBuildFence(self.0, ordering, 0, UNNAMED)))
     }
@@ -278,7 +271,9 @@ impl Builder {
     /// Calls an intrinsic such as `llvm.fma`, for the types that it is overloaded on.
     pub fn intrinsic(&self, name: &str, overloads: &[Type], args: &[Value]) -> Value {
         let module = ffi!(LLVMGetGlobalParent(self.block().function().0));
-        self.call(module::intrinsic(module, name, overloads), args)
+        let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        assert_ne!(id, 0, "LLVM has no intrinsic `{name}`");
+        self.call(Value(ffi!(LLVMGetIntrinsicDeclaration(module, id, raw_types(overloads), overloads.len()))), args)
     }
 
     pub fn inline_asm(&self, result: Type, code: &str, constraints: &str, args: &[Value], effects: bool) -> Value {

@@ -96,11 +96,6 @@ impl Value {
         self.is_small_int().then(|| ffi!(LLVMConstIntGetZExtValue(self.0)))
     }
 
-    pub fn as_float(self) -> Option<f64> {
-        (self.kind() == LLVMConstantFPValueKind && self.ty().is_float())
-            .then(|| ffi!(LLVMConstRealGetDouble(self.0, &mut 0)))
-    }
-
     /// The memory of a constant array or vector of numbers, unless they are all zero.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
         matches!(self.kind(), LLVMConstantDataArrayValueKind | LLVMConstantDataVectorValueKind).then(|| {

@@ -46,13 +46,6 @@ pub fn take_diagnostics() -> String {
     ERRORS.take().join("\n")
 }
 
-/// Sets LLVM's process-wide command-line options. Each may be given once.
-pub fn set_options(options: &[&str]) {
-    let owned: Vec<_> = ["weft"].iter().chain(options).map(|option| text::c_string(option)).collect();
-    let pointers: Vec<_> = owned.iter().map(|option| option.as_ptr()).collect();
-    ffi!(llvm_sys::support::LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr()));
-}
-
 extern "C" fn record(info: LLVMDiagnosticInfoRef, _: *mut c_void) {
     if ffi!(LLVMGetDiagInfoSeverity(info)) == LLVMDSError {
         ERRORS.with_borrow_mut(|errors| errors.push(text::message(ffi!(LLVMGetDiagInfoDescription(info)))));

@@ -48,10 +48,6 @@ impl Value {
         Self::from_raw(ffi!(LLVMGetNextInstruction(self.0)))
     }
 
-    pub fn previous(self) -> Option<Self> {
-        Self::from_raw(ffi!(LLVMGetPreviousInstruction(self.0)))
-    }
-
     /// The function that this value calls directly, if it is such a call.
     pub fn callee(self) -> Option<Self> {
         self.is(LLVMCall).then(|| self.called_value()).filter(|callee| callee.is_function())

@@ -35,7 +35,7 @@ mod value;
 
 pub use block::Block;
 pub use builder::Builder;
-pub use context::{raw_context, set_options, take_diagnostics, with_context};
+pub use context::{raw_context, with_context};
 pub use function::{Attribute, Slot};
 pub use instruction::FastMath;
 pub use llvm_sys as sys;

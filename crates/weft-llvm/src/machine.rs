@@ -8,8 +8,9 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
+use crate::context::take_diagnostics;
 use crate::module::take_buffer;
-use crate::{Module, Value, take_diagnostics, text};
+use crate::{Module, Value, text};
 
 pub struct Machine(LLVMTargetMachineRef);
 

@@ -10,9 +10,9 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
 use llvm_sys::target::*;
 
-use crate::types::raw_types;
+use crate::context::take_diagnostics;
 use crate::value::list;
-use crate::{Type, Value, raw_context, take_diagnostics, text};
+use crate::{Type, Value, raw_context, text};
 
 pub struct Module(pub(crate) LLVMModuleRef);
 
@@ -35,10 +35,6 @@ impl Module {
     /// Takes over a module of the current context.
     pub fn from_raw(raw: LLVMModuleRef) -> Option<Self> {
         (!raw.is_null()).then(|| Self(raw))
-    }
-
-    pub fn raw(&self) -> LLVMModuleRef {
-        self.0
     }
 
     pub fn from_bitcode(bitcode: &[u8]) -> Result<Self, String> {
@@ -134,11 +130,6 @@ impl Module {
         self.function(name).unwrap_or_else(|| self.add_function(name, ty))
     }
 
-    /// An intrinsic such as `llvm.fma`, for the types that it is overloaded on.
-    pub fn intrinsic(&self, name: &str, overloads: &[Type]) -> Value {
-        intrinsic(self.0, name, overloads)
-    }
-
     pub fn variables(&self) -> Vec<Value> {
         list(ffi!(LLVMGetFirstGlobal(self.0)), LLVMGetNextGlobal)
     }
@@ -150,12 +141,6 @@ impl Module {
     pub fn add_variable(&self, name: &str, ty: Type, address_space: u32) -> Value {
         Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, ty.0, text::c_string(name).as_ptr(), address_space)))
     }
-}
-
-pub(crate) fn intrinsic(module: LLVMModuleRef, name: &str, overloads: &[Type]) -> Value {
-    let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-    assert_ne!(id, 0, "LLVM has no intrinsic `{name}`");
-    Value(ffi!(LLVMGetIntrinsicDeclaration(module, id, raw_types(overloads), overloads.len())))
 }
 
 impl Clone for Module {

@@ -17,10 +17,6 @@ pub(crate) fn raw_types(types: &[Type]) -> *mut LLVMTypeRef {
 }
 
 impl Type {
-    pub fn raw(self) -> LLVMTypeRef {
-        self.0
-    }
-
     pub fn void() -> Self {
         Self(ffi!(LLVMVoidTypeInContext(raw_context())))
     }
@@ -162,11 +158,6 @@ impl Type {
     /// Of a struct.
     pub fn fields(self) -> Vec<Self> {
         (0..self.count() as u32).map(|index| self.member(index)).collect()
-    }
-
-    /// Of a struct; empty for a literal one.
-    pub fn struct_name(self) -> String {
-        text::terminated(ffi!(LLVMGetStructName(self.0)))
     }
 
     /// Of a function type.
