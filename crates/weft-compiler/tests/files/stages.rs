@@ -23,6 +23,7 @@ const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup
 /// - `portable`: the front end's IR;
 /// - `prepare` and `prepare-gpu`: the program's description;
 /// - `isolate`: the IR that back ends get, after SROA;
+/// - `sanitize`: the sanitizer's objects, and the IR with its checks;
 /// - `cpu-llvm`, `cpu-assembly` (both for AVX2), `gpu-llvm` and `gpu-assembly`.
 pub fn run(case: &Case, log: &mut String) -> Result<String> {
     let module = read(case, log)?;

@@ -16,7 +16,7 @@ fn joined(count: usize, part: impl Fn(usize) -> String) -> String {
 
 /// A program whose kernel stores what `body` returns for an `x` of 7.
 fn returning(body: &str) -> String {
-    format!("int f(int x) {{ {body} }}\nkernel void k(global int *out) {{ *out = f(7); }}")
+    format!("int f(int x) {{ {body} }}\nkernel void k(global int *out) {{ *out = f(*out + 7); }}")
 }
 
 fn result(cl: &Cl, source: &str) -> i32 {
