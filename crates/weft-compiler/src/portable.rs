@@ -59,6 +59,13 @@ pub fn finish(module: &Module, options: &CompileOptions) {
     }
 }
 
+/// Drops what the front end said of generating `function`'s code, which is a back end's to say.
+pub fn forget_target(function: Value) {
+    for name in ["target-cpu", "target-features", "frame-pointer", "optnone"] {
+        function.remove_attribute(Slot::Function, name);
+    }
+}
+
 /// An empty module.
 pub fn module(name: &str) -> Module {
     let module = Module::new(name);

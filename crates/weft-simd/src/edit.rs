@@ -88,7 +88,7 @@ pub fn redirect_returns(blocks: &[Block], to: Block) -> Vec<Block> {
     returns.into_iter().map(redirect).collect()
 }
 
-/// A loop that runs at least once, with `index` counting up from a start.
+/// A loop that runs at least once, with `index` counting up from zero.
 pub struct CountedLoop {
     pub index: Value,
     header: Block,
@@ -96,17 +96,18 @@ pub struct CountedLoop {
 
 impl CountedLoop {
     /// Leaves `build` in the loop's first block.
-    pub fn open(build: &Builder, start: Value) -> Self {
-        let before = build.block();
+    pub fn open(build: &Builder, index_type: Type) -> Self {
+        let (before, start) = (build.block(), index_type.zero());
         let header = before.function().append_block("");
         header.move_after(before);
         build.br(header);
         build.seek_end(header);
-        Self { index: build.phi(start.ty(), &[(start, before)]), header }
+        Self { index: build.phi(index_type, &[(start, before)]), header }
     }
 
     /// Repeats while the index is below `end`, and leaves `build` after the loop.
-    pub fn close(self, build: &Builder, step: Value, end: Value) {
+    pub fn close(self, build: &Builder, end: Value) {
+        let step = end.ty().const_int(1);
         let (latch, next) = (build.block(), build.add(self.index, step).set_no_wrap(true, true));
         let after = latch.function().append_block("");
         after.move_after(latch);

@@ -19,17 +19,18 @@ mod remark;
 mod tile;
 mod widen;
 
-pub use analysis::cfg::reverse_post_order;
-pub use analysis::effects;
 use weft_llvm::{Machine, Module, Value};
 
+pub use crate::analysis::cfg::reverse_post_order;
+pub use crate::analysis::effects;
+pub use crate::prepare::yield_in_spin_loops;
 pub use crate::primitive::Primitive;
 pub use crate::remark::{Remark, RemarkKind};
 pub use crate::tile::Tile;
 pub use crate::widen::{atomic_result, rechunk};
 
 /// The alignment of private memory.
-pub const PRIVATE_ALIGN: u64 = 128;
+const PRIVATE_ALIGN: u64 = 128;
 
 /// The vector unit that code is made for.
 #[derive(Clone, Copy, Debug)]
@@ -99,13 +100,6 @@ pub struct BoxFunction {
     /// What is slow in vectors, or would be. Only a function with debug information gets them.
     pub remarks: Vec<Remark>,
 }
-
-/// Whether work-items of `function` may wait for each other, so that a box must be exactly one work-group.
-pub fn suspends(function: Value) -> bool {
-    primitive::calls_in(function).iter().any(|(_, primitive)| primitive.suspends())
-}
-
-pub use prepare::yield_in_spin_loops;
 
 /// Replaces `function`. An error is LLVM's complaint about a pass.
 pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<BoxFunction, String> {

@@ -91,6 +91,11 @@ pub(crate) fn yield_now(module: &Module, build: &Builder) -> Value {
     build.call(module.declare("__weft_yield", Type::function(Type::void(), &[])), &[])
 }
 
+/// The calls at which `function` lets other tiles run.
+pub(crate) fn waits_in(function: Value) -> Vec<(Value, Primitive)> {
+    calls_in(function).into_iter().filter(|(_, primitive)| primitive.suspends()).collect()
+}
+
 /// The calls of primitives in `function`.
 pub fn calls_in(function: Value) -> Vec<(Value, Primitive)> {
     function.instructions().into_iter().filter_map(|inst| Some((inst, Primitive::of(inst)?))).collect()

@@ -10,7 +10,6 @@
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-#define OVERLOAD __attribute__((overloadable))
 // A function of OpenCL C.
 #define BUILTIN __attribute__((overloadable, always_inline))
 // A function whose name is not mangled.

@@ -23,4 +23,5 @@ mod specialise;
 
 pub use isolate::{Isolated, isolate};
 pub use prepare::prepare;
+pub(crate) use primitive::calls_of;
 pub use relocate::VARIABLE_TAG;

@@ -5,15 +5,12 @@ use weft_builtins::Signature;
 use weft_llvm::{Builder, Module, Type, Value};
 
 use super::hooks::{Hook, HookCalls};
+use crate::lower::calls_of;
 
 const BARRIER: &str = "__weft_barrier";
 /// Stands before a barrier and holds its flags, which the primitive does not take.
 const FENCES: &str = "weft.fences";
 const LOCAL_AND_GLOBAL: i32 = 3;
-
-fn calls_of(module: &Module, name: &str) -> Vec<Value> {
-    module.function(name).map(Value::calls).unwrap_or_default()
-}
 
 /// Needs the built-in functions not yet inlined.
 pub fn mark_fences(module: &Module) {

@@ -12,8 +12,8 @@ use weft_abi::program::{ArgInfo, ArgKind, KernelInfo};
 use weft_abi::protocol::{Emit, Output};
 use weft_abi::sanitizer::Checks;
 use weft_abi::target::{CpuTarget, Variant};
-use weft_llvm::names::*;
 use weft_llvm::{Attribute, Module, Slot, Type, Value, space};
+use weft_simd::edit;
 
 use self::hooks::HookCalls;
 use self::objects::Objects;
@@ -66,17 +66,10 @@ fn flatten(module: &Module, kernel: Value) -> Result<()> {
 
 /// Returns the new kernel, and the offset of its last argument.
 fn add_hooks_argument(module: &Module, old: Value, info: &mut KernelInfo) -> (Value, u32) {
-    let params = [old.value_type().params(), vec![Type::ptr(space::GLOBAL)]].concat();
-    let (name, kernel) = (old.name(), module.add_function("", Type::function(Type::void(), &params)));
+    let kernel = edit::declare_like(module, old, &[Type::ptr(space::GLOBAL)]);
     kernel.take_body(old);
-    kernel.copy_attributes(Slot::Function, old, Slot::Function);
-    for (param, index) in old.params().into_iter().zip(0..) {
-        kernel.copy_attributes(Slot::Param(index), old, Slot::Param(index));
-        param.replace_uses(kernel.param(index));
-    }
-    old.erase();
-    kernel.set_name(&name);
-    kernel.set_linkage(LLVMExternalLinkage);
+    old.params().into_iter().zip(kernel.params()).for_each(|(old, new)| old.replace_uses(new));
+    edit::succeed(old, kernel);
 
     let offset = info.args_size.next_multiple_of(8);
     info.args_size = offset + 8;

@@ -59,6 +59,14 @@ pub fn accessed_type(inst: Value) -> Type {
     if inst.is(LLVMStore) { inst.operand(0).ty() } else { inst.ty() }
 }
 
+/// The pointer that `pointer` is an offset or a cast of.
+pub(crate) fn root(mut pointer: Value) -> Value {
+    while pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast) {
+        pointer = pointer.operand(0);
+    }
+    pointer
+}
+
 /// The address space that `pointer` is known to lie in.
 pub fn address_space(mut pointer: Value) -> Option<u32> {
     while pointer.ty().address_space() == space::GENERIC {

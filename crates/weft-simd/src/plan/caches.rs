@@ -25,11 +25,8 @@ pub struct Caches {
 }
 
 /// The argument that `pointer` points into.
-fn buffer(mut pointer: Value) -> Option<Value> {
-    while pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast) {
-        pointer = pointer.operand(0);
-    }
-    (pointer.is_argument() && pointer.ty().address_space() == space::GLOBAL).then_some(pointer)
+fn buffer(pointer: Value) -> Option<Value> {
+    Some(effects::root(pointer)).filter(|root| root.is_argument() && root.ty().address_space() == space::GLOBAL)
 }
 
 impl Caches {
@@ -72,7 +69,8 @@ fn streams(facts: &Facts, tile: &Tile, options: &Options) -> FxHashSet<Value> {
     bundles.filter(fills_lines).map(|bundle| bundle.anchor()).collect()
 }
 
-/// Whether `access` is to global memory, in a loop, and lands far from where it did the last time round.
+/// `Some` if `access` is to global memory, in a loop, and lands far from where it did the last time round. Inside is
+/// the distance in bytes, where that follows a pattern.
 pub fn jumps(facts: &Facts, access: Value) -> Option<Option<i64>> {
     let header = facts.cfg.nodes[facts.cfg.node_of(access.block())?].in_loop?;
     let pointer = effects::pointer(access).filter(|&pointer| effects::address_space(pointer) == Some(space::GLOBAL))?;

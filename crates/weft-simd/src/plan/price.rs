@@ -48,7 +48,7 @@ pub fn operation(inst: Value) -> f64 {
 }
 
 pub fn scalar(inst: Value, layout: Layout, unit: Unit) -> f64 {
-    let ty = if inst.is(LLVMStore) { inst.operand(0).ty() } else { inst.ty() };
+    let ty = effects::accessed_type(inst);
     let bulk = inst.callee().and_then(Value::intrinsic_name).filter(|name| name.starts_with("llvm.mem"));
     let repeats = match ty {
         _ if bulk.is_some() => inst.operand(2).as_uint().map_or(32, |size| 2 * size.div_ceil(32)),
@@ -113,7 +113,7 @@ impl Latencies {
                 ready.insert(inst, own);
                 longest[owner] = longest[owner].max(own.from_start.into());
                 counts[owner] += 1.0;
-                if effects::pointer(inst).and_then(effects::address_space) == Some(0) {
+                if effects::pointer(inst).and_then(effects::address_space) == Some(space::PRIVATE) {
                     *if inst.is(LLVMStore) { &mut reloads[owner].0 } else { &mut reloads[owner].1 } = true;
                 }
             }

@@ -3,6 +3,7 @@
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Slot, Type, Value};
 
+use crate::analysis::effects;
 use crate::edit::CountedLoop;
 
 /// Longer copies become loops.
@@ -33,10 +34,10 @@ pub fn expand(module: &Module, function: Value) {
             let head = rest.split_off_head(call);
             head.terminator().into_iter().for_each(Value::erase);
             build.seek_end(head);
-            let each = CountedLoop::open(&build, Value::i64(0));
+            let each = CountedLoop::open(&build, Type::i64());
             let (value, to) = move_one(&build, each.index);
             build.store(value, to);
-            each.close(&build, Value::i64(1), Value::i64((size / unit) as i64));
+            each.close(&build, Value::i64((size / unit) as i64));
             build.br(rest);
         }
         call.erase();
@@ -47,10 +48,7 @@ pub fn expand(module: &Module, function: Value) {
 fn unit(module: &Module, call: Value, pointers: u32, size: u64) -> u64 {
     let align = |index| call.attribute(Slot::Param(index), "align").map_or(1, |align| align.as_number());
     let element = |index| {
-        let mut pointer = call.operand(index);
-        while pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast) {
-            pointer = pointer.operand(0);
-        }
+        let pointer = effects::root(call.operand(index));
         let mut ty = pointer.is(LLVMAlloca).then(|| pointer.allocated_type())?;
         while ty.bits() == 0 && ty.count() > 0 {
             ty = ty.member(0);

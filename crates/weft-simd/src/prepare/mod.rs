@@ -47,5 +47,5 @@ pub fn for_scalar_path(module: &Module, function: Value, options: &Options) -> u
     if options.effort == Effort::None && !options.no_stack && function.metadata("dbg").is_some() {
         return private::swap_at_waits(module, function);
     }
-    private::off_stack(module, function, options.no_stack || crate::suspends(function))
+    private::off_stack(module, function, options.no_stack || !primitive::waits_in(function).is_empty())
 }

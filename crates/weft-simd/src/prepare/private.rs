@@ -86,8 +86,7 @@ pub fn off_stack(module: &Module, function: Value, all: bool) -> u64 {
 /// puts its values aside while it waits. Returns the bytes used.
 pub fn swap_at_waits(module: &Module, function: Value) -> u64 {
     let (layout, allocas, mut private) = (module.layout(), allocas(function), Private::default());
-    let mut waits = primitive::calls_in(function);
-    waits.retain(|(_, primitive)| primitive.suspends());
+    let waits = primitive::waits_in(function);
     if waits.is_empty() || !fits_stack(layout, &allocas) {
         return off_stack(module, function, !waits.is_empty());
     }

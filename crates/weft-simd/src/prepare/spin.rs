@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Machine, Module, Value};
+use weft_llvm::{Builder, Machine, Module, Value, space};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::effects;
@@ -12,7 +12,7 @@ fn polls(inst: Value) -> bool {
     let reads = matches!(inst.opcode(), Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg));
     reads
         && (inst.is_atomic() || inst.is_volatile())
-        && effects::pointer(inst).and_then(effects::address_space) != Some(0)
+        && effects::pointer(inst).and_then(effects::address_space) != Some(space::PRIVATE)
 }
 
 /// Puts a yield on the back edge of each loop whose exit depends on such a read inside it.

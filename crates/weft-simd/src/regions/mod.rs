@@ -14,7 +14,7 @@ use weft_llvm::{Block, Builder, Module, Value};
 use self::walk::{Space, Walk};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shape::{Shapes, Sources};
-use crate::primitive::{self, Primitive};
+use crate::primitive::{Primitive, waits_in};
 use crate::tile::Tile;
 use crate::{Effort, Extent, Options, edit};
 
@@ -44,16 +44,17 @@ pub fn loop_over_box(
     let walked = |&dim: &usize| !matches!(options.extents[dim], Extent::Exactly(size) if size <= tile.size(dim));
     let dimensions = (0..3).filter(walked).count();
     if dimensions == 0 {
-        waits(function).into_iter().for_each(|(call, _)| call.erase());
+        waits_in(function).into_iter().for_each(|(call, _)| call.erase());
     }
-    if waits(function).is_empty() {
+    if waits_in(function).is_empty() {
         without_waits(function, &space);
         return Ok(PrivateUse { bytes, per_tile: false });
     }
 
     function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
     // Backwards, since a split gives the start of its block to a new one.
-    let resumes: Vec<_> = waits(function).into_iter().rev().map(|(call, primitive)| split(call, primitive)).collect();
+    let resumes: Vec<_> =
+        waits_in(function).into_iter().rev().map(|(call, primitive)| split(call, primitive)).collect();
     let affordable = options.effort > Effort::None && resumes.len() * dimensions <= MAX_LOOPS;
     let facts = Cfg::new(function).filter(|_| affordable).map(|cfg| (Shapes::new(&cfg, module.layout(), 0), cfg));
     let shapes = facts.filter(|(shapes, cfg)| in_lockstep(cfg, shapes, &resumes)).map(|(shapes, _)| shapes);
@@ -70,10 +71,6 @@ pub fn loop_over_box(
         function.run_passes("simplifycfg,sroa", Some(options.machine))?;
     }
     Ok(PrivateUse { bytes: space.stride, per_tile: true })
-}
-
-fn waits(function: Value) -> Vec<(Value, Primitive)> {
-    primitive::calls_in(function).into_iter().filter(|(_, primitive)| primitive.suspends()).collect()
 }
 
 fn split(call: Value, primitive: Primitive) -> Resume {

@@ -16,8 +16,8 @@ pub struct Space<'a> {
 }
 
 pub struct Walk {
-    /// Outermost first, each with its step and its end.
-    loops: Vec<(CountedLoop, Value, Value)>,
+    /// Outermost first, each with its number of tiles.
+    loops: Vec<(CountedLoop, Value)>,
     first_item: [Value; 3],
     pub private: Value,
 }
@@ -40,10 +40,10 @@ impl Walk {
             };
             let count = build.udiv(build.add(end, build.sub(step, Value::i32(1))), step);
             let before = build.mul(number, count).set_no_wrap(true, true);
-            let each = CountedLoop::open(build, Value::i32(0));
+            let each = CountedLoop::open(build, Type::i32());
             walk.first_item[dim] = build.mul(each.index, step).set_no_wrap(true, true);
             number = build.add(before, each.index).set_no_wrap(true, true);
-            walk.loops.push((each, Value::i32(1), count));
+            walk.loops.push((each, count));
         }
         let offset = build.mul(build.zext(number, Type::i64()), Value::i64(space.stride as i64));
         walk.private = build.offset(walk.private, offset);
@@ -63,6 +63,6 @@ impl Walk {
 
     /// Goes on to the next tile, and leaves `build` after the last.
     pub fn close(self, build: &Builder) {
-        self.loops.into_iter().rev().for_each(|(each, step, end)| each.close(build, step, end));
+        self.loops.into_iter().rev().for_each(|(each, count)| each.close(build, count));
     }
 }

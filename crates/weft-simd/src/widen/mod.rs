@@ -12,10 +12,10 @@ mod guess;
 mod mask;
 mod memory;
 mod operation;
+mod primitive;
 mod schedule;
 mod serial;
 mod shuffle;
-mod sub_group;
 mod value;
 
 use rustc_hash::FxHashMap;

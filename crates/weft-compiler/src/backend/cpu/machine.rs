@@ -4,7 +4,7 @@ use weft_abi::target::{CpuTarget, Isa};
 use weft_llvm::{Attribute, Machine, Module, Slot};
 use weft_simd::{Effort, Unit};
 
-use crate::{Error, Result};
+use crate::{Error, Result, portable};
 
 fn cpu(isa: Isa) -> (&'static str, &'static str) {
     match isa {
@@ -34,9 +34,7 @@ pub fn configure(module: &Module, target: &CpuTarget) {
     let (tune, width) = (Machine::host_cpu(), unit(target.isa).bits.to_string());
     let settings = [("tune-cpu", &tune[..]), ("prefer-vector-width", &width), ("min-legal-vector-width", &width)];
     for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
-        for name in ["target-cpu", "target-features", "frame-pointer", "optnone"] {
-            function.remove_attribute(Slot::Function, name);
-        }
+        portable::forget_target(function);
         for (key, value) in settings {
             function.add_attribute(Slot::Function, Attribute::string(key, value));
         }

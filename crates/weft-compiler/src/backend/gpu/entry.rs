@@ -11,8 +11,8 @@ use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
 
 use super::geometry::{Geometry, Record, special_register};
 use super::spaces::{GENERIC, GLOBAL, SHARED};
+use crate::portable::KERNEL_CONVENTION;
 
-const PTX_KERNEL: u32 = 71;
 /// The widest load, and the most alignment that a parameter can rely on.
 const WIDEST_LOAD: u32 = 16;
 
@@ -27,7 +27,7 @@ pub fn build(module: &Module, body: Value, info: &KernelInfo, variant: &Variant)
     let local_memory = shared.const_gep(Type::i8(), &[Value::i64(LOCAL_START.into())]);
     let is_block = info.role == KernelRole::Block;
     let function = if is_block { declare_block(module, info) } else { declare(module, body, info, variant) };
-    function.set_calling_convention(PTX_KERNEL);
+    function.set_calling_convention(KERNEL_CONVENTION);
     for name in ["convergent", "nounwind"] {
         function.add_attribute(Slot::Function, Attribute::flag(name));
     }

@@ -18,10 +18,10 @@ use weft_abi::program::{KernelInfo, KernelRole};
 use weft_abi::protocol::{Emit, GpuCode, Output};
 use weft_abi::target::{GpuTarget, Variant};
 use weft_llvm::names::*;
-use weft_llvm::{Builder, FileKind, Machine, Module, Slot, Type, Value};
+use weft_llvm::{Builder, FileKind, Machine, Module, Type, Value};
 
 use crate::lower::Isolated;
-use crate::{Error, Result};
+use crate::{Error, Result, portable};
 
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 
@@ -47,7 +47,7 @@ const FINISH: &str = "function(loop-mssa(licm),loop-unroll<O3>,sroa,\
     instcombine<no-verify-fixpoint>,infer-alignment,loop-mssa(licm),div-rem-pairs,simplifycfg)";
 
 pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
-    let Isolated { module, kernel, info, .. } = isolated;
+    let Isolated { module, kernel, info } = isolated;
     let machine = machine(target)?;
     let run = |module: &Module, passes| module.run_passes(passes, Some(&machine)).map_err(Error::Internal);
 
@@ -57,7 +57,7 @@ pub fn generate(isolated: Isolated, target: &GpuTarget, variant: &Variant, emit:
     let module = spaces::renumber(module)?;
     module.set_target(TRIPLE, &machine.layout_text());
     let body = module.function(BODY).ok_or_else(|| Error::Internal("the kernel was lost".into()))?;
-    forget_front_end_target(&module);
+    module.functions().into_iter().for_each(portable::forget_target);
     make_division_safe(&module);
 
     let entry = entry::build(&module, body, &info, variant);
@@ -123,18 +123,10 @@ fn machine(target: &GpuTarget) -> Result<Machine> {
     Machine::new(TRIPLE, &format!("sm_{sm}"), &format!("+ptx{ptx}"), 3).map_err(Error::Internal)
 }
 
-fn forget_front_end_target(module: &Module) {
-    for function in module.functions() {
-        for name in ["target-cpu", "target-features", "frame-pointer", "optnone"] {
-            function.remove_attribute(Slot::Function, name);
-        }
-    }
-}
-
 /// Division by zero gives an unspecified value in OpenCL C, whereas LLVM may drop the code around it.
 fn make_division_safe(module: &Module) {
     for inst in module.functions().into_iter().flat_map(|function| function.instructions()) {
-        if matches!(inst.opcode(), Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)) {
+        if weft_simd::effects::is_division(inst) {
             let (build, divisor) = (Builder::before(inst), inst.operand(1));
             let ty = divisor.ty();
             inst.set_operand(1, build.select(build.icmp(LLVMIntEQ, divisor, ty.zero()), ty.const_int(1), divisor));
