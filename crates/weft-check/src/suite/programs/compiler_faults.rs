@@ -9,7 +9,8 @@ use crate::prelude::system::children as compilers;
 use crate::prelude::*;
 
 tests! {
-    Process: a_launch_without_code_is_refused, a_killed_compiler_fails_one_build, limits_stop_an_endless_build, the_host_may_ignore_its_children,
+    Process: a_launch_without_code_is_refused, a_crash_on_vectors_leaves_the_scalar_path,
+        a_killed_compiler_fails_one_build, limits_stop_an_endless_build, the_host_may_ignore_its_children,
         the_compiler_holds_no_descriptor_of_the_host, the_compiler_ends_with_the_host;
 }
 
@@ -23,7 +24,7 @@ fn works(cl: &Cl, value: i32) {
     assert_eq!(stored(cl, &cl.build(&storing(value), "")), value);
 }
 
-/// Waits for a compiler that has spent a tenth of a second on [`endless`].
+/// Waits for a compiler that has worked for a tenth of a second.
 fn wait_for_work() {
     let ticks = |id| {
         let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
@@ -84,6 +85,30 @@ fn a_launch_without_code_is_refused() {
     kernel.set_args(&[&out]);
     assert_eq!(cl.queue.try_launch(&kernel, 1, &[]).err(), Some(Status(CL_OUT_OF_RESOURCES)));
     assert_eq!(cl.read(&out), [0]);
+}
+
+fn a_crash_on_vectors_leaves_the_scalar_path() {
+    let cl = open_weft();
+    if role().is_none() {
+        let log = log_of(rerun("host").env_remove("WEFT_LANES").env_remove("WEFT_TILE_SEED"));
+        return assert!(log.contains("trying the scalar path") && log.contains("SIGKILL"), "{log}");
+    }
+    // Long enough for its code to take the compiler a second.
+    let steps = "for (uint n = x % 3; n; n--) x += in[x % 64];".repeat(400);
+    let kernel = cl.kernel(&format!(
+        "kernel void k(global uint *out, global uint *in) {{ uint x = get_global_id(0); {steps} out[get_global_id(0)] = x; }}"
+    ));
+    kill_compilers(libc::SIGKILL);
+    let (out, input) = (cl.zeroed::<u32>(64), random::<u32>(1, 64));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_for_work();
+            raw!(libc::kill(compilers()[0], libc::SIGKILL));
+        });
+        cl.run(&kernel, 64, &[&out, &cl.buffer(&input)]);
+    });
+    let step = |x: u32| (0..x % 3).fold(x, |x, _| x.wrapping_add(input[x as usize % 64]));
+    assert_each(&cl.read(&out), |item| (0..400).fold(item as u32, |x, _| step(x)));
 }
 
 fn the_host_may_ignore_its_children() {

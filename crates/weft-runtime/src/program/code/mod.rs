@@ -11,7 +11,7 @@ use blake3::Hash;
 use serde::Serialize;
 use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
 use weft_abi::protocol::{ByteBuf, Emit, Generate, Output, Request};
-use weft_abi::target::Variant;
+use weft_abi::target::{CpuTarget, Target, Variant};
 
 use self::variants::Variants;
 use super::{Code, DeviceBlock, Launch, printf};
@@ -149,13 +149,29 @@ impl Executable {
 
     /// The code of a variant, from the cache or the compiler.
     fn generate(&self, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
-        let (device, info) = (self.backend.code(), self.kernel(kernel));
+        self.generate_for(self.backend.code().target(), self.key(("code", kernel, variant)), kernel, variant)
+    }
+
+    /// The same for a launch that has no other code. Where LLVM fails on vectors, slow code is better than none.
+    fn generate_or_scalar(&self, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
+        self.generate(kernel, variant).or_else(|error| match self.backend.code().target() {
+            Target::Cpu(cpu) if cpu.lanes.is_none() && cpu.tile_seed.is_none() => {
+                log(format_args!("trying the scalar path, as there is {error}"));
+                let scalar = Target::Cpu(CpuTarget { lanes: Some(1), ..cpu.clone() });
+                self.generate_for(&scalar, self.key(("scalar code", kernel, variant)), kernel, variant)
+            }
+            _ => Err(error),
+        })
+    }
+
+    fn generate_for(&self, target: &Target, key: Hash, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
+        let info = self.kernel(kernel);
         let request = || {
-            let (prepared, target, variant) = (self.prepared.clone(), device.target().clone(), variant.clone());
+            let (prepared, target, variant) = (self.prepared.clone(), target.clone(), variant.clone());
             Request::Generate(Generate { prepared, kernel, target, variant, emit: Emit::Code })
         };
-        let ask = || compiler::ask_once(&self.key(("code", kernel, variant)), request);
-        let response = crate::trace::building(|| format!("code of {}", info.name), ask);
+        let response =
+            crate::trace::building(|| format!("code of {}", info.name), || compiler::ask_once(&key, request));
         let refusal = || error!(CL_OUT_OF_RESOURCES, "no code for kernel {}: {}", info.name, response.log.trim_end());
         self.load(kernel, response.output.ok_or_else(refusal)?)
     }

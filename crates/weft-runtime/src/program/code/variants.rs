@@ -107,7 +107,7 @@ impl Variants {
             Policy::First | Policy::Hot => widened(launch.usual_variant(), &waited_for),
         };
         if variant != Variant::default() && !self.is_full() {
-            let code = launch.executable.generate(launch.kernel, &variant)?;
+            let code = launch.executable.generate_or_scalar(launch.kernel, &variant)?;
             waited_for.push(variant.clone());
             if self.add(variant, code) {
                 return Ok(());
@@ -160,7 +160,7 @@ impl Variants {
             Some(loaded) => loaded,
             None => {
                 let variant = Variant::default();
-                let code = executable.generate(kernel, &variant)?;
+                let code = executable.generate_or_scalar(kernel, &variant)?;
                 self.general.get_or_init(|| Box::new(Loaded { code, variant, strength: 0 }))
             }
         };
