@@ -37,11 +37,10 @@ impl Move<'_> {
         self.distances().max().unwrap_or(0) + 1
     }
 
-    /// The stored vectors by distance, with poison in the gaps.
+    /// The stored vectors by distance. They fill the gaps too: LLVM 22 cannot select some shuffles with poison there.
     fn in_order(&self, count: u32) -> Vec<Value> {
-        let at = |distance| {
-            self.distances().position(|own| own == distance).map_or(self.stored[0].ty().poison(), |at| self.stored[at])
-        };
+        let index = |distance| self.distances().position(|own| own == distance).unwrap_or(distance as usize);
+        let at = |distance| self.stored[index(distance) % self.stored.len()];
         (0..count).map(at).collect()
     }
 }
