@@ -18,3 +18,4 @@ BUILTIN float native_log10(float x) { return native_log2(x) * (M_LN2_F * M_LOG10
 BUILTIN float native_sin(float x) { return __nvvm_sin_approx_ftz_f(x); }
 BUILTIN float native_cos(float x) { return __nvvm_cos_approx_ftz_f(x); }
 BUILTIN float native_tan(float x) { return native_divide(native_sin(x), native_cos(x)); }
+BUILTIN float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }

@@ -17,8 +17,8 @@ use weft_abi::gpu::{Launch, MAX_GRID, OLDEST_SM, local_stride};
 use weft_abi::program::{KernelInfo, KernelRole};
 use weft_abi::protocol::{Emit, GpuCode, Output};
 use weft_abi::target::{GpuTarget, Variant};
-use weft_llvm::names::*;
 use weft_llvm::{Builder, FileKind, Machine, Module, Type, Value};
+use weft_simd::{division, effects};
 
 use crate::lower::Isolated;
 use crate::{Error, Result, portable};
@@ -123,13 +123,13 @@ fn machine(target: &GpuTarget) -> Result<Machine> {
     Machine::new(TRIPLE, &format!("sm_{sm}"), &format!("+ptx{ptx}"), 3).map_err(Error::Internal)
 }
 
-/// Division by zero gives an unspecified value in OpenCL C, whereas LLVM may drop the code around it.
+/// Division by zero, and of the least integer by -1, gives an unspecified value in OpenCL C, whereas LLVM may drop the
+/// code around it.
 fn make_division_safe(module: &Module) {
     for inst in module.functions().into_iter().flat_map(|function| function.instructions()) {
-        if weft_simd::effects::is_division(inst) {
-            let (build, divisor) = (Builder::before(inst), inst.operand(1));
-            let ty = divisor.ty();
-            inst.set_operand(1, build.select(build.icmp(LLVMIntEQ, divisor, ty.zero()), ty.const_int(1), divisor));
+        let Some(opcode) = inst.opcode().filter(|_| effects::is_division(inst)) else { continue };
+        if !division::is_safe_divisor(opcode, inst.operand(1)) {
+            inst.replace_and_erase(division::divide(&Builder::before(inst), opcode, inst.operand(0), inst.operand(1)));
         }
     }
 }
