@@ -15,8 +15,10 @@ pub(super) const MAX_PROPOSALS: usize = 8;
 const EXACT_PROPOSALS: usize = 4;
 /// The running time that makes repeated launches of a small kernel hot.
 const HOT: Duration = Duration::from_millis(10);
-/// The same for each byte of a large kernel's code: a fraction of what compiling it again will take.
-const HOT_PER_BYTE: Duration = Duration::from_nanos(500);
+/// About what compiling a kernel again will cost one core, for each byte of its code.
+const COMPILING_PER_BYTE: Duration = Duration::from_micros(10);
+/// With more compute units than this, the compiler's core is not missed.
+const MANY_UNITS: u32 = 20;
 /// How much longer a single launch must run, since it says less about the next.
 const ALONE: u32 = 4;
 
@@ -24,8 +26,8 @@ const ALONE: u32 = 4;
 pub(super) struct Heat {
     window: Option<Window>,
     proposed: Vec<Variant>,
-    /// The bytes of the kernel's newest code.
-    pub code_size: u32,
+    /// The device's time that a new variant costs. A kernel must have run for as long, to be likely to repay that.
+    price: Duration,
 }
 
 struct Window {
@@ -45,6 +47,11 @@ pub(super) enum Verdict {
 }
 
 impl Heat {
+    /// Notes the bytes of the kernel's newest code, on a device of `units` compute units.
+    pub fn note_size(&mut self, bytes: usize, units: u32) {
+        self.price = COMPILING_PER_BYTE * bytes as u32 / units.clamp(1, MANY_UNITS);
+    }
+
     /// Counts a launch that allowed `exact` and ran for `time` in code of strength `used`.
     pub fn record(&mut self, exact: Variant, used: usize, time: Duration) -> Verdict {
         let window = match &mut self.window {
@@ -57,7 +64,7 @@ impl Heat {
         window.weakest = window.weakest.min(used);
         window.launches = window.launches.saturating_add(1);
         window.time += time;
-        let hot = HOT.max(HOT_PER_BYTE * self.code_size);
+        let hot = HOT.max(self.price);
         let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { hot } else { ALONE * hot };
         let Some(Window { mut common, weakest, .. }) = self.window.take_if(is_hot) else {
             return Verdict::Undecided;
@@ -101,10 +108,21 @@ mod tests {
 
     #[test]
     fn large_code_must_run_for_longer() {
-        let mut heat = Heat { code_size: 1 << 20, ..Heat::default() };
+        let mut heat = Heat::default();
+        heat.note_size(1 << 20, 16);
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, Duration::from_secs(1)), Verdict::Specialise(launch(1, 1)));
+    }
+
+    #[test]
+    fn few_cores_must_run_for_longer() {
+        let verdict = |units| {
+            let mut heat = Heat::default();
+            heat.note_size(10_000, units);
+            heat.record(launch(1, 1), 0, HOT_ALONE)
+        };
+        assert_eq!([verdict(2), verdict(16)], [Verdict::Undecided, Verdict::Specialise(launch(1, 1))]);
     }
 
     #[test]

@@ -155,7 +155,7 @@ impl Executable {
     /// The same for a launch that has no other code. Where LLVM fails on vectors, slow code is better than none.
     fn generate_or_scalar(&self, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
         self.generate(kernel, variant).or_else(|error| match self.backend.code().target() {
-            Target::Cpu(cpu) if cpu.lanes.is_none() && cpu.tile_seed.is_none() => {
+            Target::Cpu(cpu) if cpu.lanes.is_none() => {
                 log(format_args!("trying the scalar path, as there is {error}"));
                 let scalar = Target::Cpu(CpuTarget { lanes: Some(1), ..cpu.clone() });
                 self.generate_for(&scalar, self.key(("scalar code", kernel, variant)), kernel, variant)
@@ -183,10 +183,11 @@ impl Executable {
     }
 
     fn load(&self, kernel: u32, output: Output) -> Result<Arc<dyn Code>> {
+        let note_size = |bytes| self.variants(kernel).note_size(bytes, self.backend.info().compute_units);
         match &output {
-            Output::Cpu(code) => self.variants(kernel).note_size(code.object.len()),
+            Output::Cpu(code) => note_size(code.object.len()),
             // The text of an instruction is several times its encoding.
-            Output::Gpu(code) => self.variants(kernel).note_size(code.ptx.len() / 4),
+            Output::Gpu(code) => note_size(code.ptx.len() / 4),
             _ => {}
         }
         self.backend.code().load(self.kernel(kernel), output)

@@ -107,7 +107,7 @@ impl Variants {
             Policy::First | Policy::Hot => widened(launch.usual_variant(), &waited_for),
         };
         if variant != Variant::default() && !self.is_full() {
-            let code = launch.executable.generate_or_scalar(launch.kernel, &variant)?;
+            let code = first_code(&launch.executable, launch.kernel, &variant)?;
             waited_for.push(variant.clone());
             if self.add(variant, code) {
                 return Ok(());
@@ -131,8 +131,8 @@ impl Variants {
         clock::coarse() >= self.unwatched_until.load(Relaxed)
     }
 
-    pub fn note_size(&self, bytes: usize) {
-        self.heat.lock().code_size = bytes as u32;
+    pub fn note_size(&self, bytes: usize, units: u32) {
+        self.heat.lock().note_size(bytes, units);
     }
 
     pub fn expected_time(&self, items: u64) -> Option<Duration> {
@@ -160,7 +160,7 @@ impl Variants {
             Some(loaded) => loaded,
             None => {
                 let variant = Variant::default();
-                let code = executable.generate_or_scalar(kernel, &variant)?;
+                let code = first_code(executable, kernel, &variant)?;
                 self.general.get_or_init(|| Box::new(Loaded { code, variant, strength: 0 }))
             }
         };
@@ -182,6 +182,14 @@ impl Variants {
             }
         }
         self.nothing_remembered.store(remembered.is_empty() || self.is_full(), Relaxed);
+    }
+}
+
+/// The policies for tests let a failure of the compiler show.
+fn first_code(executable: &Executable, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
+    match policy() {
+        Policy::Hot => executable.generate_or_scalar(kernel, variant),
+        _ => executable.generate(kernel, variant),
     }
 }
 
