@@ -15,10 +15,10 @@ pub(super) const MAX_PROPOSALS: usize = 8;
 const EXACT_PROPOSALS: usize = 4;
 /// The running time that makes repeated launches of a small kernel hot.
 const HOT: Duration = Duration::from_millis(10);
-/// About what compiling a kernel again will cost one core, for each byte of its code.
-const COMPILING_PER_BYTE: Duration = Duration::from_micros(10);
+/// Twice what compiling a kernel again costs one core for each byte of its code, as a variant may save half the time.
+const PRICE_PER_BYTE: Duration = Duration::from_micros(16);
 /// With more compute units than this, the compiler's core is not missed.
-const MANY_UNITS: u32 = 20;
+const MANY_UNITS: u32 = 32;
 /// How much longer a single launch must run, since it says less about the next.
 const ALONE: u32 = 4;
 
@@ -26,7 +26,7 @@ const ALONE: u32 = 4;
 pub(super) struct Heat {
     window: Option<Window>,
     proposed: Vec<Variant>,
-    /// The device's time that a new variant costs. A kernel must have run for as long, to be likely to repay that.
+    /// How long a kernel must run to repay the time that compiling a variant takes from the device.
     price: Duration,
 }
 
@@ -49,7 +49,7 @@ pub(super) enum Verdict {
 impl Heat {
     /// Notes the bytes of the kernel's newest code, on a device of `units` compute units.
     pub fn note_size(&mut self, bytes: usize, units: u32) {
-        self.price = COMPILING_PER_BYTE * bytes as u32 / units.clamp(1, MANY_UNITS);
+        self.price = PRICE_PER_BYTE * bytes as u32 / units.clamp(1, MANY_UNITS);
     }
 
     /// Counts a launch that allowed `exact` and ran for `time` in code of strength `used`.
@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn large_code_must_run_for_longer() {
         let mut heat = Heat::default();
-        heat.note_size(1 << 20, 16);
+        heat.note_size(1 << 20, 32);
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, Duration::from_secs(1)), Verdict::Specialise(launch(1, 1)));
