@@ -16,6 +16,10 @@ mod native_kernel;
 mod platform;
 mod program;
 mod queue;
-mod reserve;
 mod semaphore;
 mod unsupported;
+
+use weft_runtime::reserve;
+
+#[global_allocator]
+static ALLOCATOR: reserve::WithReserve = reserve::WithReserve;

@@ -23,6 +23,7 @@ pub mod platform;
 pub mod pool;
 pub mod program;
 pub mod queue;
+pub mod reserve;
 pub mod semaphore;
 pub mod settings;
 pub mod sync;

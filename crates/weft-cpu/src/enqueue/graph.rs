@@ -7,7 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use weft_runtime::cl::CL_COMPLETE;
 use weft_runtime::clock::now;
-use weft_runtime::{Error, Result, ensure};
+use weft_runtime::{Error, Result, ensure, reserve};
 
 use super::Room;
 use crate::info::MAX_DEVICE_EVENTS;
@@ -101,9 +101,27 @@ impl<J> Graph<J> {
     }
 
     pub fn has_room_for_command(&mut self) -> bool {
-        // The lists grow to hundreds of MiB, which the host may not have.
-        self.nodes.len() - self.free.len() < MAX_NODES
-            && (!self.free.is_empty() || self.nodes.try_reserve(1).is_ok() && self.commands.try_reserve(1).is_ok())
+        let used = self.nodes.len() - self.free.len();
+        used < MAX_NODES && reserve::check().is_ok() && (used < self.nodes.capacity() || self.grow())
+    }
+
+    /// Doubles every list, so that ending the nodes needs no memory. They reach hundreds of MiB, which may not be there.
+    #[cold]
+    fn grow(&mut self) -> bool {
+        let (old, new) = (self.nodes.len(), 16.max(2 * self.nodes.len()));
+        let grown = self.nodes.try_reserve_exact(new - old).is_ok()
+            && self.commands.try_reserve_exact(new - old).is_ok()
+            && self.free.try_reserve_exact(new - self.free.len()).is_ok()
+            && self.ready.try_reserve_exact(new - self.ready.len()).is_ok()
+            && reserve::check().is_ok();
+        if !grown {
+            // They may have taken the reserve, which is for work in hand.
+            self.nodes.shrink_to(old);
+            self.commands.shrink_to(old);
+            self.free.shrink_to(old);
+            self.ready.shrink_to(old);
+        }
+        grown
     }
 
     pub fn has_room_for_event(&self) -> bool {

@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use weft_runtime::{Result, ensure};
+use crate::{Result, ensure};
 
 /// Enough for a list of all the commands that a queue may hold.
 const RESERVE: Layout = Layout::new::<[u8; 64 << 20]>();
@@ -16,9 +16,6 @@ const RESERVE: Layout = Layout::new::<[u8; 64 << 20]>();
 static BLOCK: AtomicPtr<u8> = AtomicPtr::new(null_mut());
 /// Held while [`BLOCK`] changes, and until a failed allocation has had its second try.
 static CHANGING: Mutex<()> = Mutex::new(());
-
-#[global_allocator]
-static ALLOCATOR: WithReserve = WithReserve;
 
 /// For the calls that create an object, enqueue, record or build.
 #[inline]
@@ -55,7 +52,8 @@ fn spend_on(allocate: &dyn Fn() -> *mut u8) -> *mut u8 {
     allocate()
 }
 
-struct WithReserve;
+/// The allocator of the library that is loaded into a host.
+pub struct WithReserve;
 
 // SAFETY: all memory is the system allocator's, and a failed call of that changes nothing, so it may be repeated.
 unsafe impl GlobalAlloc for WithReserve {
