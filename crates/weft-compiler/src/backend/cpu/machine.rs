@@ -29,9 +29,15 @@ pub fn unit(isa: Isa) -> Unit {
     }
 }
 
+/// The processor that LLVM tunes for.
+fn tuning(isa: Isa) -> String {
+    // Its models of Zen schedule once more after allocating registers, in time quadratic in a block's length.
+    Some(Machine::host_cpu()).filter(|host| !host.starts_with("znver")).unwrap_or_else(|| cpu(isa).0.into())
+}
+
 /// Gives every function the target's attributes, in place of the front end's.
 pub fn configure(module: &Module, target: &CpuTarget) {
-    let (tune, width) = (Machine::host_cpu(), unit(target.isa).bits.to_string());
+    let (tune, width) = (tuning(target.isa), unit(target.isa).bits.to_string());
     let settings = [("tune-cpu", &tune[..]), ("prefer-vector-width", &width), ("min-legal-vector-width", &width)];
     for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
         portable::forget_target(function);
