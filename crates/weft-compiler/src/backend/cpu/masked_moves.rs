@@ -7,8 +7,9 @@ use weft_llvm::{Builder, Type, Value};
 
 const REGISTER_BITS: u32 = 256;
 
-/// Needs [`super::masks::widen`] done, whose wide masks it uses as they are.
-pub fn split(function: Value) {
+/// Needs [`super::masks::widen`] done, whose wide masks it uses as they are. With `single_loads`, a load of just one
+/// register becomes AVX2's own too.
+pub fn split(function: Value, single_loads: bool) {
     for call in function.instructions() {
         let stored = match call.callee().and_then(Value::intrinsic_name).as_deref() {
             Some("llvm.masked.load") => None,
@@ -17,7 +18,8 @@ pub fn split(function: Value) {
         };
         let (ty, first) = (stored.unwrap_or(call).ty(), u32::from(stored.is_some()));
         let (bits, lanes, mask) = (ty.element().bits(), ty.count() as u32, call.operand(first + 1));
-        if !matches!(bits, 32 | 64) || bits * lanes <= REGISTER_BITS || !lanes.is_power_of_two() || mask.is_constant() {
+        let shortest = if single_loads && stored.is_none() { REGISTER_BITS } else { 2 * REGISTER_BITS };
+        if !matches!(bits, 32 | 64) || bits * lanes < shortest || !lanes.is_power_of_two() || mask.is_constant() {
             continue;
         }
         let build = Builder::before(call);

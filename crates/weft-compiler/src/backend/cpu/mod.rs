@@ -17,6 +17,7 @@ mod masked_moves;
 mod masks;
 mod queries;
 mod single_thread;
+mod whole_loads;
 
 use weft_abi::protocol::{CpuCode, Emit, Output};
 use weft_abi::target::{CpuTarget, Isa, Variant};
@@ -79,7 +80,13 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         masks::widen(frame.function);
     }
     if target.isa == Isa::Avx2 {
-        module.functions().into_iter().for_each(masked_moves::split);
+        let whole_loads = whole_loads::are_faster(target);
+        for function in module.functions() {
+            masked_moves::split(function, whole_loads);
+            if whole_loads {
+                whole_loads::replace_masked(function);
+            }
+        }
     }
     if target.isa == Isa::Avx512 {
         module.functions().into_iter().for_each(constant_masks::hide);
