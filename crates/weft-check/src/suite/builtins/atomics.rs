@@ -4,7 +4,8 @@ use crate::prelude::*;
 
 tests! {
     Kernel: of_opencl_1, return_each_old_value_once, old_values_form_a_chain, in_local_memory, of_64_bits,
-        compare_and_exchange, of_floats, floats_round_one_by_one, half_sums_of_special_values;
+        compare_and_exchange, of_floats, floats_round_one_by_one, half_sums_of_special_values,
+        exchanged_halves_form_chains;
 }
 
 const ITEMS: usize = 50 * 61;
@@ -204,4 +205,25 @@ fn half_sums_of_special_values(cl: &Cl) {
     assert_same(&cl.read(&terms), &first);
     let sums: Vec<_> = cl.read(&sums).into_iter().map(|sum| if sum & !minus > infinity { nan } else { sum }).collect();
     assert_same(&sums, &expected);
+}
+
+/// Neighbours share some cells and not others, and every seventh work-item stays out.
+fn exchanged_halves_form_chains(cl: &Cl) {
+    cl.require("cl_ext_float_atomics __opencl_c_ext_fp16_global_atomic_load_store");
+    let kernel = cl.kernel(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void push(global atomic_half *heads, global half *next) {
+            int i = get_global_id(0);
+            if (i % 7) next[i] = atomic_exchange(heads + i % 3, as_half((ushort)i));
+        }",
+    );
+    let (heads, next) = (cl.zeroed::<u16>(3), cl.zeroed::<u16>(ITEMS));
+    cl.run(&kernel, range(), &[&heads, &next]);
+    let next = cl.read(&next);
+    for (cell, head) in cl.read(&heads).into_iter().enumerate() {
+        let chain = std::iter::successors(Some(usize::from(head)), |&node| Some(next[node].into()));
+        let mut nodes: Vec<_> = chain.take_while(|&node| node != 0).take(ITEMS).collect();
+        nodes.sort_unstable();
+        assert_eq!(nodes, (cell..ITEMS).step_by(3).filter(|item| item % 7 != 0).collect::<Vec<_>>());
+    }
 }

@@ -89,6 +89,7 @@ fn a_launch_without_code_is_refused() {
 
 fn a_crash_on_vectors_leaves_the_scalar_path() {
     let cl = open_weft();
+    cl.require_cpu();
     if role().is_none() {
         let log = log_of(rerun("host").env_remove("WEFT_LANES").env_remove("WEFT_SPECIALISE"));
         return assert!(log.contains("trying the scalar path") && log.contains("SIGKILL"), "{log}");

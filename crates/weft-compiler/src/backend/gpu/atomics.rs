@@ -63,6 +63,20 @@ const ADD_KEEPING_NAN: &str = "add.rn.f16 %new, %seen, $2;
         setp.nan.f16 %again, $2, $2; @%again or.b16 %new, $2, 0x200;
         setp.nan.f16 %again, %seen, %seen; @%again or.b16 %new, %seen, 0x200;";
 
+/// Of the threads that contend in a compare-and-swap loop, one succeeds in each round trip. So a warp's lanes with one
+/// address exchange in a row: each gets the value of the one below, and only the lowest loops, to store the highest's.
+const EXCHANGE_IN_WARP: &str = ".reg .b32 %warp, %peers, %below, %own;
+        activemask.b32 %warp;
+        bar.warp.sync %warp;
+        match.any.sync.b64 %peers, $1, %warp;
+        mov.b32 %below, %lanemask_lt; and.b32 %below, %below, %peers;
+        cvt.u32.u16 %own, $2;
+        bfind.u32 %a, %peers; shfl.sync.idx.b32 %a, %own, %a, 31, %warp; cvt.u16.u32 %new, %a;
+        bfind.u32 %b, %below; shfl.sync.idx.b32 %b, %own, %b, 31, %warp;
+        setp.ne.u32 %again, %below, 0;
+        @%again cvt.u16.u32 $0, %b;
+        @%again bra done${:uid};";
+
 /// LLVM emulates these on the word around the value. Where it knows that word's alignment, it computes the new value
 /// once, outside the loop, and so loses updates. The card has a compare-and-swap of 16 bits.
 fn update_half(inst: Value, scope: &str) {
@@ -73,7 +87,7 @@ fn update_half(inst: Value, scope: &str) {
         LLVMAtomicRMWBinOpFMax => in_float("max"),
         LLVMAtomicRMWBinOpFAdd => ADD_KEEPING_NAN.to_owned(),
         LLVMAtomicRMWBinOpFSub => "sub.rn.f16 %new, %seen, $2;".to_owned(),
-        LLVMAtomicRMWBinOpXchg => "mov.b16 %new, $2;".to_owned(),
+        LLVMAtomicRMWBinOpXchg => String::new(),
         _ => return,
     };
     let (build, how) = (Builder::before(inst), qualifiers(inst.operand(0), scope));
@@ -85,7 +99,11 @@ fn update_half(inst: Value, scope: &str) {
         atom.{how}.add.noftz.f16 $0, [$1], $2;
         bra done${{:uid}};"
     );
-    let shortcut = if inst.atomic_op() == LLVMAtomicRMWBinOpFAdd { &add_numbers } else { "" };
+    let (shortcut, rejoin) = match inst.atomic_op() {
+        LLVMAtomicRMWBinOpFAdd => (&add_numbers[..], ""),
+        LLVMAtomicRMWBinOpXchg => (EXCHANGE_IN_WARP, "bar.warp.sync %warp;"),
+        _ => ("", ""),
+    };
     let code = format!(
         "{{ .reg .pred %again; .reg .b16 %seen, %new; .reg .b32 %a, %b;
         ld.{how}.b16 $0, [$1];
@@ -95,7 +113,7 @@ fn update_half(inst: Value, scope: &str) {
         atom.{how}.cas.b16 $0, [$1], %seen, %new;
         setp.ne.b16 %again, $0, %seen;
         @%again bra retry${{:uid}};
-        done${{:uid}}: }}"
+        done${{:uid}}: {rejoin} }}"
     );
     let args = [inst.operand(0), build.bitcast(inst.operand(1), Type::i16())];
     let old = build.inline_asm(Type::i16(), &code, "=&h,l,h,~{memory}", &args, true);

@@ -19,3 +19,12 @@ kernel void ordered(global atomic_int *count) { atomic_fetch_add(count, 1); }
 kernel void with_the_host(global atomic_int *most) {
     atomic_fetch_max_explicit(most, get_global_id(0), memory_order_release, memory_scope_all_svm_devices);
 }
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+// run: gpu-assembly one_lane_swaps_for_its_warp
+// check: match.any.sync.b64
+// check: atom.relaxed.gpu.global.cas.b16
+// check: bar.warp.sync
+kernel void one_lane_swaps_for_its_warp(global atomic_half *cell, global half *values) {
+    values[get_global_id(0)] = atomic_exchange(cell, values[get_global_id(0)]);
+}
