@@ -1,5 +1,7 @@
 //! The instruction sets.
 
+use std::sync::LazyLock;
+
 use weft_abi::target::{CpuTarget, Isa};
 use weft_llvm::{Attribute, Machine, Module, Slot};
 use weft_simd::{Effort, Unit};
@@ -51,7 +53,16 @@ pub fn configure(module: &Module, target: &CpuTarget) {
 
 /// The bytes that stay in the caches from one launch to the next: part of the last level, which others use too.
 pub fn useful_cache() -> u64 {
-    // SAFETY: `sysconf` only reads its argument.
-    let last_level = unsafe { libc::sysconf(libc::_SC_LEVEL3_CACHE_SIZE) };
-    (u64::try_from(last_level).unwrap_or(0) / 5 * 3).max(16 << 20)
+    static BYTES: LazyLock<u64> = LazyLock::new(|| (last_level_cache().unwrap_or(0) / 5 * 3).max(16 << 20));
+    *BYTES
+}
+
+/// On AMD's processors the C library gives the whole package's, even to a virtual machine with a few of its cores.
+fn last_level_cache() -> Option<u64> {
+    let read = |name| std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index3/{name}")).ok();
+    let kibibytes: u64 = read("size")?.trim_end().strip_suffix('K')?.parse().ok()?;
+    let sharers: u32 =
+        read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
+    let processors = std::thread::available_parallelism().ok()?.get() as u64;
+    Some((kibibytes << 10) * processors.div_ceil(sharers.max(1).into()))
 }
