@@ -66,4 +66,6 @@ pub struct Variant {
     pub constants: Vec<(u32, Vec<u8>)>,
     /// [`crate::launch::ImageDescriptor::format`] of image arguments, by argument index.
     pub image_formats: Vec<(u32, u32)>,
+    /// No assumption: a launch waits for this code, so the compiler should be quick although it knows the local size.
+    pub hurried: bool,
 }

@@ -4,7 +4,7 @@ use super::{compilations, log_of};
 use crate::prelude::*;
 
 tests! {
-    Host: columns_may_change_their_shape;
+    Host: columns_may_change_their_shape, large_launches_may_change_their_groups;
     Process: each_assumption_is_checked, a_hot_kernel_is_specialised_and_remembered;
 }
 
@@ -73,6 +73,24 @@ fn columns_may_change_their_shape(cl: &Cl) {
         let out = cl.zeroed::<u32>(256 * 256);
         cl.run(&kernel, Range::new([256, 256]).local([x, y]), &[&out]);
         assert_each(&cl.read(&out), |i| (i / 256 % y * 1000 + i % x) as u32);
+    }
+}
+
+fn large_launches_may_change_their_groups(cl: &Cl) {
+    cl.require_no_sanitizer();
+    const ITEMS: usize = 1 << 20;
+    let kernel = cl.kernel(
+        "kernel void mirror(global uint *out) {
+            local uint ids[256];
+            ids[get_local_id(0)] = get_global_id(0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[get_global_id(0)] = ids[get_local_size(0) - 1 - get_local_id(0)];
+        }",
+    );
+    for size in [256, 32, 4, 256] {
+        let out = cl.zeroed::<u32>(ITEMS);
+        cl.run(&kernel, Range::new([ITEMS]).local([size]), &[&out]);
+        assert_each(&cl.read(&out), |item| (item ^ (size - 1)) as u32);
     }
 }
 

@@ -7,6 +7,8 @@ use crate::program::Launch;
 
 /// The largest argument whose value is worth building into code.
 const MAX_CONSTANT_SIZE: u32 = 256;
+/// From this many work-items on, what a CPU saves by knowing the local size outweighs the risk of a second compilation.
+const LARGE: u64 = 1 << 20;
 
 impl Launch {
     /// Whether code that assumes `variant` is right for this launch.
@@ -26,12 +28,15 @@ impl Launch {
 
     /// Assumes only what later launches are very likely to satisfy too.
     pub(super) fn usual_variant(&self) -> Variant {
+        let is_cpu = matches!(self.executable.backend.code().target(), Target::Cpu(_));
+        let (columns, large) = (is_cpu && self.wastes_lanes(), is_cpu && self.work_items() >= LARGE);
         Variant {
             narrow_ids: self.has_narrow_ids(),
             uniform_groups: self.has_uniform_groups(),
             zero_offset: self.range.global_offset == [0; 3],
             aligned_buffers: self.buffers.aligned,
-            local_size: self.wastes_lanes().then(|| self.range.local_size.map(|size| size as u32)),
+            local_size: (columns || large).then(|| self.range.local_size.map(|size| size as u32)),
+            hurried: large && !columns,
             // Code for any format is ten times the size.
             image_formats: self.buffers.image_formats.to_vec(),
             ..Variant::default()
@@ -50,6 +55,7 @@ impl Launch {
             local_memory: Some(self.local_memory),
             disjoint_buffers: self.buffers.disjoint,
             constants: constants.map(|(index, arg)| (index, self.slot(arg).to_vec())).collect(),
+            hurried: false,
             ..self.usual_variant()
         }
     }
@@ -58,8 +64,7 @@ impl Launch {
     /// nearly empty. That is worth a longer compilation unless the launch is small.
     fn wastes_lanes(&self) -> bool {
         let [x, y, z] = self.range.local_size;
-        let is_cpu = || matches!(self.executable.backend.code().target(), Target::Cpu(_));
-        x <= 4 && y * z >= 8 && self.work_items() >= 1 << 16 && is_cpu()
+        x <= 4 && y * z >= 8 && self.work_items() >= 1 << 16
     }
 
     fn slot(&self, arg: &ArgInfo) -> &[u8] {
@@ -88,13 +93,14 @@ pub(super) fn keep_common(variant: &mut Variant, other: &Variant) {
     variant.aligned_buffers &= other.aligned_buffers;
     variant.disjoint_buffers &= other.disjoint_buffers;
     variant.local_size.take_if(|size| Some(*size) != other.local_size);
+    variant.hurried &= variant.local_size.is_some();
     variant.local_memory.take_if(|bytes| Some(*bytes) != other.local_memory);
     variant.global_size.take_if(|size| Some(*size) != other.global_size);
     variant.constants.retain(|constant| other.constants.contains(constant));
     variant.image_formats.retain(|format| other.image_formats.contains(format));
 }
 
-/// The number of assumptions.
+/// The number of assumptions. Hurried code gets no credit for its local size, so that thorough code replaces it.
 pub(super) fn strength(variant: &Variant) -> usize {
     let flags = [
         variant.narrow_ids,
@@ -102,7 +108,7 @@ pub(super) fn strength(variant: &Variant) -> usize {
         variant.zero_offset,
         variant.aligned_buffers,
         variant.disjoint_buffers,
-        variant.local_size.is_some(),
+        variant.local_size.is_some() && !variant.hurried,
         variant.global_size.is_some(),
     ];
     flags.into_iter().filter(|&flag| flag).count() + variant.constants.len() + variant.image_formats.len()
