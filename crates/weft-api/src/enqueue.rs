@@ -52,13 +52,17 @@ impl Enqueue {
 
     /// Submits `command`, waits if the call blocks, and gives the application the event if it asked.
     pub fn submit(self, kind: cl_command_type, command: impl Command) -> Result<()> {
+        self.submit_boxed(kind, Box::new(command))
+    }
+
+    pub fn submit_boxed(self, kind: cl_command_type, command: Box<dyn Command>) -> Result<()> {
         // These cannot pile up, and let a host that is short of memory fetch its results.
         if !self.blocking && kind != CL_COMMAND_UNMAP_MEM_OBJECT {
             crate::reserve::check()?;
         }
         let submission =
             Submission { kind, wait_list: &self.wait_list, blocking: self.blocking, observed: !self.event.is_null() };
-        let event = self.queue.submit(submission, Box::new(command))?;
+        let event = self.queue.submit(submission, command)?;
         if !self.event.is_null() {
             self.event.write(Handle::give(event));
         }

@@ -166,7 +166,7 @@ impl CommandBuffer {
         if may_wait && !arguments.is_complete() {
             return kernel.check_grid(&self.queue, *grid).map(|()| None);
         }
-        Ok(kernel.launch(&self.queue, *grid, Some(arguments))?.map(|launch| Arc::new(launch) as _))
+        Ok(kernel.launch(&self.queue, *grid, Some(arguments))?.map(|launch| Arc::<super::Launch>::from(launch) as _))
     }
 }
 

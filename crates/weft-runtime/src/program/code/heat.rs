@@ -21,6 +21,8 @@ const PRICE_PER_BYTE: Duration = Duration::from_micros(16);
 const MANY_UNITS: u32 = 32;
 /// How much longer a single launch must run, since it says less about the next.
 const ALONE: u32 = 4;
+/// This many launches in so short a time have nothing to gain, and watching them costs more than running them.
+const TRIVIAL: (u32, Duration) = (256, Duration::from_micros(256));
 
 #[derive(Default)]
 pub(super) struct Heat {
@@ -42,7 +44,7 @@ struct Window {
 pub(super) enum Verdict {
     Undecided,
     Specialise(Variant),
-    /// The window already had the best code.
+    /// The window already had the best code, or nothing to gain.
     Content,
 }
 
@@ -64,6 +66,10 @@ impl Heat {
         window.weakest = window.weakest.min(used);
         window.launches = window.launches.saturating_add(1);
         window.time += time;
+        if window.launches == TRIVIAL.0 && window.time < TRIVIAL.1 {
+            self.window = None;
+            return Verdict::Content;
+        }
         let hot = HOT.max(self.price);
         let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { hot } else { ALONE * hot };
         let Some(Window { mut common, weakest, .. }) = self.window.take_if(is_hot) else {
@@ -113,6 +119,17 @@ mod tests {
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, Duration::from_secs(1)), Verdict::Specialise(launch(1, 1)));
+    }
+
+    #[test]
+    fn trivial_launches_are_not_watched_for_long() {
+        let first_verdict = |nanoseconds| {
+            let mut heat = Heat::default();
+            let verdicts = std::iter::repeat_with(|| heat.record(launch(1, 1), 0, Duration::from_nanos(nanoseconds)));
+            (1..).zip(verdicts).find(|(_, verdict)| *verdict != Verdict::Undecided)
+        };
+        assert_eq!(first_verdict(300), Some((256, Verdict::Content)));
+        assert_eq!(first_verdict(2000), Some((5000, Verdict::Specialise(launch(1, 1)))));
     }
 
     #[test]

@@ -148,7 +148,7 @@ impl Arguments {
         kernel: u32,
         range: launch::Range,
         queue: &Queue,
-    ) -> Result<Launch> {
+    ) -> Result<Box<Launch>> {
         let (info, device) = (executable.kernel(kernel), queue.device());
         let mut pointers = SmallVec::<[u64; 8]>::from_slice(&self.device_pointers);
         let (mut args, mut local_memory, mut queues) = (ArgBlock::new(&self.block), info.local_size, Vec::new());
@@ -213,7 +213,7 @@ impl Arguments {
         extents.sort_unstable_by_key(|extent| extent.start);
         buffers.disjoint = only_by_arguments && extents.windows(2).all(|pair| pair[0].end <= pair[1].start);
         let executable = executable.clone();
-        Ok(Launch {
+        Ok(Box::new(Launch {
             executable,
             kernel,
             range,
@@ -223,7 +223,7 @@ impl Arguments {
             queues,
             argument_memory: Vec::new(),
             buffers,
-        })
+        }))
     }
 
     /// What the sanitizer must know of the arguments. Unless `are_retained`, the application must still hold them.

@@ -157,7 +157,7 @@ impl Kernel {
     /// A launch with `arguments`, or else with the kernel's own; `None` if there are no work-items.
     ///
     /// Waits for the compiler if no code that suits the launch is loaded.
-    pub fn launch(&self, queue: &Queue, grid: Grid, arguments: Option<&Arguments>) -> Result<Option<Launch>> {
+    pub fn launch(&self, queue: &Queue, grid: Grid, arguments: Option<&Arguments>) -> Result<Option<Box<Launch>>> {
         let definition = self.definition(queue)?;
         let are_retained = arguments.is_some();
         let own;
