@@ -1,4 +1,4 @@
-// options: -cl-std=CL2.0
+// options: -cl-std=CL2.0 -D cl_ext_float_atomics -D __opencl_c_ext_fp16_global_atomic_load_store
 
 // run: gpu-assembly relaxed
 // not: fence
