@@ -14,10 +14,11 @@ tests! {
         the_compiler_holds_no_descriptor_of_the_host, the_compiler_ends_with_the_host;
 }
 
-/// A source whose macros expand for longer than any limit.
+/// A source that takes time and memory without end. Each statement costs the parser half a MiB, so the limit on
+/// macros comes long after any on memory.
 fn endless() -> String {
     let doublings: String = (1..=60).map(|n| format!("#define A{n} A{0} A{0}\n", n - 1)).collect();
-    format!("#define A0 x++;\n{doublings}kernel void k(int x) {{ A60 }}")
+    format!("#define A0 {{ int a[] = {{ [65535] = x }}; }}\n{doublings}kernel void k(int x) {{ A60 }}")
 }
 
 fn works(cl: &Cl, value: i32) {
