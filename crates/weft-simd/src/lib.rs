@@ -105,9 +105,10 @@ pub struct BoxFunction {
 pub fn run_box(module: &Module, function: Value, options: &Options) -> Result<BoxFunction, String> {
     let mut remarks = Vec::new();
     let (function, tile, private_bytes) = match vector_candidate(module, function, options, &mut remarks)? {
-        Some(Candidate { function: scalar, choice: plan::Choice { tile, facts, .. }, private }) => {
+        Some(Candidate { function: scalar, choice, private }) => {
+            let tile = choice.tile;
             let part_bytes = private.bytes(tile.lanes);
-            let wide = widen::widen(module, scalar, &facts, tile, part_bytes, options);
+            let wide = widen::widen(module, scalar, &choice, part_bytes, options);
             scalar.erase();
             edit::succeed(function, wide);
             wide.run_passes("sroa,early-cse,instsimplify,simplifycfg,adce", Some(options.machine))?;

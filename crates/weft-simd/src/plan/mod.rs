@@ -3,14 +3,17 @@
 //! Costs are in issue slots, of which a core has about [`SLOTS_A_CYCLE`] in a cycle.
 
 pub mod caches;
+pub mod packs;
 mod price;
 mod vector;
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 use weft_llvm::{Module, Value};
 
+use self::packs::Packs;
 use crate::analysis::Facts;
 use crate::analysis::cfg::Cfg;
 use crate::primitive::Primitive;
@@ -18,6 +21,7 @@ use crate::tile::Tile;
 use crate::{Effort, Extent, Options};
 
 const SLOTS_A_CYCLE: f64 = 3.0;
+const LEAST_LANES: u32 = 4;
 /// The iterations that a loop is taken to run.
 const TRIPS: f64 = 24.0;
 /// What it costs to move on to the next tile.
@@ -53,6 +57,7 @@ pub struct Choice {
     pub cost: f64,
     /// The analyses for the tile's direction.
     pub facts: Facts,
+    pub packs: Packs,
 }
 
 /// The cheapest way to run a prepared function in vectors.
@@ -63,9 +68,16 @@ pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Cho
         budget.parts = 1;
     }
     let drawn = options.tile_seed.map(|seed| (seed, function.instructions().len()));
-    for single in directions(options) {
+    let mut singles = VecDeque::from(directions(options));
+    while let Some(single) = singles.pop_front() {
         let facts = Facts::new(module, function, &single)?;
-        let model = vector::Model::new(&facts, single, options.unit);
+        let packs = Packs::new(&facts, &single, options);
+        // Packs fill registers with fewer lanes too, and then need fewer of them.
+        if !packs.is_empty() && options.lanes.is_none() && options.effort == Effort::Full && single.lanes > LEAST_LANES
+        {
+            singles.push_back(Tile { lanes: single.lanes / 2, ..single });
+        }
+        let model = vector::Model::new(&facts, &packs, single, options.unit);
         let fits = |tile: &Tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions;
         let rate = |tile: Tile| {
             let cost = model.cost(&tile) / useful_items(&tile, options);
@@ -76,7 +88,7 @@ pub fn choose(module: &Module, function: Value, options: &Options) -> Result<Cho
         let rated = tiles(single, options, budget.parts).filter(fits).map(rate);
         let (score, tile, cost) = rated.min_by(|a, b| a.0.total_cmp(&b.0)).expect("one vector always fits");
         if best.as_ref().is_none_or(|(lowest, _)| score < *lowest) {
-            best = Some((score, Choice { tile, cost, facts }));
+            best = Some((score, Choice { tile, cost, facts, packs }));
         }
     }
     Ok(best.expect("dimension 0 is always a direction").1)
@@ -94,7 +106,9 @@ fn directions(options: &Options) -> Vec<Tile> {
     }
     let native = options.unit.bits / 32;
     let along = |dim: usize| match options.extents[dim] {
-        Extent::Exactly(size) if dim == 0 || size >= 4 => Some(size.next_power_of_two().clamp(4, native)),
+        Extent::Exactly(size) if dim == 0 || size >= LEAST_LANES => {
+            Some(size.next_power_of_two().clamp(LEAST_LANES, native))
+        }
         _ => (dim == 0).then_some(native),
     };
     (0..3).filter_map(|dim| Some(Tile { dim, lanes: along(dim)?, vectors: [1; 3] })).collect()

@@ -5,6 +5,7 @@ use weft_llvm::Value;
 use weft_llvm::names::*;
 
 use super::caches;
+use super::packs::Packs;
 use super::price::{self, Latencies};
 use crate::Unit;
 use crate::analysis::access::{Bundle, Pattern};
@@ -32,6 +33,7 @@ struct Charge {
 
 pub struct Model<'a> {
     facts: &'a Facts,
+    packs: &'a Packs,
     single: Tile,
     unit: Unit,
     charges: Vec<Charge>,
@@ -42,9 +44,13 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     /// `single` is a tile of one vector.
-    pub fn new(facts: &'a Facts, single: Tile, unit: Unit) -> Self {
+    pub fn new(facts: &'a Facts, packs: &'a Packs, single: Tile, unit: Unit) -> Self {
         let latencies = Latencies::new(&facts.cfg, |inst| facts.shapes.of(inst).is_varying());
-        let mut model = Self { facts, single, unit, charges: Vec::new(), residents: Vec::new(), latencies };
+        let mut model = Self { facts, packs, single, unit, charges: Vec::new(), residents: Vec::new(), latencies };
+        for border in &packs.borders {
+            let slots = border.shuffles * VECTOR_SLOT * model.registers(border.value);
+            model.charges.push(Charge { node: border.node, sources: facts.shapes.of(border.value).sources, slots });
+        }
         let mut resident = FxHashSet::default();
         for (node, block) in facts.cfg.blocks() {
             let header = facts.cfg.nodes[node].in_loop;
@@ -54,6 +60,9 @@ impl<'a> Model<'a> {
                 let outside = |value: &Value| value.is_instruction() && facts.cfg.node_of(value.block()) < Some(header);
                 let kept = if inst.is(LLVMPHI) {
                     Vec::from_iter((node == header).then_some(inst))
+                } else if inst.is(LLVMLoad) && packs.of(inst).is_some() {
+                    // All its chunks stay until the last user has run.
+                    Vec::from_iter((inst.users().len() > 1).then_some(inst))
                 } else {
                     inst.operands().into_iter().filter(outside).collect()
                 };
@@ -75,7 +84,9 @@ impl<'a> Model<'a> {
         } else {
             value.ty()
         };
-        f64::from((ty.bits() * self.single.lanes).div_ceil(self.unit.bits).max(1))
+        // The members of a pack may share a register.
+        let (lanes, width) = (self.single.lanes, self.packs.of(value).map_or(self.single.lanes, |pack| pack.width));
+        f64::from((ty.bits() * width).div_ceil(self.unit.bits).max(1) * lanes) / f64::from(width)
     }
 
     fn charge(&mut self, node: usize, inst: Value) {
@@ -83,6 +94,8 @@ impl<'a> Model<'a> {
         let mut sources = shape.sources;
         let slots = if let Some(bundle) = self.facts.accesses.of(inst) {
             let whole = self.access(bundle, inst) / bundle.members.len() as f64;
+            // A pack's rows are long already.
+            let lines = self.packs.of(inst).map_or(1.0, |pack| self.registers(inst) * pack.members.len() as f64);
             let mut per_row =
                 |dim, slots| self.charges.push(Charge { node, sources: sources.without(Sources::dim(dim)), slots });
             match bundle.pattern {
@@ -90,7 +103,7 @@ impl<'a> Model<'a> {
                     if inst == bundle.anchor()
                         && let Some(step) = caches::jumps(self.facts, inst) =>
                 {
-                    per_row(self.single.dim, if step.is_some() { NEW_ROW } else { NEW_ROW / 4.0 });
+                    per_row(self.single.dim, if step.is_some() { NEW_ROW } else { NEW_ROW / 4.0 } / lines.max(1.0));
                     whole
                 }
                 // Parts side by side share the cost of reaching each lane's address.
@@ -121,7 +134,8 @@ impl<'a> Model<'a> {
     fn access(&self, bundle: &Bundle, inst: Value) -> f64 {
         let (lanes, registers) = (f64::from(self.single.lanes), self.registers(inst));
         let word = f64::from(32 / effects::accessed_type(inst).bits().min(32));
-        let sort = |count: f64| count * (count / word).max(count.min(2.0)).log2() * registers * VECTOR_SLOT;
+        let shuffled = f64::from(self.packs.of(inst).is_none());
+        let sort = |count: f64| shuffled * count * (count / word).max(count.min(2.0)).log2() * registers * VECTOR_SLOT;
         let tested = effects::pointer(inst).is_some_and(|pointer| self.facts.guesses.of(pointer).is_some());
         2.0 * f64::from(tested)
             + match bundle.pattern {

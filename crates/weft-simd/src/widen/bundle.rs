@@ -10,6 +10,7 @@ use crate::analysis::effects::accessed_type;
 use crate::analysis::shape::Sources;
 use crate::analysis::slope;
 use crate::plan::caches::LINE;
+use crate::plan::packs::columns;
 
 impl Widener<'_> {
     pub(super) fn emit_bundle(&mut self, bundle: &Bundle) {
@@ -28,19 +29,33 @@ impl Widener<'_> {
         let (to_lowest, align) =
             (-i64::from(own_distance * size), members().map(Value::alignment).fold(size, u32::min));
 
+        let pack = self.packs.of(anchor);
         let across =
             (bundle.pattern == Pattern::Scattered).then(|| slope::transposed(self.facts, anchor, self.tile.dim));
         for parts in self.tile.columns(sources, across.flatten()) {
             let mut stored = Vec::new();
-            for (part, store) in parts.iter().flat_map(|&part| members().filter(|_| stores).map(move |at| (part, at))) {
-                let vector = self.vector(store.operand(0), part);
-                stored.push(self.reinterpret(vector, element));
+            for &part in parts.iter().filter(|_| stores) {
+                if let Some(pack) = pack {
+                    stored = self.chunks(pack, &columns(&pack.members)[0], part);
+                    continue;
+                }
+                for store in members() {
+                    let vector = self.vector(store.operand(0), part);
+                    stored.push(self.reinterpret(vector, element));
+                }
             }
             let (part, lanes) = (parts[0], self.lanes_of(&self.mask, sources, parts[0]));
             let (distances, stored) = (&distances[..], &stored[..]);
-            let job = Move { distances, part, lanes, pointer, to_lowest, element, align, stored, streams: false };
+            let chunk = pack.map(|pack| pack.width);
+            let job =
+                Move { distances, part, lanes, pointer, to_lowest, element, align, stored, chunk, streams: false };
+            if let Some(pack) = pack {
+                let loaded = self.emit_move(job, bundle.pattern, anchor);
+                self.define_chunks(pack, part, loaded);
+                continue;
+            }
             let loaded =
-                if parts.len() > 1 { self.transpose(job, &parts, sources) } else { self.emit_packed(job, bundle) };
+                if parts.len() > 1 { self.transpose(job, &parts, sources) } else { self.emit_words(job, bundle) };
             for ((part, load), vector) in parts.iter().flat_map(|&part| members().map(move |at| (part, at))).zip(loaded)
             {
                 self.define(load, sources, part, self.reinterpret(vector, load.ty()));
@@ -88,7 +103,7 @@ impl Widener<'_> {
     }
 
     /// Moves small members that fill words, such as a pixel's channels, as those words.
-    fn emit_packed(&mut self, job: Move, bundle: &Bundle) -> Vec<Value> {
+    fn emit_words(&mut self, job: Move, bundle: &Bundle) -> Vec<Value> {
         let (count, bits) = (job.distances.len() as u32, job.element.bits());
         let each = (32 / bits).min(count);
         let pattern = match bundle.pattern {

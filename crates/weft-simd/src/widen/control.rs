@@ -13,6 +13,7 @@ use super::schedule::{Step, schedule};
 use crate::analysis::cfg::Kind;
 use crate::analysis::shape::Sources;
 use crate::edit;
+use crate::plan::packs::Pack;
 use crate::primitive::Primitive;
 
 struct Flow {
@@ -110,9 +111,13 @@ impl Widener<'_> {
         }
         for phi in self.facts.cfg.block(node).map(Block::phis).unwrap_or_default() {
             let shape = self.shape(phi);
-            let ty = if shape.is_varying() { self.wide_type(phi.ty()) } else { phi.ty() };
-            flow.phi_variables
-                .insert(phi, self.leaders(shape.sources).map(|part| (part, cleared(ty.poison()))).collect());
+            let ty = match self.packs.of(phi) {
+                Some(pack) => self.holders(pack).contains(&phi).then(|| phi.ty().vector(pack.width)),
+                None if shape.is_varying() => Some(self.wide_type(phi.ty())),
+                None => Some(phi.ty()),
+            };
+            let variable = |part| Some((part, cleared(ty?.poison())));
+            flow.phi_variables.insert(phi, self.leaders(shape.sources).filter_map(variable).collect());
         }
     }
 
@@ -186,9 +191,16 @@ impl Widener<'_> {
             }
         }
         let replaces = is_header || flow.steps[target].direct;
+        let incoming = |phi: Value| phi.incoming().into_iter().find(|&(_, block)| block == from).map(|edge| edge.0);
         for phi in to.phis() {
-            let value = phi.incoming().into_iter().find(|&(_, block)| block == from).map(|(value, _)| value);
-            let Some(value) = value.filter(|value| !value.is_undef()) else { continue };
+            if let Some(pack) = self.packs.of(phi) {
+                let column = || pack.members.iter().map(|&member| incoming(member)).collect::<Option<Vec<_>>>();
+                if let Some(column) = (pack.anchor == phi).then(column).flatten() {
+                    self.send_pack(flow, pack, &column, Some(lanes).filter(|_| !replaces));
+                }
+                continue;
+            }
+            let Some(value) = incoming(phi).filter(|value| !value.is_undef()) else { continue };
             let shape = self.shape(phi);
             for &(part, variable) in &flow.phi_variables[&phi] {
                 let mut new = if shape.is_varying() { self.vector(value, part) } else { self.scalar(value, part) };
@@ -199,6 +211,22 @@ impl Widener<'_> {
                     } else {
                         self.build.select(self.any_of(lanes, shape.sources, part), new, old)
                     };
+                }
+                self.build.store(new, variable);
+            }
+        }
+    }
+
+    /// Assigns `column` to a pack of phis, in `lanes` or else in all.
+    fn send_pack(&mut self, flow: &Flow, pack: &Pack, column: &[Value], lanes: Option<&Mask>) {
+        let sources = self.shape(pack.anchor).sources;
+        for (number, part) in self.leaders(sources).enumerate() {
+            let chunks = self.chunks(pack, column, part);
+            let masks = lanes.map(|lanes| self.repeat_lanes(pack, self.lanes_of(lanes, sources, part)));
+            for (at, mut new) in chunks.into_iter().enumerate() {
+                let variable = flow.phi_variables[&pack.members[at]][number].1;
+                if let Some(masks) = &masks {
+                    new = self.blend(masks[at], new, self.build.load(new.ty(), variable));
                 }
                 self.build.store(new, variable);
             }

@@ -1,6 +1,7 @@
 //! The ways to load and store for a vector's lanes.
 //!
-//! Each takes the vectors to store and returns the vectors loaded, one for each member of a bundle.
+//! Each takes the vectors to store and returns the vectors loaded, one for each member of a bundle or each chunk
+//! of a pack.
 
 use weft_llvm::{Attribute, Slot, Type, Value};
 
@@ -20,6 +21,8 @@ pub struct Move<'a> {
     pub align: u32,
     /// Empty for loads.
     pub stored: &'a [Value],
+    /// For a pack, whose vectors are in memory's order, the elements of each.
+    pub chunk: Option<u32>,
     /// Whether the stores bypass the caches.
     pub streams: bool,
 }
@@ -100,16 +103,17 @@ impl Widener<'_> {
         let (build, width, count) = (&self.build, self.tile.lanes, pitch.unsigned_abs() as u32);
         let upwards = |vector| if pitch < 0 { shuffle::reverse(build, vector) } else { vector };
         let start = job.to_lowest + pitch.min(0) * (i64::from(width) - 1) * job.size();
-        let (lanes, ty) = (upwards(job.lanes), job.element.vector(width));
+        let each = job.chunk.unwrap_or(width);
+        let (lanes, ty, chunks) = (upwards(job.lanes), job.element.vector(each), 0..count * width / each);
         let chunk = |number: u32| {
-            let elements = || number * width..(number + 1) * width;
+            let elements = || number * each..(number + 1) * each;
             let wanted = |element: u32| job.distances().any(|distance| distance == element % count);
             // A load may read the gaps between what it needs.
             let inside = job.stored.is_empty()
                 && mask::is_full(lanes)
-                && (number + 1) * width <= (width - 1) * count + job.length();
+                && (number + 1) * each <= (width - 1) * count + job.length();
             let on = match count {
-                _ if inside => lanes.ty().ones(),
+                _ if inside => lanes.ty().scalar().vector(each).ones(),
                 1 => lanes,
                 _ => build.shuffle(
                     lanes,
@@ -117,7 +121,7 @@ impl Widener<'_> {
                     elements().map(|at| if wanted(at) { at / count } else { width } as i32),
                 ),
             };
-            (build.offset(base, Value::i64(start + i64::from(number * width) * job.size())), on)
+            (build.offset(base, Value::i64(start + i64::from(number * each) * job.size())), on)
         };
         let aligned = |call: Value, pointer| {
             call.add_attribute(Slot::Param(pointer), Attribute::number("align", job.align.into()))
@@ -131,11 +135,18 @@ impl Widener<'_> {
                     call
                 }
             };
-            let members = shuffle::deinterleave(build, &(0..count).map(chunk).map(load).collect::<Vec<_>>());
+            let loaded: Vec<_> = chunks.map(chunk).map(load).collect();
+            if job.chunk.is_some() {
+                return loaded;
+            }
+            let members = shuffle::deinterleave(build, &loaded);
             return job.distances().map(|distance| upwards(members[distance as usize])).collect();
         }
-        let members: Vec<_> = job.in_order(count).into_iter().map(upwards).collect();
-        for ((address, on), vector) in (0..count).map(chunk).zip(shuffle::interleave(build, &members)) {
+        let stored = match job.chunk {
+            Some(_) => job.stored.to_vec(),
+            None => shuffle::interleave(build, &job.in_order(count).into_iter().map(upwards).collect::<Vec<_>>()),
+        };
+        for ((address, on), vector) in chunks.map(chunk).zip(stored) {
             if mask::is_full(on) {
                 let hint = job.streams.then(|| Value::md_node(&[Value::i32(1)]));
                 build.store(vector, address).set_alignment(job.align).set_metadata("nontemporal", hint);
@@ -150,7 +161,7 @@ impl Widener<'_> {
         let addresses = self.lane_pointers(job.pointer, job.to_lowest, job.part, job.lanes);
         let (build, count) = (&self.build, job.length());
         let block = 16 / job.size() as u32;
-        if count >= block && self.tile.lanes >= block {
+        if job.chunk.is_none() && count >= block && self.tile.lanes >= block {
             let blocks = |first| self.square_runs(job, &addresses, first, block);
             let members: Vec<_> = (0..count).step_by(block as usize).flat_map(blocks).collect();
             return job.distances().filter_map(|distance| members.get(distance as usize).copied()).collect();
@@ -159,11 +170,19 @@ impl Widener<'_> {
             let runs = addresses
                 .into_iter()
                 .map(|address| build.load(job.element.vector(count), address).set_alignment(job.align));
-            let members = shuffle::deinterleave(build, &shuffle::rechunk(build, runs.collect(), self.tile.lanes));
+            let loaded = shuffle::rechunk(build, runs.collect(), job.chunk.unwrap_or(self.tile.lanes));
+            if job.chunk.is_some() {
+                return loaded;
+            }
+            let members = shuffle::deinterleave(build, &loaded);
             return job.distances().map(|distance| members[distance as usize]).collect();
         }
-        let runs = shuffle::rechunk(build, shuffle::interleave(build, &job.in_order(count)), count);
-        runs.into_iter()
+        let stored = match job.chunk {
+            Some(_) => job.stored.to_vec(),
+            None => shuffle::interleave(build, &job.in_order(count)),
+        };
+        shuffle::rechunk(build, stored, count)
+            .into_iter()
             .zip(addresses)
             .for_each(|(run, address)| _ = build.store(run, address).set_alignment(job.align));
         Vec::new()

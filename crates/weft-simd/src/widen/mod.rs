@@ -12,6 +12,7 @@ mod guess;
 mod mask;
 mod memory;
 mod operation;
+mod pack;
 mod primitive;
 mod schedule;
 mod serial;
@@ -24,11 +25,14 @@ use weft_llvm::{Builder, Module, Type, Value};
 
 pub use self::atomic::atomic_result;
 use self::mask::Mask;
+pub use self::operation::{has_vector_form, vector_operands};
 pub use self::shuffle::rechunk;
 use self::value::Cache;
 use crate::analysis::shape::{Shape, Sources};
 use crate::analysis::{Facts, effects};
+use crate::plan::Choice;
 use crate::plan::caches::Caches;
+use crate::plan::packs::Packs;
 use crate::primitive::Primitive;
 use crate::tile::Tile;
 use crate::{Options, edit};
@@ -36,6 +40,7 @@ use crate::{Options, edit};
 struct Widener<'a> {
     module: &'a Module,
     facts: &'a Facts,
+    packs: &'a Packs,
     options: &'a Options<'a>,
     tile: Tile,
     caches: Caches,
@@ -52,12 +57,14 @@ struct Widener<'a> {
     temporaries: FxHashMap<(Type, usize), Value>,
 }
 
-pub fn widen(module: &Module, scalar: Value, facts: &Facts, tile: Tile, part_bytes: u64, options: &Options) -> Value {
+pub fn widen(module: &Module, scalar: Value, choice: &Choice, part_bytes: u64, options: &Options) -> Value {
+    let &Choice { tile, ref facts, ref packs, .. } = choice;
     let function = edit::declare_like(module, scalar, &[]);
     let params = scalar.params().into_iter().zip(function.params());
     let mut widener = Widener {
         module,
         facts,
+        packs,
         options,
         tile,
         caches: Caches::new(facts, &tile, options),
@@ -107,6 +114,12 @@ impl Widener<'_> {
         if let Some(bundle) = self.facts.accesses.of(inst) {
             if bundle.anchor() == inst {
                 self.emit_bundle(bundle);
+            }
+            return;
+        }
+        if let Some(pack) = self.packs.of(inst) {
+            if pack.anchor == inst {
+                self.emit_pack(pack);
             }
             return;
         }

@@ -33,6 +33,14 @@ pub fn has_vector_form(inst: Value) -> bool {
     }
 }
 
+/// How many of an operation's operands become vectors. A call's others are a flag and its function.
+pub fn vector_operands(inst: Value) -> usize {
+    if !inst.is(LLVMCall) {
+        return inst.operand_count() as usize;
+    }
+    inst.args().len() - usize::from(Elementwise::of(inst).is_some_and(|intrinsic| intrinsic.has_flag))
+}
+
 impl Widener<'_> {
     /// Lane 0 of an instruction that has a stride.
     pub(super) fn emit_scalar(&mut self, inst: Value, part: usize) -> Value {
@@ -77,29 +85,27 @@ impl Widener<'_> {
 
     /// Needs [`has_vector_form`].
     pub(super) fn emit_vector(&mut self, inst: Value, part: usize) -> Value {
-        let (ty, opcode) = (self.wide_type(inst.ty()), inst.opcode().unwrap_or(LLVMUnreachable));
-        match opcode {
-            LLVMCall => return self.emit_vector_call(inst, part),
-            LLVMGetElementPtr => {
-                let operands: Vec<_> =
-                    inst.operands().into_iter().map(|operand| self.narrowest(operand, part)).collect();
-                return self.build.gep(inst.gep_source(), operands[0], &operands[1..]);
-            }
-            LLVMSelect => {
-                let condition = self.narrowest(inst.operand(0), part);
-                let [a, b] = [1, 2].map(|index| self.vector(inst.operand(index), part));
-                return if condition.ty().is_vector() {
-                    self.blend(condition, a, b)
-                } else {
-                    self.build.select(condition, a, b)
-                };
-            }
-            _ => {}
+        let takes_scalar = |at| inst.is(LLVMGetElementPtr) || inst.is(LLVMSelect) && at == 0;
+        let form = |at| match inst.operand(at) {
+            operand if takes_scalar(at) => self.narrowest(operand, part),
+            operand => self.vector(operand, part),
+        };
+        let operands: Vec<_> = (0..vector_operands(inst) as u32).map(form).collect();
+        self.operate(inst, self.wide_type(inst.ty()), &operands)
+    }
+
+    /// Does what `inst` does, to its [`vector_operands`] and with a result of type `ty`.
+    pub(super) fn operate(&self, inst: Value, ty: Type, operands: &[Value]) -> Value {
+        let opcode = inst.opcode().unwrap_or(LLVMUnreachable);
+        if opcode == LLVMCall {
+            return self.call_on_vectors(inst, ty, operands);
         }
-        let operands: Vec<_> = inst.operands().into_iter().map(|operand| self.vector(operand, part)).collect();
         let (build, first) = (&self.build, operands[0]);
         let index = |at| inst.operand(at).as_uint().unwrap_or(0) as u32;
         match opcode {
+            LLVMGetElementPtr => build.gep(inst.gep_source(), first, &operands[1..]),
+            LLVMSelect if first.ty().is_vector() => self.blend(first, operands[1], operands[2]),
+            LLVMSelect => build.select(first, operands[1], operands[2]),
             LLVMFNeg => build.fneg(first),
             LLVMFreeze => build.freeze(first),
             LLVMICmp => build.icmp(inst.int_predicate(), first, operands[1]),
@@ -126,15 +132,12 @@ impl Widener<'_> {
         }
     }
 
-    fn emit_vector_call(&mut self, call: Value, part: usize) -> Value {
-        let (ty, intrinsic, scalars) = (self.wide_type(call.ty()), Elementwise::of(call), call.args());
-        let widened = scalars.len() - usize::from(intrinsic.as_ref().is_some_and(|intrinsic| intrinsic.has_flag));
-        let mut args: Vec<_> = scalars[..widened].iter().map(|&arg| self.vector(arg, part)).collect();
-        args.extend(&scalars[widened..]);
-        if let Some(intrinsic) = intrinsic {
+    fn call_on_vectors(&self, call: Value, ty: Type, vectors: &[Value]) -> Value {
+        let args = [vectors, &call.args()[vectors.len()..]].concat();
+        if let Some(intrinsic) = Elementwise::of(call) {
             return self.build.intrinsic(&intrinsic.name, &intrinsic.overloads(ty, &args), &args);
         }
-        let name = format!("{}.{}", call.called_value().name(), self.tile.lanes);
+        let name = format!("{}.{}", call.called_value().name(), ty.count());
         let params: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
         self.build.call(primitive::declare_query(self.module, &name, ty, &params), &args)
     }

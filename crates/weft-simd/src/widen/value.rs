@@ -89,6 +89,13 @@ impl Widener<'_> {
             None if self.is_lazy(value) => {
                 self.cached(Form::Vector, value, part, |this, part| this.emit_vector(value, part))
             }
+            None if let Some(pack) = self.packs.of(value) => self.cached(Form::Vector, value, part, |this, part| {
+                let vectors = this.unpack(pack, part);
+                for (&member, &vector) in pack.members.iter().zip(&vectors) {
+                    this.cached(Form::Vector, member, part, |_, _| vector);
+                }
+                this.vector(value, part)
+            }),
             None => self.values[&value][part],
         }
     }

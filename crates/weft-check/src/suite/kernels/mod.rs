@@ -5,6 +5,7 @@ mod barriers;
 mod control_flow;
 mod first;
 mod progress;
+mod whole_vectors;
 
 use crate::prelude::*;
 

@@ -20,6 +20,18 @@ kernel void members(global float *out, global const float4 *in) {
     out[get_global_id(0)] = exp(v.x * v.y + v.z * v.w);
 }
 
+// Work that treats all members alike stays in memory's order.
+// run: cpu-llvm alike
+// variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [256, 1, 1], "global_size": [4096, 1, 1]}
+// not: shufflevector
+// check: fmul <
+// not: shufflevector
+kernel void alike(global float4 *out, global const float4 *in) {
+    float4 v = in[get_global_id(0)], product = v;
+    for (int k = 1; k < 200; k++) product *= v + in[get_global_id(0) + k];
+    out[get_global_id(0)] = product;
+}
+
 // A clamped index is tried as a plain load, and gathered only at the edge.
 // run: cpu-llvm clamped
 // variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [256, 1, 1], "global_size": [4096, 1, 1]}
