@@ -32,6 +32,7 @@ FAULTS = [
     Fault("The last vector is not masked", "widen/mask.rs", "extent.is_multiple_of(self.tile.size(dim))", "true"),
     Fault("Lanes that are off still load", "widen/memory.rs", "self.disarm(pointers, lanes)", "pointers"),
     Fault("A load overtakes a store", "analysis/access.rs", "effects::writes(other)", "false"),
+    Fault("A pack's lanes are in the wrong order", "widen/pack.rs", "at / pack.members.len() as i32", "at % 4"),
     Fault(
         "What differs between rows is saved once a group",
         "regions/save.rs",

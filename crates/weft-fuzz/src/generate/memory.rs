@@ -19,7 +19,7 @@ pub const COUNTER_WORDS: usize = TICKET + 1;
 /// A buffer in which each work-item owns a few elements. The last of them ends the buffer.
 #[derive(Clone)]
 pub struct Slots {
-    ty: Type,
+    pub ty: Type,
     each: usize,
     items: usize,
     /// With `#` for the slot.
@@ -140,8 +140,13 @@ impl Generator {
             let operator = self.pick(&["+=", "+=", "^=", "="]);
             return Node::new(format!("@ {operator} @;\n"), [self.own_word(1), self.expression(UINT, Level::Item, 2)]);
         }
+        let value = self.expression(self.typed.ty, Level::Item, 2);
+        self.store_typed(value)
+    }
+
+    pub(super) fn store_typed(&mut self, value: Node) -> Node {
         let (slots, base) = (self.typed.clone(), self.typed_base());
-        let (index, value) = (self.slot_index(&slots, 1), self.expression(slots.ty, Level::Item, 2));
+        let index = self.slot_index(&slots, 1);
         match slots.ty.width {
             1 => Node::new(format!("{base}[@] = @;\n"), [index, value]),
             width => Node::new(format!("vstore{width}(@, @, {base});\n"), [value, index]),

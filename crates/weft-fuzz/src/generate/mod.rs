@@ -18,6 +18,7 @@ mod scope;
 mod statement;
 mod types;
 mod variable;
+mod vectors;
 
 use fastrand::Rng;
 pub use features::Feature;

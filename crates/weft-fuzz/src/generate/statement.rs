@@ -45,6 +45,7 @@ impl Generator {
             (in_kernel, 4, Self::store),
             (in_kernel, 1, Self::burst),
             (in_kernel && self.has(Feature::Atomics), 4, Self::atomic),
+            (in_kernel && loops && self.has(Feature::Vectors), 4, Self::whole_vectors),
             (nests, 8, Self::branch),
             (nests && loops, 8, Self::counted_loop),
             (loops, 2, Self::accumulation),
