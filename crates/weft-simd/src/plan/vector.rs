@@ -94,8 +94,6 @@ impl<'a> Model<'a> {
         let mut sources = shape.sources;
         let slots = if let Some(bundle) = self.facts.accesses.of(inst) {
             let whole = self.access(bundle, inst) / bundle.members.len() as f64;
-            // A pack's rows are long already.
-            let lines = self.packs.of(inst).map_or(1.0, |pack| self.registers(inst) * pack.members.len() as f64);
             let mut per_row =
                 |dim, slots| self.charges.push(Charge { node, sources: sources.without(Sources::dim(dim)), slots });
             match bundle.pattern {
@@ -103,7 +101,9 @@ impl<'a> Model<'a> {
                     if inst == bundle.anchor()
                         && let Some(step) = caches::jumps(self.facts, inst) =>
                 {
-                    per_row(self.single.dim, if step.is_some() { NEW_ROW } else { NEW_ROW / 4.0 } / lines.max(1.0));
+                    // A pack's rows are long already.
+                    let is_short = step.is_some() && self.packs.of(inst).is_none();
+                    per_row(self.single.dim, if is_short { NEW_ROW } else { NEW_ROW / 4.0 });
                     whole
                 }
                 // Parts side by side share the cost of reaching each lane's address.
