@@ -78,7 +78,7 @@ pub struct Options<'a> {
     pub extents: [Extent; 3],
     /// Forces the lanes of a vector, along dimension 0. Sub-group primitives need it, and at least 2.
     pub lanes: Option<u32>,
-    /// Draws the tile from those that are possible, and whether stores stream, whatever that costs.
+    /// Draws the tile from those that are possible, whether stores stream and which packs are kept, whatever that costs.
     pub tile_seed: Option<u32>,
     pub effort: Effort,
     /// The work-items of the whole launch.
