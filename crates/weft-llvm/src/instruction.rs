@@ -74,6 +74,10 @@ impl Value {
         (0..self.operand_count()).map(edge).collect()
     }
 
+    pub fn incoming_from(self, from: Block) -> Option<Self> {
+        self.incoming().into_iter().find(|&(_, block)| block == from).map(|(value, _)| value)
+    }
+
     pub fn add_incoming(self, mut value: Self, mut from: Block) {
         ffi!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
     }

@@ -32,8 +32,7 @@ pub fn yield_in_spin_loops(module: &Module, function: Value, machine: &Machine) 
         latch.terminator().inspect(|end| end.replace_operand(header.as_value(), edge.as_value()));
         for phi in header.phis() {
             let mut incoming: Vec<_> = phi.incoming().into_iter().filter(|&(_, from)| from != latch).collect();
-            incoming
-                .extend(phi.incoming().into_iter().find(|&(_, from)| from == latch).map(|(value, _)| (value, edge)));
+            incoming.extend(phi.incoming_from(latch).map(|value| (value, edge)));
             phi.replace_and_erase(Builder::before(phi).phi(phi.ty(), &incoming));
         }
     }

@@ -33,17 +33,17 @@ impl Widener<'_> {
         let across =
             (bundle.pattern == Pattern::Scattered).then(|| slope::transposed(self.facts, anchor, self.tile.dim));
         for parts in self.tile.columns(sources, across.flatten()) {
-            let mut stored = Vec::new();
-            for &part in parts.iter().filter(|_| stores) {
-                if let Some(pack) = pack {
-                    stored = self.chunks(pack, &columns(&pack.members)[0], part);
-                    continue;
+            let stored = match pack {
+                _ if !stores => Vec::new(),
+                Some(pack) => self.chunks(pack, &columns(&pack.members)[0], parts[0]),
+                None => {
+                    let stored = |(part, store): (usize, Value)| {
+                        let vector = self.vector(store.operand(0), part);
+                        self.reinterpret(vector, element)
+                    };
+                    parts.iter().flat_map(|&part| members().map(move |at| (part, at))).map(stored).collect()
                 }
-                for store in members() {
-                    let vector = self.vector(store.operand(0), part);
-                    stored.push(self.reinterpret(vector, element));
-                }
-            }
+            };
             let (part, lanes) = (parts[0], self.lanes_of(&self.mask, sources, parts[0]));
             let (distances, stored) = (&distances[..], &stored[..]);
             let chunk = pack.map(|pack| pack.width);

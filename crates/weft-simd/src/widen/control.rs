@@ -191,16 +191,14 @@ impl Widener<'_> {
             }
         }
         let replaces = is_header || flow.steps[target].direct;
-        let incoming = |phi: Value| phi.incoming().into_iter().find(|&(_, block)| block == from).map(|edge| edge.0);
         for phi in to.phis() {
             if let Some(pack) = self.packs.of(phi) {
-                let column = || pack.members.iter().map(|&member| incoming(member)).collect::<Option<Vec<_>>>();
-                if let Some(column) = (pack.anchor == phi).then(column).flatten() {
-                    self.send_pack(flow, pack, &column, Some(lanes).filter(|_| !replaces));
+                if pack.anchor == phi {
+                    self.send_pack(flow, pack, from, (!replaces).then_some(lanes));
                 }
                 continue;
             }
-            let Some(value) = incoming(phi).filter(|value| !value.is_undef()) else { continue };
+            let Some(value) = phi.incoming_from(from).filter(|value| !value.is_undef()) else { continue };
             let shape = self.shape(phi);
             for &(part, variable) in &flow.phi_variables[&phi] {
                 let mut new = if shape.is_varying() { self.vector(value, part) } else { self.scalar(value, part) };
@@ -217,11 +215,13 @@ impl Widener<'_> {
         }
     }
 
-    /// Assigns `column` to a pack of phis, in `lanes` or else in all.
-    fn send_pack(&mut self, flow: &Flow, pack: &Pack, column: &[Value], lanes: Option<&Mask>) {
+    /// Assigns a pack of phis its values for the edge `from`, in `lanes` or else in all.
+    fn send_pack(&mut self, flow: &Flow, pack: &Pack, from: Block, lanes: Option<&Mask>) {
+        let column: Option<Vec<_>> = pack.members.iter().map(|member| member.incoming_from(from)).collect();
+        let Some(column) = column else { return };
         let sources = self.shape(pack.anchor).sources;
         for (number, part) in self.leaders(sources).enumerate() {
-            let chunks = self.chunks(pack, column, part);
+            let chunks = self.chunks(pack, &column, part);
             let masks = lanes.map(|lanes| self.repeat_lanes(pack, self.lanes_of(lanes, sources, part)));
             for (at, mut new) in chunks.into_iter().enumerate() {
                 let variable = flow.phi_variables[&pack.members[at]][number].1;
