@@ -27,7 +27,7 @@ pub fn local_stride(local_memory: u64) -> u64 {
 }
 
 /// One driver launch: a box of an NDRange's groups, all of one size.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Launch {
     pub range: Range,

@@ -16,7 +16,7 @@ pub struct Range {
 }
 
 /// Device addresses that built-in functions need; zero where the kernel does not use them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Environment {
     /// The program's [`crate::program::Globals`].

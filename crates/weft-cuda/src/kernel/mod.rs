@@ -4,10 +4,8 @@ mod grid;
 mod launcher;
 pub mod nested;
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
 use weft_abi::gpu::{self, LOCAL_MEMORY, LOCAL_START, WARP_SIZE};
 use weft_abi::launch::Environment;
 use weft_abi::printf;
@@ -18,7 +16,7 @@ use weft_runtime::device::Stream as _;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
 use weft_runtime::{Execution, Result, cache, fail};
 
-use self::launcher::Launcher;
+use self::launcher::{Call, Launcher};
 use crate::Connection;
 use crate::driver::{Current, Function, Grid, Module, Outcome};
 use crate::memory::{GpuMemory, Scratch};
@@ -139,18 +137,16 @@ impl DeviceCode for Kernels {
 }
 
 fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuStream) -> Result<()> {
-    let slots = launch.info().args.iter().map(|arg| launch.args[arg.offset as usize..].as_ptr().cast::<c_void>());
-    let mut parameters: SmallVec<[_; 16]> = [std::ptr::null()].into_iter().chain(slots).collect();
     let local_memory = gpu::local_stride(launch.local_memory) as u32 * code.merged.iter().product::<u32>();
     let shared_memory = if local_memory == 0 { 0 } else { LOCAL_START + local_memory };
     Ok(queue.issue(|current, stream| {
         grid::pieces(&launch.range).try_for_each(|grid::Piece { first_group, groups, threads }| {
             let record = gpu::Launch { range: launch.range, environment, first_group };
             let groups = std::array::from_fn(|dim| groups[dim] / code.merged[dim]);
-            parameters[0] = (&raw const record).cast();
-            // SAFETY: these are the parameters of `weft_abi::gpu`. The runtime keeps the code and the arguments'
-            // memory until the command has ended.
-            unsafe { code.launcher.launch(current, stream, Grid { groups, threads, shared_memory }, &parameters) }
+            let call =
+                Call { info: launch.info(), grid: Grid { groups, threads, shared_memory }, record, args: &launch.args };
+            // SAFETY: the code is the launch's. The runtime keeps it and the arguments' memory until the command has ended.
+            unsafe { code.launcher.launch(current, stream, &call) }
         })
     })?)
 }

@@ -6,7 +6,7 @@ use crate::prelude::*;
 tests! {
     Host: inline_ptx, a_range_taller_than_the_grid, null_survives_address_space_casts, siblings_of_many_sizes,
         a_tree_wider_than_the_queue, atomic_sums_keep_denormals, contended_halves_lose_no_update,
-        queued_launches_keep_their_own_values;
+        queued_launches_keep_their_own_values, repeated_launches_see_each_change;
 }
 
 fn inline_ptx(cl: &Cl) {
@@ -125,4 +125,24 @@ fn queued_launches_keep_their_own_values(cl: &Cl) {
         let total = |step: usize| 100 * step * shape(step).0 * shape(step).1;
         assert_each(&cl.read(sums), |step| if step % 2 == parity { total(step) as u32 } else { 0 });
     }
+}
+
+/// The GPU leaves its graph alone while launches are alike. Here each run of them differs from the last in one thing.
+fn repeated_launches_see_each_change(cl: &Cl) {
+    const REPEATS: usize = 40;
+    let kernel = cl.kernel(
+        "kernel void add(global uint *sums, uint step) { sums[get_global_id(0)] += step * get_local_size(0); }",
+    );
+    let (sums, mut expected) = ([(); 2].map(|()| cl.zeroed::<u32>(24)), [[0; 24]; 2]);
+    for run in 0..32_usize {
+        let gray_code = run ^ run >> 1;
+        let [buffer, step, offset, size, local] = std::array::from_fn(|bit| gray_code >> bit & 1);
+        let (step, offset, size, local) = (1 + step, 8 * offset, 8 << size, 4 << local);
+        kernel.set_args(&[&sums[buffer], &(step as u32)]);
+        for _ in 0..REPEATS {
+            cl.queue.launch(&kernel, Range::new([size]).local([local]).offset([offset]), &[]);
+        }
+        expected[buffer][offset..][..size].iter_mut().for_each(|sum| *sum += (REPEATS * step * local) as u32);
+    }
+    assert_eq!(sums.map(|sums| cl.read(&sums)), expected);
 }
