@@ -71,6 +71,27 @@ fn a_host_queue_refuses_when_memory_ends(cl: &Cl) {
     }
 }
 
+/// Waits without a blocking call, in which this thread would take a worker's place.
+fn run_on_workers(cl: &Cl, kernel: &Kernel, range: Range) {
+    let (ended, status) = std::sync::mpsc::sync_channel(1);
+    on_status(&cl.queue.launch(kernel, range, &[]), CL_COMPLETE, move |status| ended.send(status).unwrap());
+    assert_eq!(status.recv(), Ok(CL_COMPLETE));
+}
+
+/// A thread gets the memory to run kernels in with its first one. These groups end only once all have begun.
+fn prepare_every_worker(cl: &Cl) {
+    let kernel = cl.kernel(
+        "kernel void meet(volatile global uint *begun) {
+            atomic_inc(begun);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            while (*begun < get_num_groups(0)) {}
+        }",
+    );
+    let (begun, workers) = (cl.zeroed::<u32>(1), cl.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS));
+    kernel.set_args(&[&begun]);
+    run_on_workers(cl, &kernel, Range::new([workers as usize]).local([1]));
+}
+
 /// How deep a nest gets that only a refusal ends, with `mebibytes` to do it in.
 fn depth_of_endless_nest(cl: &Cl, mebibytes: u64) -> usize {
     require_cpu_of_weft(cl);
@@ -90,8 +111,10 @@ fn depth_of_endless_nest(cl: &Cl, mebibytes: u64) -> usize {
     let (_queue, kernel) = (cl.default_device_queue(), cl.build(source, "-cl-std=CL3.0 -g").kernel("root"));
     let [trial, out] = [(); 2].map(|()| cl.zeroed::<i32>(4));
     cl.run(&kernel, 1, &[&trial, &2]);
+    prepare_every_worker(cl);
+    kernel.set_args(&[&out, &i32::MAX]);
     confine(cl, mebibytes);
-    cl.run(&kernel, 1, &[&out, &i32::MAX]);
+    run_on_workers(cl, &kernel, Range::new([1]));
     let [depth, ran, enqueued, status] = cl.read(&out)[..] else { unreachable!() };
     assert_eq!((ran, status), (enqueued, CL_OUT_OF_RESOURCES));
     depth as usize
