@@ -5,7 +5,7 @@
 use weft_llvm::Value;
 
 use super::{Widener, shuffle};
-use crate::plan::packs::{Pack, columns};
+use crate::plan::packs::{Pack, Varies, columns, varies};
 
 impl Widener<'_> {
     /// The members that hold a chunk.
@@ -46,20 +46,19 @@ impl Widener<'_> {
             return self.held(source, part);
         }
         let (first, count) = (column[0], column.len() as u32);
-        let is_uniform = column.iter().all(|&value| self.shape(value).is_uniform());
-        match (is_uniform, column.iter().all(|&value| value == first)) {
-            (true, true) => vec![self.build.splat(self.scalar(first, part), pack.width); self.holders(pack).len()],
-            (true, false) => {
+        match varies(column, |value| self.shape(value)) {
+            Varies::Never => vec![self.build.splat(self.scalar(first, part), pack.width); self.holders(pack).len()],
+            Varies::ByMember => {
                 let insert =
                     |vector, (&value, at)| self.build.insert_element(vector, self.scalar(value, part), Value::i32(at));
                 let once = column.iter().zip(0..).fold(first.ty().vector(count).poison(), insert);
                 self.deal(pack, once, |at| at % count as i32)
             }
-            (false, true) => {
+            Varies::ByLane => {
                 let vector = self.vector(first, part);
                 self.repeat_lanes(pack, vector)
             }
-            (false, false) => {
+            Varies::ByBoth => {
                 let vectors: Vec<_> = column.iter().map(|&value| self.vector(value, part)).collect();
                 shuffle::rechunk(&self.build, shuffle::interleave(&self.build, &vectors), pack.width)
             }

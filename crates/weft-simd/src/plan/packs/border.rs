@@ -3,8 +3,8 @@
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
-use super::columns;
 use super::search::Search;
+use super::{Varies, columns, varies};
 
 /// Shuffles at the edge of the packs, of vectors like that of `value`.
 pub struct Border {
@@ -36,12 +36,11 @@ impl Search<'_> {
             borders.extend(node.map(|node| Border { node, value, shuffles }));
         };
         for column in columns(members).iter().filter(|column| self.packs.holding(column).is_none()) {
-            let is_uniform = column.iter().all(|&input| self.facts.shapes.of(input).is_uniform());
-            let shuffles = match (is_uniform, column.iter().all(|&input| input == column[0])) {
-                (true, true) => continue,
-                (true, false) => 1.0,
-                (false, true) => count as f64,
-                (false, false) => sort(count),
+            let shuffles = match varies(column, |input| self.facts.shapes.of(input)) {
+                Varies::Never => continue,
+                Varies::ByMember => 1.0,
+                Varies::ByLane => count as f64,
+                Varies::ByBoth => sort(count),
             };
             charge(node(column), column[0], shuffles);
         }

@@ -14,6 +14,7 @@ use self::border::{Border, sort};
 use self::search::Search;
 use crate::analysis::Facts;
 use crate::analysis::effects::accessed_type;
+use crate::analysis::shape::Shape;
 use crate::widen::vector_operands;
 use crate::{Options, Tile};
 
@@ -53,6 +54,24 @@ fn inputs(inst: Value) -> Vec<Value> {
 pub fn columns(members: &[Value]) -> Vec<Vec<Value>> {
     let rows: Vec<_> = members.iter().map(|&member| inputs(member)).collect();
     (0..rows[0].len()).map(|at| rows.iter().map(|row| row[at]).collect()).collect()
+}
+
+/// What the values of a column differ by.
+pub enum Varies {
+    Never,
+    ByMember,
+    ByLane,
+    ByBoth,
+}
+
+pub fn varies(column: &[Value], shape: impl Fn(Value) -> Shape) -> Varies {
+    let is_uniform = column.iter().all(|&value| shape(value).is_uniform());
+    match (is_uniform, column.iter().all(|&value| value == column[0])) {
+        (true, true) => Varies::Never,
+        (true, false) => Varies::ByMember,
+        (false, true) => Varies::ByLane,
+        (false, false) => Varies::ByBoth,
+    }
 }
 
 impl Packs {
