@@ -31,6 +31,9 @@ impl<T> Mutex<T> {
     }
 }
 
+/// For a lock that is held during a wait, or goes with a `Condvar`.
+pub type BlockingMutex<T> = Mutex<T>;
+
 /// Polls `done` for about `nanoseconds`, and says whether it came true.
 ///
 /// Every few microseconds it yields, in case the awaited thread needs this core.
