@@ -56,15 +56,13 @@ fn alignments(module: &Module) -> Result<()> {
     Ok(())
 }
 
-pub fn kernel(info: &KernelInfo, target: &Target) -> Result<()> {
+/// Why the device will refuse to launch a kernel. Programs hold kernels for other devices, so the build goes on.
+pub fn launch_fault(info: &KernelInfo, target: &Target) -> Option<String> {
     let sizes: &[u32] = if matches!(target, Target::Cpu(_)) { &CPU_SUB_GROUP_SIZES } else { &[WARP_SIZE] };
-    match info.required_sub_group_size {
-        Some(size) if !sizes.contains(&size) => Err(Error::Program(format!(
-            "the kernel '{}' requires sub-groups of {size}, but the device's sizes are {sizes:?}",
-            info.name
-        ))),
-        _ => Ok(()),
-    }
+    let (name, size) = (&info.name, info.required_sub_group_size.filter(|size| !sizes.contains(size))?);
+    Some(format!(
+        "the kernel '{name}' cannot be launched: it requires sub-groups of {size}, but the device's sizes are {sizes:?}"
+    ))
 }
 
 fn is_provided(function: Value, target: &Target) -> bool {

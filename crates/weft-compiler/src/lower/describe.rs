@@ -27,7 +27,7 @@ pub fn kernel(module: &Module, graph: &CallGraph, kernel: Value, role: KernelRol
         has_arg_info: has(option::ARG_INFO),
         attributes: attributes(kernel),
         required_local_size,
-        required_sub_group_size: numbers(kernel, "intel_reqd_sub_group_size").first().copied(),
+        required_sub_group_size: numbers(kernel, "intel_reqd_sub_group_size").into_iter().find(|&size| size != 0),
         required_sub_groups: numbers(kernel, "required_num_sub_groups").first().copied(),
         checks_local_size: has(option::UNIFORM_GROUPS),
         uniform_groups: has(option::UNIFORM_GROUPS) && uses.grouping,

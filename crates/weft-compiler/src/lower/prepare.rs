@@ -1,5 +1,7 @@
 //! From a portable module to a prepared program.
 
+mod assembly;
+
 use std::fmt::Write;
 
 use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
@@ -8,6 +10,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Module, Slot, Value};
 
 use super::call_graph::CallGraph;
+use super::isolate::device;
 use super::{aliasing, check, constructors, describe, enqueue, globals, printf, samplers};
 use crate::{Error, Result, portable};
 
@@ -24,6 +27,14 @@ const SIMPLIFY: &str = "function(sroa,simplifycfg,tailcallelim),cgscc(inline,fun
 
 /// Checks, describes and lowers a whole program. Warnings go to `log`.
 pub fn prepare(portable: &[u8], target: &Target, log: &mut String) -> Result<(Vec<u8>, ProgramInfo)> {
+    let (prepared, info) = prepare_or_simplify(portable, target, log)?;
+    for fault in info.kernels.iter().filter_map(|kernel| check::launch_fault(kernel, target)) {
+        let _ = writeln!(log, "warning: {fault}");
+    }
+    Ok((prepared, info))
+}
+
+fn prepare_or_simplify(portable: &[u8], target: &Target, log: &mut String) -> Result<(Vec<u8>, ProgramInfo)> {
     let (module, kernels) = portable::read_reachable(portable)?;
     let refusal = match prepare_as_it_is(&module, &kernels, target) {
         Err(refusal @ (Error::Program(_) | Error::Diagnostics(_))) => refusal,
@@ -45,6 +56,7 @@ fn prepare_as_it_is(module: &Module, names: &[String], target: &Target) -> Resul
         names.iter().filter_map(|name| Some((module.function(name)?, KernelRole::User))).collect();
     let constructor = constructors::gather(module);
     remove_unreachable(module)?;
+    assembly::remove_empty(module, device(target));
     check::program(module, target)?;
 
     let blocks = enqueue::lower(module, kernels.len() as u32)?;
@@ -60,7 +72,6 @@ fn prepare_as_it_is(module: &Module, names: &[String], target: &Target) -> Resul
         infos.push(describe::kernel(module, &graph, kernel, role));
     }
     describe::add_descendants(&mut infos);
-    infos.iter().try_for_each(|info| check::kernel(info, target))?;
 
     make_separable(module, kernels.iter().map(|&(kernel, _)| without_wrapper(module, kernel)).collect());
     Ok((encode(module, &infos)?, ProgramInfo { kernels: infos, globals, strings }))

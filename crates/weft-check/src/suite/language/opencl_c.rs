@@ -5,10 +5,10 @@ use crate::prelude::*;
 tests! {
     Kernel: takes_structs_and_vectors_by_value, kernels_share_program_variables, variables_point_to_each_other,
         a_kernel_calls_a_kernel, calls_blocks, tells_address_spaces_apart, restrict_allows_barriers, puns_types,
-        aligns_variables_as_they_ask;
+        aligns_variables_as_they_ask, empty_assembly_changes_nothing, empty_assembly_keeps_a_product_rounded;
     Host: reads_constant_tables, inline_needs_no_second_definition, functions_may_have_c_library_names,
         overloads_extend_built_in_functions, takes_a_very_long_kernel_name, reads_any_line_ends_and_comments,
-        refuses_recursion, refuses_an_alignment_past_a_page;
+        refuses_recursion, refuses_an_alignment_past_a_page, a_missing_sub_group_size_fails_one_kernel;
 }
 
 fn takes_structs_and_vectors_by_value(cl: &Cl) {
@@ -223,4 +223,56 @@ fn refuses_recursion(cl: &Cl) {
         kernel void k(global int *out) { *out = depth(*out); }";
     let error = cl.try_build(source, "").unwrap_err();
     assert!(error.log.contains("'depth' is recursive"), "{error}");
+}
+
+fn empty_assembly_changes_nothing(cl: &Cl) {
+    cl.require_weft();
+    let kernel = cl.kernel(
+        r#"kernel void k(global int *out) {
+            int i = get_global_id(0), copy, in_memory = 3 * i, either = 4 * i;
+            long wide = (long)i << 32, widened;
+            char narrow = i;
+            float real = i;
+            global int *place = out + i;
+            __asm__ volatile("" ::: "memory");
+            __asm__ volatile(" /* nothing */ ;\n// at all");
+            __asm__("" : "+r"(i));
+            __asm__ volatile("" : "+r"(wide), "+r"(narrow), "+f"(real), "+r"(place) : "r"(either) : "memory");
+            __asm__("" : "=r"(copy) : "0"(2 * i));
+            __asm__("" : "=r"(widened) : "0"(7u));
+            __asm__("" : "+m"(in_memory));
+            __asm__ volatile("" : "+r,m"(either) : : "memory");
+            *place = i + (wide >> 32) + narrow + (int)real + copy + in_memory + either + widened;
+        }"#,
+    );
+    let out = cl.zeroed::<i32>(100);
+    cl.run(&kernel, 100, &[&out]);
+    assert_each(&cl.read(&out), |i| 13 * i as i32 + 7);
+}
+
+fn empty_assembly_keeps_a_product_rounded(cl: &Cl) {
+    cl.require_weft();
+    cl.require_cpu();
+    let source = r#"kernel void k(global float *v) {
+        float x = v[get_global_id(0)], square = x * x;
+        __asm__("" : "+f"(square));
+        v[get_global_id(0)] = square - 1;
+    }"#;
+    let input = |i| 1.0 + (2 * i + 1) as f32 / 65536.0;
+    let values = cl.buffer(&(0..40).map(input).collect::<Vec<_>>());
+    cl.run(&cl.build(source, "-cl-fast-relaxed-math").kernel("k"), 40, &[&values]);
+    assert_each(&cl.read(&values), |i| input(i) * input(i) - 1.0);
+}
+
+fn a_missing_sub_group_size_fails_one_kernel(cl: &Cl) {
+    cl.require_weft();
+    let source = "kernel void plain(global int *out) { *out = 42; }
+        kernel __attribute__((intel_reqd_sub_group_size(256))) void wide(global int *out) { *out = 7; }";
+    let (program, out) = (cl.build(source, cl.newest_standard()), cl.zeroed::<i32>(1));
+    assert!(program.log(cl.device).contains("'wide' cannot be launched: it requires sub-groups of 256"));
+    cl.run(&program.kernel("plain"), 1, &[&out]);
+    let wide = program.kernel("wide");
+    wide.set_args(&[&out]);
+    assert_eq!(cl.queue.try_launch(&wide, 256, &[]).err(), Some(Status(CL_INVALID_WORK_GROUP_SIZE)));
+    assert_eq!(cl.read(&out), [42]);
 }

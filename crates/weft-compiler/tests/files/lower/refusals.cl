@@ -12,7 +12,7 @@
 // check: name: "k"
 // run: prepare
 // options: -D SUB_GROUP
-// fails: requires sub-groups of 3
+// check: warning: the kernel 'k' cannot be launched: it requires sub-groups of 3
 int helper(int x);
 
 #ifdef UNDEFINED

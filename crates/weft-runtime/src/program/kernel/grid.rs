@@ -29,6 +29,7 @@ impl Grid {
         if global.contains(&0) {
             return Ok(None);
         }
+        check_sub_group_size(info, device)?;
         let limits = GroupLimits::of(info, device);
         let by_sub_groups = || info.required_sub_groups.map(|count| [u64::from(count) * limits.sub_group_size, 1, 1]);
         let local = match local.or(info.required_local_size.map(|size| size.map(u64::from))).or_else(by_sub_groups) {
@@ -94,4 +95,17 @@ impl Grid {
             uniform: info.uses.grouping,
         })
     }
+}
+
+/// A size that the device lacks fails only the kernel that requires it, and only here: programs create all their
+/// kernels, and then launch those that suit the device.
+fn check_sub_group_size(info: &KernelInfo, device: &Device) -> Result<()> {
+    let Some(size) = info.required_sub_group_size else { return Ok(()) };
+    let (name, sizes) = (&info.name, &device.info().sub_group_sizes);
+    ensure!(
+        sizes.contains(&(size as usize)),
+        CL_INVALID_WORK_GROUP_SIZE,
+        "kernel {name} requires sub-groups of {size}, but the device's sizes are {sizes:?}"
+    );
+    Ok(())
 }
