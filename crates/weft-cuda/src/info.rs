@@ -94,6 +94,7 @@ pub fn describe(card: &Card) -> DeviceInfo {
         preferred_device_queue_size: MAX_QUEUE_SIZE / 4,
         max_device_queue_size: MAX_QUEUE_SIZE,
         timer_resolution: 1000,
+        ..DeviceInfo::default()
     }
 }
 

@@ -85,6 +85,16 @@ impl Execution<'_> {
         (self.queue.stream()? as &dyn Any).downcast_ref()
     }
 
+    /// Whether the device works apart from the host's threads, so that the work may outlast [`Command::run`].
+    pub fn is_on_stream(&self) -> bool {
+        self.queue.stream().is_some()
+    }
+
+    /// Blocks until the work that the command has issued so far has ended.
+    pub fn synchronize(&self) -> Result<()> {
+        self.queue.stream().map_or(Ok(()), Stream::synchronize)
+    }
+
     /// Keeps the event running until the result is finished.
     pub fn defer(&self) -> Completion {
         self.event.hold();

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use smallvec::SmallVec;
 use weft_abi::gpu;
 use weft_abi::program::KernelInfo;
-use weft_runtime::sync::Mutex;
+use weft_runtime::sync::BlockingMutex;
 
 use crate::driver::{Current, Function, Graph, Grid, Outcome, Stream, StreamId};
 
@@ -18,7 +18,7 @@ const STREAMS: usize = 16;
 
 pub struct Launcher {
     pub function: Function,
-    routes: Mutex<Vec<Route>>,
+    routes: BlockingMutex<Vec<Route>>,
 }
 
 struct Route {
@@ -48,7 +48,7 @@ impl Call<'_> {
 
 impl Launcher {
     pub fn new(function: Function) -> Self {
-        Self { function, routes: Mutex::default() }
+        Self { function, routes: BlockingMutex::default() }
     }
 
     /// # Safety

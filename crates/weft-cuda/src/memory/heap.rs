@@ -72,9 +72,13 @@ impl Heap {
     }
 
     /// The driver would grant more than the card holds, and then stall every kernel on paging.
-    fn managed(&self, current: &Current, size: usize) -> Result<Allocation> {
+    pub fn managed_room(&self, current: &Current) -> Outcome<usize> {
         let (free, total) = current.memory_left()?;
-        let room = free.min(total.saturating_sub(self.0.lock().managed_bytes));
+        Ok(free.min(total.saturating_sub(self.0.lock().managed_bytes)))
+    }
+
+    fn managed(&self, current: &Current, size: usize) -> Result<Allocation> {
+        let room = self.managed_room(current)?;
         ensure!(size <= room, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} bytes are more than the GPU's free {room}");
         let allocation = Allocation::managed(current, size)?;
         self.0.lock().managed_bytes += size;

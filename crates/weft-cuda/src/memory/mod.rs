@@ -37,6 +37,10 @@ impl DeviceMemory for GpuMemory {
         self.heap.free(address);
     }
 
+    fn shared_room(&self) -> usize {
+        self.connection.context().and_then(|context| self.heap.managed_room(&context.enter()?)).unwrap_or(0)
+    }
+
     unsafe fn upload(&self, from: *const u8, to: u64, size: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         Ok(unsafe { self.staging.copy(self.connection.context()?, Direction::ToCard, from as u64, to, size) }?)

@@ -1,7 +1,7 @@
 //! From the card's timestamps to the host's clock.
 
 use weft_runtime::clock::now;
-use weft_runtime::sync::Mutex;
+use weft_runtime::sync::BlockingMutex;
 
 use crate::driver::{Current, Marker, Outcome, Stream};
 use crate::wait;
@@ -10,7 +10,7 @@ use crate::wait;
 const ANCHOR_LIFE: u64 = 1_000_000_000;
 
 #[derive(Default)]
-pub struct Clock(Mutex<Option<Anchor>>);
+pub struct Clock(BlockingMutex<Option<Anchor>>);
 
 /// A marker whose time on the host is known.
 struct Anchor {

@@ -8,10 +8,10 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, PoisonError};
+use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use weft_runtime::sync::{Mutex, MutexGuard};
+use weft_runtime::sync::BlockingMutex as Mutex;
 use weft_runtime::{Completion, Error, clock};
 
 use super::Clock;

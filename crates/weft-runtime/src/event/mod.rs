@@ -133,7 +133,12 @@ impl Event {
     /// The status, for a host that may do nothing but ask again.
     pub fn poll(&self) -> cl_int {
         self.flush();
-        self.status()
+        self.check_process().map_or_else(|error| error.code(), |()| self.status())
+    }
+
+    /// Refuses a command that was in flight when the process forked, since it will never end here.
+    pub(crate) fn check_process(&self) -> Result<()> {
+        self.queue().filter(|_| !self.has_ended()).map_or(Ok(()), |queue| queue.check_process())
     }
 
     /// Ends a user event with `CL_COMPLETE` or a negative status.

@@ -15,6 +15,11 @@ pub trait DeviceMemory: Send + Sync {
     /// The arguments are those of one [`Self::allocate`], whose memory nothing uses any more.
     unsafe fn free(&self, residence: Residence, address: u64, size: usize);
 
+    /// The most bytes of [`Residence::Shared`] memory that it could allocate now.
+    fn shared_room(&self) -> usize {
+        usize::MAX
+    }
+
     /// Copies from the host.
     ///
     /// # Safety

@@ -72,6 +72,7 @@ impl Queue {
     pub fn submit(self: &Arc<Self>, submission: Submission, command: Box<dyn Command>) -> Result<Arc<Event>> {
         let Submission { kind, wait_list, blocking, observed } = submission;
         self.check_process()?;
+        wait_list.iter().try_for_each(|earlier| earlier.check_process())?;
         let mode = match command.mode(&self.device) {
             Mode::Synchronising if blocking => Mode::Streamed,
             Mode::Synchronising => Mode::Long,
@@ -124,6 +125,11 @@ impl Queue {
     /// Blocks until every command submitted so far has ended, and returns the failure of one.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
         self.drain()?.fault.take().map_or(Ok(()), Err)
+    }
+
+    /// Whether every command submitted so far has ended.
+    pub fn is_idle(&self) -> bool {
+        self.state.lock().unfinished.count() == 0
     }
 
     /// Like [`Self::finish`], but leaves a failure for the queue's own next blocking call.
