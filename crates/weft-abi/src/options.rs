@@ -45,6 +45,8 @@ pub enum OptionError {
     MissingArgument(String),
     #[error("'-cl-std={0}' names no supported language: use CL1.0 to CL3.1, CLC++, CLC++1.0 or CLC++2021")]
     Language(String),
+    #[error("the option '{0}' does not take '{1}'")]
+    BadArgument(String, String),
     #[error("the option '-enable-link-options' needs '-create-library'")]
     LinkOptionsWithoutLibrary,
 }
@@ -68,7 +70,7 @@ pub fn parse_compile(text: &str) -> Result<Parsed<CompileOptions>, OptionError> 
 
 /// The same, for options that a shell has already split.
 pub fn compile_from_words(words: impl IntoIterator<Item = String>) -> Result<Parsed<CompileOptions>, OptionError> {
-    let mut words = words.into_iter();
+    let mut words = words.into_iter().peekable();
     let mut options = CompileOptions::default();
     let mut warnings = String::new();
     while let Some(word) = words.next() {
@@ -84,8 +86,21 @@ pub fn compile_from_words(words: impl IntoIterator<Item = String>) -> Result<Par
                 "-I" => options.include_directories.push(argument),
                 _ => options.defines.retain(|define| define.split(['=', '(']).next() != Some(&argument)),
             }
+        } else if let Some(count) = argument_of("-cl-nv-maxrregcount", &word, &mut words)? {
+            let refusal = || OptionError::BadArgument("-cl-nv-maxrregcount".into(), count.clone());
+            options.max_registers = Some(count.parse().map_err(|_| refusal())?);
+        } else if let Some(kind) = argument_of("-x", &word, &mut words)? {
+            match (kind.as_str(), options.language) {
+                ("cl", _) | ("clc++" | "clcpp", Language::Cpp(_)) => {}
+                ("clc++" | "clcpp", _) => (options.language, options.names_language) = (Language::Cpp(100), true),
+                _ => return Err(OptionError::BadArgument("-x".into(), kind)),
+            }
+        } else if argument_of("-s", &word, &mut words)?.is_some() {
+            // It names the source's file for a debugger. Under `-g` Weft writes a file of its own.
         } else if FOREIGN.iter().any(|start| word.starts_with(start)) {
             warnings += &format!("warning: the option '{word}' is for another compiler and has no effect\n");
+            // Some take a number as a word of its own.
+            words.next_if(|next| next.bytes().all(|byte| byte.is_ascii_digit()));
         } else if !matches!(&*word, "-cl-strict-aliasing" | "-cl-no-subgroup-ifp") {
             return Err(OptionError::Unknown(word));
         }
@@ -99,6 +114,14 @@ pub fn compile_from_words(words: impl IntoIterator<Item = String>) -> Result<Par
         warnings.clear();
     }
     Ok(Parsed { options, warnings })
+}
+
+/// If `word` is the option `name`: what follows its `=`, or else the next word.
+fn argument_of(name: &str, word: &str, rest: &mut impl Iterator<Item = String>) -> Result<Option<String>, OptionError> {
+    match word.strip_prefix(name) {
+        Some("") => rest.next().map(Some).ok_or_else(|| OptionError::MissingArgument(name.to_owned())),
+        joined => Ok(joined.and_then(|joined| joined.strip_prefix('=')).map(str::to_owned)),
+    }
 }
 
 /// Reads the options of a link.
@@ -129,6 +152,7 @@ fn flag<'a>(options: &'a mut CompileOptions, word: &str) -> Option<&'a mut bool>
         "-cl-fast-relaxed-math" => &mut options.fast_relaxed_math,
         "-cl-uniform-work-group-size" => &mut options.uniform_work_group_size,
         "-cl-kernel-arg-info" => &mut options.kernel_arg_info,
+        "-cl-nv-verbose" => &mut options.report_resources,
         "-w" => &mut options.no_warnings,
         "-Werror" => &mut options.warnings_are_errors,
         "-g" => &mut options.debug,
@@ -202,10 +226,21 @@ mod tests {
 
     #[test]
     fn other_vendors_options_only_warn() {
-        let parsed = parse_compile("-cl-nv-maxrregcount=32 -O3 -Werror").unwrap();
+        let parsed = parse_compile("-cl-nv-opt-level 3 -O3 -Werror").unwrap();
         assert_eq!(parsed.warnings.lines().count(), 2);
         assert_eq!(parsed.options, CompileOptions { warnings_are_errors: true, ..CompileOptions::default() });
         assert_eq!(parse_compile("-O3 -w").unwrap().warnings, "");
+    }
+
+    #[test]
+    fn options_take_their_arguments() {
+        for text in ["-cl-nv-maxrregcount=32 -g -s kernel.cl", "-x cl -cl-nv-maxrregcount 32 -g"] {
+            let options = CompileOptions { max_registers: Some(32), debug: true, ..CompileOptions::default() };
+            assert_eq!(parse_compile(text), Ok(Parsed { options, warnings: String::new() }));
+        }
+        assert_eq!(parse_compile("-x clc++").unwrap().options.language, Language::Cpp(100));
+        assert_eq!(parse_compile("-x spir"), Err(OptionError::BadArgument("-x".into(), "spir".into())));
+        assert_eq!(parse_compile("-s"), Err(OptionError::MissingArgument("-s".into())));
     }
 
     #[test]

@@ -83,6 +83,10 @@ pub struct CompileOptions {
     pub debug: bool,
     /// Debug information alone, without what else `-g` changes.
     pub describe_source: bool,
+    /// The argument of `-cl-nv-maxrregcount`: the most registers that a thread of the GPU may use.
+    pub max_registers: Option<u32>,
+    /// `-cl-nv-verbose`: the build log says what each kernel uses of the GPU.
+    pub report_resources: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,6 +161,10 @@ pub struct CpuCode {
     /// The name of its [`crate::launch::CpuEntry`].
     pub symbol: String,
     pub private: PrivateLayout,
+    /// No chain of calls takes more bytes of the stack than this.
+    pub stack: u64,
+    /// Whether a work-item may wait in a loop for another, perhaps of another group.
+    pub waits: bool,
 }
 
 /// How much private memory a worker must lend a CPU kernel, for arrays and for values that cross barriers.

@@ -21,6 +21,13 @@ pub struct CpuTarget {
     pub sanitize: bool,
 }
 
+impl CpuTarget {
+    /// No particular processor, and nothing forced.
+    pub fn new(isa: Isa) -> Self {
+        Self { isa, model: String::new(), lanes: None, tile_seed: None, sanitize: false }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Isa {
     /// x86-64-v2.

@@ -18,3 +18,9 @@ pub enum Error {
     #[error("internal compiler error: {0}")]
     Internal(String),
 }
+
+impl From<weft_ir::pipeline::Broken> for Error {
+    fn from(broken: weft_ir::pipeline::Broken) -> Self {
+        Self::Internal(broken.0)
+    }
+}

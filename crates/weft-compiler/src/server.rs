@@ -3,9 +3,11 @@
 use std::fmt::Write as _;
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 
 use weft_abi::protocol::{self, Generate, Output, Request, Response};
 use weft_abi::target::Target;
+use weft_ir::pipeline::{self, Watch};
 
 use crate::{Error, Result, backend, clang, explanation, lower, portable, sanitize, spirv};
 
@@ -24,12 +26,22 @@ pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result
 /// Answers one request, in the current LLVM context.
 pub fn respond(request: &Request) -> Response {
     let mut log = String::new();
-    let outcome = catch_unwind(AssertUnwindSafe(|| execute(request, &mut log))).unwrap_or_else(|panic| {
+    let (outcome, report) =
+        pipeline::watching(watch(), || catch_unwind(AssertUnwindSafe(|| execute(request, &mut log))));
+    log += &report;
+    let outcome = outcome.unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::Internal(message.unwrap_or("a panic").into()))
     });
     let output = outcome.inspect_err(|error| _ = writeln!(log, "{}", error.to_string().trim_end())).ok();
     Response { log, output }
+}
+
+/// What to do between the passes.
+fn watch() -> Watch {
+    static VERIFY: LazyLock<bool> =
+        LazyLock::new(|| std::env::var_os("WEFT_VERIFY").map_or(cfg!(debug_assertions), |value| value == "1"));
+    Watch { verify: *VERIFY, ..Watch::default() }
 }
 
 fn execute(request: &Request, log: &mut String) -> Result<Output> {

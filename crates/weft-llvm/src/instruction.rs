@@ -68,6 +68,19 @@ impl Value {
         (0..ffi!(LLVMGetNumArgOperands(self.0))).map(|index| self.operand(index)).collect()
     }
 
+    /// The template and the constraints, if this is a call of inline assembly.
+    pub fn inline_assembly(self) -> Option<(String, String)> {
+        let assembly = self.is(LLVMCall).then(|| self.called_value())?;
+        (assembly.kind() == LLVMInlineAsmValueKind).then(|| {
+            let [template, constraints] = [LLVMGetInlineAsmAsmString, LLVMGetInlineAsmConstraintString].map(|read| {
+                let mut length = 0;
+                let data = ffi!(read(assembly.0, &mut length));
+                crate::text::string(data, length)
+            });
+            (template, constraints)
+        })
+    }
+
     /// Of a phi.
     pub fn incoming(self) -> Vec<(Self, Block)> {
         let edge = |index| (self.operand(index), Block(ffi!(LLVMGetIncomingBlock(self.0, index))));

@@ -7,7 +7,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Module, Type, Value};
 
 use super::prepare::{Prepared, kernel_symbol};
-use super::{aliasing, approximations, library_calls, locals, specialise};
+use super::{aliasing, approximations, check, library_calls, locals, specialise};
 use crate::{Error, Result, portable};
 
 /// One variant of one kernel, with all that it calls.
@@ -33,6 +33,9 @@ pub(super) fn device(target: &Target) -> Device {
 
 pub fn isolate(prepared: &[u8], index: u32, target: &Target, variant: &Variant) -> Result<Isolated> {
     let Isolated { module, kernel, info } = extract(prepared, index as usize)?;
+    if let Some(fault) = check::launch_fault(&info, target) {
+        return Err(Error::Program(fault));
+    }
     locals::lower(&module);
     approximations::apply(&module, device(target))?;
     specialise::arguments(&module, kernel, &info, variant)?;

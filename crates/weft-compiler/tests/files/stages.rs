@@ -83,7 +83,7 @@ pub fn assemble(path: &Path) -> Vec<u8> {
 }
 
 pub fn cpu() -> Target {
-    Target::Cpu(CpuTarget { isa: Isa::Avx2, model: String::new(), lanes: None, tile_seed: None, sanitize: false })
+    Target::Cpu(CpuTarget::new(Isa::Avx2))
 }
 
 fn read(case: &Case, log: &mut String) -> Result<Module> {

@@ -101,7 +101,7 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
         Emit::Assembly => Output::Text(String::from_utf8_lossy(&code(FileKind::Assembly)?).into_owned()),
         Emit::Code => {
             let object = lld::link_shared(&code(FileKind::Object)?)?.into();
-            Output::Cpu(CpuCode { object, symbol, private: item.geometry.private_layout(&run) })
+            Output::Cpu(CpuCode { object, symbol, private: item.geometry.private_layout(&run), stack: 0, waits: false })
         }
     })
 }
