@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use weft_runtime::cl::*;
+use weft_runtime::memory::UsesMemory;
 use weft_runtime::queue::Submission;
 use weft_runtime::{Command, Event, Queue, Result, ensure};
 
@@ -52,21 +53,38 @@ impl Enqueue {
 
     /// Submits `command`, waits if the call blocks, and gives the application the event if it asked.
     pub fn submit(self, kind: cl_command_type, command: impl Command) -> Result<()> {
-        self.submit_boxed(kind, Box::new(command))
+        self.add_to_queue(kind, Box::new(command)).map(drop)
     }
 
-    pub fn submit_boxed(self, kind: cl_command_type, command: Box<dyn Command>) -> Result<()> {
-        // These cannot pile up, and let a host that is short of memory fetch its results.
-        if !self.blocking && kind != CL_COMMAND_UNMAP_MEM_OBJECT {
+    /// The same for a command that a blocking free of shared memory may have to wait for.
+    pub fn submit_on_memory(self, kind: cl_command_type, command: Box<impl UsesMemory>) -> Result<()> {
+        let context = self.queue.context();
+        let Some(used) = context.shared_memory.use_by(&*command) else {
+            return self.add_to_queue(kind, command).map(drop);
+        };
+        if !self.blocking {
+            return self.add_to_queue(kind, command).map(|event| context.shared_memory.note_user(&used, &event));
+        }
+        // The command's own event comes only when it has ended, too late for a free in another thread.
+        let stand_in = Event::user(context.clone());
+        context.shared_memory.note_user(&used, &stand_in);
+        let submitted = self.add_to_queue(kind, command);
+        submitted.and(stand_in.resolve(CL_COMPLETE))
+    }
+
+    fn add_to_queue(&self, kind: cl_command_type, command: Box<dyn Command>) -> Result<Arc<Event>> {
+        // A host that is short of memory may still fetch its results, and give back what it has.
+        let gives_back = matches!(kind, CL_COMMAND_UNMAP_MEM_OBJECT | CL_COMMAND_SVM_UNMAP | CL_COMMAND_SVM_FREE);
+        if !self.blocking && !gives_back {
             crate::reserve::check()?;
         }
         let submission =
             Submission { kind, wait_list: &self.wait_list, blocking: self.blocking, observed: !self.event.is_null() };
         let event = self.queue.submit(submission, command)?;
         if !self.event.is_null() {
-            self.event.write(Handle::give(event));
+            self.event.write(Handle::give(event.clone()));
         }
-        Ok(())
+        Ok(event)
     }
 }
 

@@ -1,9 +1,8 @@
 //! Kernels as loaded shared objects, and their programs' variables.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
@@ -14,8 +13,17 @@ use weft_abi::sanitizer::Checks;
 use weft_runtime::program::{Code, DeviceBlock};
 use weft_runtime::{Result, cache, ensure, error, fork};
 use weft_sanitizer::CheckedKernel;
+use weft_system::io::anonymous_file;
 
 use crate::mapping::Mapping;
+
+/// Where the loader finds a kernel's shared object.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// A file that debuggers and profilers can read; or memory, if the cache is off, full or `noexec`.
+    Cache,
+    Memory,
+}
 
 pub struct LoadedKernel {
     pub entry: CpuEntry,
@@ -31,10 +39,18 @@ pub struct LoadedKernel {
 impl Code for LoadedKernel {}
 
 impl LoadedKernel {
-    pub fn load(kernel: &KernelInfo, code: &CpuCode, checks: Option<Checks>, private_limit: u64) -> Result<Self> {
+    pub fn load(
+        kernel: &KernelInfo,
+        code: &CpuCode,
+        source: Source,
+        checks: Option<Checks>,
+        private_limit: u64,
+    ) -> Result<Self> {
         let refusal = |why: io::Error| error!(CL_OUT_OF_RESOURCES, "cannot load kernel {}: {why}", kernel.name);
-        // Debuggers and profilers can read a file of the cache, but that may be off, full or `noexec`.
-        let from_cache = cache::publish(&code.object).and_then(|path| open(path).ok());
+        let from_cache = match source {
+            Source::Cache => cache::publish(&code.object).and_then(|path| open(path).ok()),
+            Source::Memory => None,
+        };
         let library = from_cache.map_or_else(|| open_from_memory(&code.object), Ok).map_err(refusal)?;
         // SAFETY: the compiler gives the symbol this type, and the pointer is kept no longer than the library.
         let entry = unsafe { library.0.get::<CpuEntry>(code.symbol.as_str()) };
@@ -85,13 +101,7 @@ fn open(path: impl AsRef<std::path::Path>) -> io::Result<Loaded> {
 
 fn open_from_memory(object: &[u8]) -> io::Result<Loaded> {
     static LOADS: AtomicU64 = AtomicU64::new(0);
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"weft-kernel".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    // SAFETY: the descriptor is new, so nothing else owns it.
-    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    let mut file = anonymous_file(c"weft-kernel")?;
     file.write_all(object)?;
     // `dlopen` knows a loaded object by its path, and descriptors are reused. Spelling a serial number in `./` and
     // `//` makes each path new without keeping a descriptor for each kernel. A debugger needs the process's number.

@@ -12,11 +12,13 @@ use std::sync::Arc;
 
 use weft_abi::program::{Globals, KernelInfo};
 use weft_abi::protocol::Output;
-use weft_abi::target::{CPU_SUB_GROUP_SIZE, Target};
+use weft_abi::target::{CPU_SUB_GROUP_SIZE, CpuTarget, Target};
 use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue};
 use weft_runtime::error::log;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
 use weft_runtime::{Execution, Result, fail};
+
+use self::code::Source;
 
 const GROUP_SHAPE: GroupShape = GroupShape {
     lanes: CPU_SUB_GROUP_SIZE as u64,
@@ -33,12 +35,25 @@ struct Cpu {
 
 /// The host's processor, as one device.
 pub fn discover() -> Vec<Arc<dyn Backend>> {
-    let processor = host::Processor::identify();
-    let Some(target) = processor.target() else {
+    let processor = weft_system::arch::identify();
+    let Some(target) = host::target(&processor) else {
         log("there is no CPU device, because the processor lacks SSE4.2");
         return Vec::new();
     };
     vec![Arc::new(Cpu { info: info::describe(&processor, target.isa), target: Target::Cpu(target) })]
+}
+
+impl Cpu {
+    fn load_from(&self, kernel: &KernelInfo, code: Output, source: Source) -> Result<Arc<dyn Code>> {
+        let (code, checks) = match code {
+            Output::Cpu(code) => (code, None),
+            Output::CheckedCpu(code, checks) => (code, Some(checks)),
+            _ => fail!(CL_OUT_OF_RESOURCES, "the compiler gave no code for the CPU"),
+        };
+        // Every worker may need as much at once.
+        let private_limit = self.info.max_allocation / u64::from(self.info.compute_units);
+        Ok(Arc::new(code::LoadedKernel::load(kernel, &code, source, checks, private_limit)?))
+    }
 }
 
 impl Backend for Cpu {
@@ -65,14 +80,16 @@ impl DeviceCode for Cpu {
     }
 
     fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
-        let (code, checks) = match code {
-            Output::Cpu(code) => (code, None),
-            Output::CheckedCpu(code, checks) => (code, Some(checks)),
-            _ => fail!(CL_OUT_OF_RESOURCES, "the compiler gave no code for the CPU"),
-        };
-        // Every worker may need as much at once.
-        let private_limit = self.info.max_allocation / u64::from(self.info.compute_units);
-        Ok(Arc::new(code::LoadedKernel::load(kernel, &code, checks, private_limit)?))
+        self.load_from(kernel, code, Source::Cache)
+    }
+
+    fn load_confidential(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+        self.load_from(kernel, code, Source::Memory)
+    }
+
+    fn fallback_target(&self) -> Option<Target> {
+        let Target::Cpu(cpu) = &self.target else { return None };
+        cpu.lanes.is_none().then(|| Target::Cpu(CpuTarget { lanes: Some(1), ..cpu.clone() }))
     }
 
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {

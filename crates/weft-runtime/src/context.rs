@@ -84,11 +84,6 @@ impl Context {
         &self.default_queues
     }
 
-    /// Waits for all that has been submitted to any queue, whether it ends well or not.
-    pub fn finish(&self) {
-        self.queues.living().iter().for_each(Queue::settle);
-    }
-
     /// Tells the application's callback, and the log, that `place` met an error.
     pub fn report(&self, place: &str, error: &Error) {
         let message = format!("{place}: {error}");

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::Write;
 
 use crate::cl::cl_int;
 use crate::settings::settings;
@@ -53,7 +52,7 @@ pub fn log(message: impl fmt::Display) {
 
 /// Writes one line to stderr. Unlike `eprintln!` it does not panic if it cannot, which is the host's business.
 pub(crate) fn warn(message: impl fmt::Display) {
-    let _ = std::io::stderr().write_all(format!("weft: {message}\n").as_bytes());
+    weft_system::io::write_to_stderr(&format!("weft: {message}\n"));
 }
 
 /// Runs `work`, and turns a panic into an error.

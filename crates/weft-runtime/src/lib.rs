@@ -7,14 +7,12 @@
 //! destructor runs.
 
 pub mod cache;
-pub mod clock;
 pub mod command;
 pub mod compiler;
 pub mod context;
 pub mod device;
 pub mod error;
 pub mod event;
-pub mod fork;
 pub mod memory;
 #[cfg(all(test, feature = "model"))]
 mod model;
@@ -37,3 +35,4 @@ pub use event::Event;
 /// OpenCL's types and constants.
 pub use opencl_sys as cl;
 pub use queue::Queue;
+pub use weft_system::{clock, fork};

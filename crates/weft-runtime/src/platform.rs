@@ -1,11 +1,12 @@
 //! The one platform, and its root devices.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::cl::*;
 use crate::device::Backend;
 use crate::object::Header;
 use crate::settings::settings;
+use crate::sync::OnceLock;
 use crate::{Device, Result, ensure, object};
 
 /// Finds the devices of one type. It may be slow, so it is called only for a query that they could match.

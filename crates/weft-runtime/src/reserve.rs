@@ -5,8 +5,10 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
+
+use weft_system::fork;
 
 use crate::{Result, ensure};
 
@@ -14,8 +16,30 @@ use crate::{Result, ensure};
 const RESERVE: Layout = Layout::new::<[u8; 64 << 20]>();
 
 static BLOCK: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+
 /// Held while [`BLOCK`] changes, and until a failed allocation has had its second try.
-static CHANGING: Mutex<()> = Mutex::new(());
+///
+/// The other locks that are safe across a fork allocate. This one names its holder's process, so a child can take it.
+struct Turn;
+
+/// One more than the generation of the thread that has the [`Turn`], or zero.
+static HOLDER: AtomicU32 = AtomicU32::new(0);
+
+impl Turn {
+    fn take() -> Self {
+        let this_process = fork::generation() + 1;
+        while HOLDER.swap(this_process, Acquire) == this_process {
+            std::thread::yield_now();
+        }
+        Self
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        HOLDER.store(0, Release);
+    }
+}
 
 /// For the calls that create an object, enqueue, record or build.
 #[inline]
@@ -27,7 +51,7 @@ pub fn check() -> Result<()> {
 
 #[cold]
 fn refill() -> bool {
-    let _turn = CHANGING.lock();
+    let _turn = Turn::take();
     if BLOCK.load(Relaxed).is_null() {
         // SAFETY: the size is not zero.
         BLOCK.store(unsafe { System.alloc(RESERVE) }, Relaxed);
@@ -43,7 +67,7 @@ fn with_second_try(allocate: impl Fn() -> *mut u8) -> *mut u8 {
 
 #[cold]
 fn spend_on(allocate: &dyn Fn() -> *mut u8) -> *mut u8 {
-    let _turn = CHANGING.lock();
+    let _turn = Turn::take();
     let block = BLOCK.swap(null_mut(), Relaxed);
     if !block.is_null() {
         // SAFETY: `refill` allocated it with this layout.

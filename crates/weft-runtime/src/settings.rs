@@ -1,7 +1,9 @@
-//! The environment variables, read once. `docs/environment.md` describes them.
+//! The environment variables, read once. `docs/environment.md` describes them. A set-id process ignores them all.
 
 use std::str::FromStr;
-use std::sync::OnceLock;
+
+use weft_system::environment::variable;
+use weft_system::sync::OnceLock;
 
 #[derive(Debug)]
 pub struct Settings {
@@ -13,6 +15,31 @@ pub struct Settings {
     pub sanitize: bool,
     /// `WEFT_THREADS`: the number of workers.
     pub threads: Option<usize>,
+    /// `WEFT_SPECIALISE`.
+    pub specialise: Specialise,
+    /// `WEFT_CACHE_ARGUMENTS`.
+    pub cached_arguments: CachedArguments,
+}
+
+/// Which variants of a kernel are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Specialise {
+    /// Only code that assumes nothing.
+    Never,
+    /// Only what a first launch gets.
+    First,
+    Hot,
+    /// Each launch waits for code that assumes all it can.
+    Always,
+}
+
+/// Which values of by-value arguments the cache may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CachedArguments {
+    None,
+    /// Integers that follow from the shape of the launch and of its buffers.
+    Sizes,
+    All,
 }
 
 pub fn settings() -> &'static Settings {
@@ -22,17 +49,41 @@ pub fn settings() -> &'static Settings {
         as_gpu: flag("WEFT_AS_GPU"),
         sanitize: flag("WEFT_SANITIZE"),
         threads: parsed("WEFT_THREADS", "a number from 1 to 1024", |count| (1..=1024).contains(count)),
+        specialise: specialise(),
+        cached_arguments: cached_arguments(),
     })
+}
+
+fn specialise() -> Specialise {
+    use Specialise::*;
+    // The sanitizer traces pointers to the arguments, which a variant may have replaced.
+    if flag("WEFT_SANITIZE") {
+        return Never;
+    }
+    choice("WEFT_SPECIALISE", &[("never", Never), ("first", First), ("hot", Hot), ("always", Always)]).unwrap_or(Hot)
+}
+
+fn cached_arguments() -> CachedArguments {
+    use CachedArguments::{All, None, Sizes};
+    choice("WEFT_CACHE_ARGUMENTS", &[("none", None), ("sizes", Sizes), ("all", All)]).unwrap_or(Sizes)
+}
+
+/// The value that a variable names among `choices`.
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
+    let named = |text: &String| choices.iter().find(|(word, _)| word == text).map(|&(_, value)| value);
+    let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+    let (last, others) = words.split_last()?;
+    named(&parsed(name, &format!("{} or {last}", others.join(", ")), |text| named(text).is_some())?)
 }
 
 /// Whether a variable is set to anything but `0` or nothing.
 pub fn flag(name: &str) -> bool {
-    std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0")
+    variable(name).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
 /// A variable's value. One that is not `expected` is ignored, with a warning.
 pub fn parsed<T: FromStr>(name: &str, expected: &str, accept: impl FnOnce(&T) -> bool) -> Option<T> {
-    let text = std::env::var_os(name).filter(|text| !text.is_empty())?;
+    let text = variable(name).filter(|text| !text.is_empty())?;
     let value = text.to_str().and_then(|text| text.parse().ok()).filter(accept);
     if value.is_none() {
         crate::error::warn(format_args!("ignoring {name}={}, which is not {expected}", text.display()));

@@ -4,25 +4,36 @@
 use std as implementation;
 use std::sync::PoisonError;
 
-pub use implementation::sync::{MutexGuard, atomic};
+pub use implementation::sync::atomic;
 pub use implementation::{thread, thread_local};
 #[cfg(feature = "model")]
 use shuttle as implementation;
+#[cfg(feature = "model")]
+pub use shuttle::sync::MutexGuard;
+pub use weft_system::sync::OnceLock;
+#[cfg(not(feature = "model"))]
+pub use weft_system::sync::{Mutex, MutexGuard};
 
-/// A mutex that stays usable after a panic, which the entry points turn into an error code.
+#[cfg(feature = "model")]
+pub type Mutex<T> = BlockingMutex<T>;
+
+/// For a lock that is held during a wait, or goes with a `Condvar`. A forked child may find it held, so it belongs in
+/// a [`weft_system::fork::PerProcess`], or in a device that a child cannot use.
+///
+/// Like [`Mutex`] it stays usable after a panic, which the entry points turn into an error code.
 #[derive(Debug, Default)]
-pub struct Mutex<T>(implementation::sync::Mutex<T>);
+pub struct BlockingMutex<T>(implementation::sync::Mutex<T>);
 
-impl<T> Mutex<T> {
+impl<T> BlockingMutex<T> {
     pub const fn new(value: T) -> Self {
         Self(implementation::sync::Mutex::new(value))
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, T> {
+    pub fn lock(&self) -> implementation::sync::MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+    pub fn try_lock(&self) -> Option<implementation::sync::MutexGuard<'_, T>> {
         self.0.try_lock().ok()
     }
 
@@ -30,9 +41,6 @@ impl<T> Mutex<T> {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 }
-
-/// For a lock that is held during a wait, or goes with a `Condvar`.
-pub type BlockingMutex<T> = Mutex<T>;
 
 /// Polls `done` for about `nanoseconds`, and says whether it came true.
 ///

@@ -3,19 +3,20 @@
 //! Each span is one appending write, so processes can share the file and a crash loses nothing.
 
 use std::fs::File;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use weft_abi::trace::Activity;
 use weft_abi::trace::{Span, VARIABLE};
+use weft_system::environment;
 
 use crate::cl::*;
 use crate::event::Times;
+use crate::sync::OnceLock;
 use crate::{Command, Queue, clock};
 
 fn file() -> Option<&'static File> {
     static FILE: OnceLock<Option<File>> = OnceLock::new();
-    FILE.get_or_init(|| File::options().append(true).open(std::env::var_os(VARIABLE)?).ok()).as_ref()
+    FILE.get_or_init(|| File::options().append(true).open(environment::variable(VARIABLE)?).ok()).as_ref()
 }
 
 /// The identity of a span, which its children can name before it has ended.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
-use crate::lock;
+use weft_system::sync::Mutex;
 
 /// Freed memory is held back, so that a stale pointer does not become a valid one. These bound how much.
 const QUARANTINE_BYTES: u64 = 1 << 30;
@@ -42,7 +42,7 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
 /// Notes a new allocation, which must end with [`retire`].
 pub fn register(start: usize, size: usize) {
     let range = start as u64..(start + size) as u64;
-    let mut registry = lock(&REGISTRY);
+    let mut registry = REGISTRY.lock();
     registry.by_start.insert(range.start, Arc::new(Allocation { range, freed: AtomicBool::new(false) }));
     registry.snapshot = None;
 }
@@ -50,7 +50,7 @@ pub fn register(start: usize, size: usize) {
 /// Marks an allocation as freed. `owner`, whose drop really frees it, is kept for a while.
 pub fn retire(start: usize, owner: Box<dyn Send>) {
     let mut expired = Vec::new();
-    let mut registry = lock(&REGISTRY);
+    let mut registry = REGISTRY.lock();
     let Some(allocation) = registry.by_start.get(&(start as u64)).cloned() else { return };
     allocation.freed.store(true, Relaxed);
     // The newest always stays, whatever its size.
@@ -71,7 +71,7 @@ pub fn retire(start: usize, owner: Box<dyn Send>) {
 pub(crate) struct Snapshot(Arc<[Arc<Allocation>]>);
 
 pub(crate) fn snapshot() -> Snapshot {
-    let Registry { by_start, snapshot, .. } = &mut *lock(&REGISTRY);
+    let Registry { by_start, snapshot, .. } = &mut *REGISTRY.lock();
     snapshot.get_or_insert_with(|| Snapshot(by_start.values().cloned().collect())).clone()
 }
 

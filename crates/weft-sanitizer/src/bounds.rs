@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use weft_abi::program::{ArgKind, KernelInfo};
 use weft_abi::sanitizer::{ObjectKind, Space};
+use weft_system::pages::{is_unreadable, page_size};
 
 use crate::allocations::{Allocation, Snapshot};
 use crate::report::Fault;
 use crate::session::ArgumentMemory;
-
-const PAGE: u64 = 4096;
 
 /// What one launch knows of an object.
 pub enum Extent {
@@ -146,16 +145,10 @@ impl Bounds {
     }
 
     fn is_mapped(&mut self, address: u64) -> bool {
-        let page = address / PAGE;
+        let page = address >> page_size().trailing_zeros();
         let known = &mut self.mapped[page as usize % self.mapped.len()];
         if *known != page {
-            let mut byte = 0u8;
-            let to = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };
-            let from = libc::iovec { iov_base: address as *mut _, iov_len: 1 };
-            // SAFETY: the system writes one byte to `byte`, and reports an address that it cannot read.
-            let read = unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) };
-            // A sandbox may forbid the call, which says nothing of the address.
-            if page == 0 || read < 0 && std::io::Error::last_os_error().raw_os_error() == Some(libc::EFAULT) {
+            if is_unreadable(address as usize) {
                 return false;
             }
             *known = page;

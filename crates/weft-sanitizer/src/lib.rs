@@ -13,12 +13,5 @@ mod report;
 mod session;
 mod shadow;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use report::{Fault, REPORT_VARIABLE, Report};
 pub use session::{ArgumentMemory, CheckedKernel, Session};
-
-/// A panic elsewhere must not silence the sanitizer.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

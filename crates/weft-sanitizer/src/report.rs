@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::fs::OpenOptions;
-use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 use weft_abi::protocol;
 use weft_abi::sanitizer::Location;
+use weft_system::environment;
+use weft_system::io::write_to_stderr;
 
 /// How `weft run` names a file to which each report is appended, as by [`protocol::send`].
 pub const REPORT_VARIABLE: &str = "WEFT_SANITIZE_REPORT";
@@ -67,11 +68,11 @@ impl Report {
     pub(crate) fn publish(&self) {
         // Names and source lines are the user's text, not commands to the terminal.
         let text = self.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-        let _ = io::stderr().write_all(text.as_bytes());
-        let Some(path) = std::env::var_os(REPORT_VARIABLE) else { return };
+        write_to_stderr(&text);
+        let Some(path) = environment::variable(REPORT_VARIABLE) else { return };
         let file = OpenOptions::new().append(true).open(&path);
         if let Err(error) = file.and_then(|mut file| protocol::send(&mut file, self)) {
-            let _ = writeln!(io::stderr(), "weft: cannot write to {}: {error}", path.display());
+            write_to_stderr(&format!("weft: cannot write to {}: {error}\n", path.display()));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Shadow memory: for each granule of the kernel's memory, its last write and one of its reads.
 
 use std::collections::HashMap;
-use std::ptr::{self, NonNull};
-use std::sync::Mutex;
+use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 
-use crate::lock;
+use weft_system::pages::Pages;
+use weft_system::sync::Mutex;
 
 /// Each half is a [`crate::race::Record`], or zero.
 #[derive(Default)]
@@ -15,46 +15,23 @@ pub struct Cell {
 }
 
 const CHUNK_CELLS: u64 = 1 << 14;
+const CHUNK_BYTES: usize = CHUNK_CELLS as usize * size_of::<Cell>();
 const CACHED_CHUNKS: usize = 1 << 10;
 
-/// Zeroed cells, whose pages cost nothing until they are used.
-struct Chunk(NonNull<Cell>);
-
-// SAFETY: a chunk owns its cells, which are atomic.
-unsafe impl Send for Chunk {}
-
-impl Chunk {
-    const BYTES: usize = CHUNK_CELLS as usize * size_of::<Cell>();
-
-    fn new() -> Option<Self> {
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a new anonymous mapping disturbs nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), Self::BYTES, protection, flags, -1, 0) };
-        NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).map(Self)
-    }
-}
-
-impl Drop for Chunk {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is this chunk's, and no view outlives the shadow that holds it.
-        unsafe { libc::munmap(self.0.as_ptr().cast(), Self::BYTES) };
-    }
-}
-
-/// The shadow of all global memory, for one launch.
+/// The shadow of all global memory, for one launch, in chunks whose pages cost nothing until they are used.
 #[derive(Default)]
-pub struct Shadow(Mutex<HashMap<u64, Chunk>>);
+pub struct Shadow(Mutex<HashMap<u64, Pages>>);
 
 impl Shadow {
     /// The most that one launch takes. Memory that it first touches after that is not checked for races.
     pub const LIMIT: usize = 8 << 30;
 
     fn chunk(&self, number: u64) -> Option<NonNull<Cell>> {
-        let mut chunks = lock(&self.0);
-        if !chunks.contains_key(&number) && chunks.len() < Self::LIMIT / Chunk::BYTES {
-            chunks.insert(number, Chunk::new()?);
+        let mut chunks = self.0.lock();
+        if !chunks.contains_key(&number) && chunks.len() < Self::LIMIT / CHUNK_BYTES {
+            chunks.insert(number, Pages::new(CHUNK_BYTES).ok()?);
         }
-        chunks.get(&number).map(|chunk| chunk.0)
+        NonNull::new(chunks.get(&number)?.start().cast())
     }
 }
 

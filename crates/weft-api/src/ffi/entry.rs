@@ -94,6 +94,8 @@ pub trait Return: Sized {
     type C;
     /// Whether the C function has an `errcode_ret`.
     const ERRCODE: bool;
+    /// Whether it is a new object, which a host that is short of memory is refused.
+    const IS_OBJECT: bool = false;
 
     fn into_c(self) -> Self::C;
     fn failure(code: cl_int) -> Self::C;
@@ -115,6 +117,7 @@ impl Return for () {
 impl<T: Object> Return for Arc<T> {
     type C = Handle<T>;
     const ERRCODE: bool = true;
+    const IS_OBJECT: bool = true;
 
     fn into_c(self) -> Handle<T> {
         Handle::give(self)
@@ -193,8 +196,7 @@ macro_rules! functions {
                 where
                     Fun: Fn($($Type),*) -> Result<Ret> + Copy,
                 {
-                    // The calls with an `errcode_ret` are those that create something.
-                    let admit = || if Ret::ERRCODE { crate::reserve::check() } else { Ok(()) };
+                    let admit = || if Ret::IS_OBJECT { crate::reserve::check() } else { Ok(()) };
                     match guarded(|| admit().and_then(|()| conjure::<Fun>()($($name),*))) {
                         Ok(value) => {
                             code.write(CL_SUCCESS);

@@ -68,7 +68,7 @@ fn creation(
 
 fn submit(enqueue: Enqueue, kind: cl_command_type, operation: Operation) -> Result<()> {
     operation.reserve(enqueue.queue.device())?;
-    enqueue.submit(kind, operation)
+    enqueue.submit_on_memory(kind, Box::new(operation))
 }
 
 /// A call that fails leaves no mapping.

@@ -64,6 +64,7 @@ fn allocate(
     size: usize,
     alignment: cl_uint,
 ) -> Result<Pointer> {
+    crate::reserve::check()?;
     let mut flags = 0;
     for (name, value) in Properties::read(properties, CL_INVALID_PROPERTY)?.pairs() {
         ensure!(name == CL_MEM_ALLOC_FLAGS_INTEL, CL_INVALID_PROPERTY, "{name:#x} is not a property of allocations");
@@ -76,13 +77,8 @@ fn free(context: Handle<Context>, pointer: Pointer) -> Result<()> {
     context.get()?.shared_memory.free(pointer as usize)
 }
 
-/// A kernel may reach an allocation through any pointer, so every command may be using it.
 fn blocking_free(context: Handle<Context>, pointer: Pointer) -> Result<()> {
-    let context = context.get()?;
-    if context.shared_memory.find(pointer as usize).is_some() {
-        context.finish();
-    }
-    context.shared_memory.free(pointer as usize)
+    context.get()?.free_shared_when_unused(pointer as usize)
 }
 
 fn get_info(

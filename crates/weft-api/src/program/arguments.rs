@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use weft_abi::program::ArgKind;
 use weft_runtime::cl::*;
 use weft_runtime::device::DeviceInfo;
-use weft_runtime::memory::Mem;
+use weft_runtime::memory::{Mem, SharedKinds};
 use weft_runtime::object::Object;
 use weft_runtime::program::{Argument, Kernel, Reach};
 use weft_runtime::{Queue, Result, ensure, error, fail};
@@ -35,7 +35,7 @@ fn set_unified_pointer(kernel: Handle<Kernel>, index: u32, pointer: *const c_voi
     let kernel = kernel.get()?;
     let (address, context) = (pointer as usize, kernel.context());
     let anywhere = || context.devices().iter().any(|device| device.info().usm.system != 0);
-    let known = address == 0 || anywhere() || context.shared_memory.find(address).is_some();
+    let known = address == 0 || anywhere() || context.shared_memory.find_or_end(address).is_some();
     ensure!(known, CL_INVALID_ARG_VALUE, "arg_value does not point into an allocation of the kernel's context");
     set(&kernel, index, Argument::Pointer(address as u64))
 }
@@ -96,31 +96,30 @@ pub(super) fn svm_pointer(kernel: &Kernel, pointer: *const c_void) -> Result<Arg
 
 /// Reads the arguments of `clSetKernelExecInfo`.
 pub(super) fn exec_info(kernel: &Kernel, name: u32, size: usize, value: In<u8>) -> Result<Reach> {
-    let shared = |reached| if reached { Reach::Shared } else { Reach::Nothing };
     let pointers = || {
         ensure!(size.is_multiple_of(8), CL_INVALID_VALUE, "param_value_size is {size}, not that of whole pointers");
         ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
-        Ok(value.cast::<u64>().walk().take(size / 8))
+        Ok(value.cast::<u64>().walk().take(size / 8).collect())
     };
     let flag = || {
         ensure!(size == size_of::<cl_bool>(), CL_INVALID_VALUE, "param_value_size is {size}, not that of a cl_bool");
         Ok(value.cast::<cl_bool>().required("param_value")? != CL_FALSE)
     };
     match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => check_svm(kernel).and_then(|()| pointers()).map(|_| shared(size > 0)),
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => check_svm(kernel).and_then(|()| pointers()).map(Reach::Svm),
         CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
             check_device_addresses(kernel)?;
-            Ok(Reach::Buffers(pointers()?.collect()))
+            pointers().map(Reach::Buffers)
         }
-        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => pointers().map(|_| shared(size > 0)),
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => pointers().map(Reach::Unified),
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             let wanted = flag()?;
             require(kernel, "system SVM", |device| !wanted || device.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)?;
-            Ok(shared(wanted))
+            Ok(Reach::System(wanted))
         }
-        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
-        | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => flag().map(shared),
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL => Ok(Reach::Indirect(SharedKinds::HOST, flag()?)),
+        CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL => Ok(Reach::Indirect(SharedKinds::DEVICE, flag()?)),
+        CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => Ok(Reach::Indirect(SharedKinds::SHARED, flag()?)),
         _ => fail!(CL_INVALID_VALUE, "param_name {name:#x} is not a kind of execution information"),
     }
 }

@@ -70,7 +70,8 @@ fn enqueue(
         _ => fail!(CL_INVALID_VALUE, "num_queues is {count}, but the command buffer has one queue"),
     };
     let submission = buffer.submission(&queue)?;
-    Enqueue::on(queue, wait_count, wait_list, event)?.submit(CL_COMMAND_COMMAND_BUFFER_KHR, submission)
+    Enqueue::on(queue, wait_count, wait_list, event)?
+        .submit_on_memory(CL_COMMAND_COMMAND_BUFFER_KHR, Box::new(submission))
 }
 
 fn info(buffer: Handle<CommandBuffer>, name: u32, size: usize, value: Out<u8>, size_ret: Out<usize>) -> Result<()> {

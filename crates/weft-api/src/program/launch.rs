@@ -42,7 +42,7 @@ fn enqueue_task(
 
 fn submit(enqueue: Enqueue, kind: cl_command_type, kernel: &Kernel, grid: Grid) -> Result<()> {
     match kernel.launch(&enqueue.queue, grid, None)? {
-        Some(launch) => enqueue.submit_boxed(kind, launch),
+        Some(launch) => enqueue.submit_on_memory(kind, launch),
         None => enqueue.submit(kind, command::nothing()),
     }
 }

@@ -11,23 +11,29 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use blake3::Hash;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use weft_system::environment::{self, is_privileged, user};
+use weft_system::io::largest_file;
 
 pub use self::lock::Lock;
 use crate::error::log;
+use crate::sync::OnceLock;
 
 const DEFAULT_LIMIT_MIB: u64 = 1024;
 /// How stale an entry's date may get before a hit renews it.
 const DATE_PRECISION: Duration = Duration::from_secs(600);
 /// Space is counted in blocks of this size, as most file systems spend it.
 const BLOCK: u64 = 4096;
-/// Holds the bytes in use. Its byte ranges are the locks.
+/// Holds the bytes in use, and then [`FORMAT`]. Its byte ranges are the locks.
 const LEDGER: &str = "ledger";
+/// A part of every key. It changes with the rules for what an entry may hold or assume, and a cache of another format
+/// is emptied before it is written to.
+pub(crate) const FORMAT: u64 = 2;
+const ROOT: u32 = 0;
 
 pub struct Cache {
     directory: PathBuf,
@@ -49,14 +55,15 @@ pub fn global() -> Option<&'static Cache> {
         let complain = |error: &_| log(format_args!("the cache {} is not used: {error}", directory.display()));
         Cache::open(directory.clone(), limit).inspect_err(complain).ok()
     };
-    CACHE.get_or_init(open).as_ref()
+    // A process may change its user after it has opened the cache.
+    CACHE.get_or_init(open).as_ref().filter(|_| !is_privileged())
 }
 
-/// Where the environment puts the cache.
+/// Where the environment puts the cache. A set-id process has none: its caller could choose the code that it runs.
 pub fn directory() -> Option<PathBuf> {
-    let path = |name| std::env::var_os(name).map(PathBuf::from);
+    let path = |name| environment::variable(name).map(PathBuf::from);
     let base = || path("XDG_CACHE_HOME").filter(|base| base.is_absolute());
-    let home = || Some(std::env::home_dir()?.join(".cache"));
+    let home = || Some(std::env::home_dir().filter(|_| !is_privileged())?.join(".cache"));
     let chosen = path("WEFT_CACHE_DIR").and_then(|chosen| std::path::absolute(chosen).ok());
     chosen.or_else(|| Some(base().or_else(home)?.join("weft")))
 }
@@ -86,12 +93,14 @@ pub fn publish_source(name: &str, source: &[u8]) -> Option<String> {
 impl Cache {
     /// Creates the directory if need be. It holds code that will run, so it must be this user's alone.
     pub fn open(directory: PathBuf, limit: u64) -> io::Result<Self> {
+        if user() == ROOT && is_in_other_users_tree(&directory) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is in another user's directory"));
+        }
         if limit > 0 {
             create_private(&directory)?;
         }
         let metadata = fs::metadata(&directory)?;
-        // SAFETY: `geteuid` has no requirements.
-        if metadata.uid() != unsafe { libc::geteuid() } || metadata.permissions().mode() & 0o022 != 0 {
+        if metadata.uid() != user() || metadata.permissions().mode() & 0o022 != 0 {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "other users can write to it"));
         }
         Ok(Self { directory, limit })
@@ -162,7 +171,8 @@ impl Cache {
         if size > (self.limit / 2).min(largest_file()) {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        create_private(&self.directory)?;
+        // The directory may have been removed, or the process have become another user.
+        Self::open(self.directory.clone(), self.limit)?;
         self.reserve(size)?;
         let name = path.strip_prefix(&self.directory).ok().and_then(|inside| inside.iter().next()).unwrap_or_default();
         let mut file = tempfile::Builder::new().prefix(name).suffix(".part").tempfile_in(&self.directory)?;
@@ -174,14 +184,24 @@ impl Cache {
     /// Counts `size` more bytes, making room first. The count may run high; each trim corrects it.
     fn reserve(&self, size: u64) -> io::Result<()> {
         let ledger = Lock::take(&self.directory.join(LEDGER), 0, Duration::from_secs(2))?;
-        let mut count = [0; 8];
-        let used = match ledger.file().read_exact_at(&mut count, 0).map(|()| u64::from_le_bytes(count)) {
-            Ok(used) if used <= self.limit - size => used,
-            Ok(_) => self.trim((self.limit - size) / 4 * 3)?,
-            Err(_) => self.trim(self.limit - size)?,
+        let mut words = [[0; 8]; 2];
+        let read = ledger.file().read_exact_at(words.as_flattened_mut(), 0);
+        let used = match read.map(|()| words.map(u64::from_le_bytes)) {
+            Ok([used, FORMAT]) if used <= self.limit - size => used,
+            Ok([_, FORMAT]) => self.trim((self.limit - size) / 4 * 3)?,
+            _ => self.trim(0)?,
         };
-        ledger.file().write_all_at(&(used + size).to_le_bytes(), 0)
+        ledger.file().write_all_at([used + size, FORMAT].map(u64::to_le_bytes).as_flattened(), 0)
     }
+}
+
+/// Under `sudo -E` root has the caller's `HOME`. That user could not remove root's files from it, and could swap them.
+fn is_in_other_users_tree(directory: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    let is_foreign = |found: fs::Metadata| found.uid() != user() && found.mode() & STICKY == 0;
+    let nearest = directory.ancestors().find_map(|path| fs::metadata(path).ok());
+    let home = std::env::home_dir().filter(|home| directory.starts_with(home));
+    nearest.is_some_and(is_foreign) || home.and_then(|home| fs::metadata(home).ok()).is_some_and(is_foreign)
 }
 
 fn create_private(directory: &Path) -> io::Result<()> {
@@ -192,8 +212,7 @@ fn create_private(directory: &Path) -> io::Result<()> {
 fn read(path: &Path) -> Option<Vec<u8>> {
     let mut file = File::open(path).ok()?;
     let metadata = file.metadata().ok()?;
-    // SAFETY: `geteuid` has no requirements.
-    if metadata.uid() != unsafe { libc::geteuid() } {
+    if metadata.uid() != user() {
         return None;
     }
     if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > DATE_PRECISION) {
@@ -202,11 +221,4 @@ fn read(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).ok()?;
     Some(bytes)
-}
-
-fn largest_file() -> u64 {
-    let mut limit = libc::rlimit { rlim_cur: u64::MAX, rlim_max: u64::MAX };
-    // SAFETY: `limit` is a valid record.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
-    limit.rlim_cur
 }

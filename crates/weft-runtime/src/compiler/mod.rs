@@ -11,7 +11,6 @@ mod tests;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use blake3::Hash;
@@ -22,6 +21,7 @@ use self::install::Install;
 pub(crate) use self::pool::BackgroundTurn;
 pub use self::pool::unload;
 use crate::error::log;
+use crate::sync::OnceLock;
 use crate::{cache, settings};
 
 /// How long to wait for another process that is compiling the same thing.
@@ -74,7 +74,7 @@ pub fn ask_cached(request: Request) -> Response {
 /// Names the answer of this build of the compiler to what `question` describes.
 pub(crate) fn key(question: &impl Serialize) -> Hash {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
+    hasher.update(env!("CARGO_PKG_VERSION").as_bytes()).update(&cache::FORMAT.to_le_bytes());
     if let Ok(install) = install() {
         hasher.update(install.identity.as_bytes());
     }
@@ -90,12 +90,6 @@ pub(crate) fn recall(key: &Hash) -> Option<Response> {
 /// Like [`ask_cached`], for a request that is cheaper to name than to make.
 pub(crate) fn ask_once(key: &Hash, request: impl FnOnce() -> Request) -> Response {
     ask_and_keep(&[*key], request, |_| key)
-}
-
-/// The cores that the host may use.
-fn cores() -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 fn install() -> Result<&'static Install, String> {

@@ -1,8 +1,8 @@
 //! One compiler process, and the watch on its time and memory.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -10,6 +10,9 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use weft_abi::protocol::{self, Request, Response};
+use weft_system::fork::{CriticalSection, ParentOnly};
+use weft_system::io::{Readiness, anonymous_file, send, wait_until};
+use weft_system::{environment, machine};
 
 use super::Limits;
 use super::install::{self, Install};
@@ -18,13 +21,12 @@ use super::install::{self, Install};
 const WATCH_PERIOD: Duration = Duration::from_millis(20);
 /// The most bytes of a compiler's own complaints that go into a log.
 const MAX_COMPLAINTS: u64 = 16 << 10;
-const PAGE_SIZE: u64 = 4096;
 
 pub(super) struct Process {
     child: Child,
-    socket: UnixStream,
+    socket: ParentOnly<UnixStream>,
     /// The process's standard error. A file, unlike a pipe, needs no reader.
-    complaints: File,
+    complaints: ParentOnly<File>,
     complaints_read: u64,
     has_answered: bool,
     /// Set when it turns out to have died between two requests, so that the second is not to blame.
@@ -33,10 +35,18 @@ pub(super) struct Process {
 
 impl Process {
     pub fn start(install: &Install) -> io::Result<Self> {
+        // A forked child with a copy of the far end would hide the compiler's death.
+        let _section = CriticalSection::enter();
         let (socket, far_end) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
-        let complaints = anonymous_file()?;
-        let child = Command::new(install.program())
+        let socket = ParentOnly::open(|| Ok(socket))?;
+        let complaints = ParentOnly::open(|| anonymous_file(c"weft-compiler-stderr"))?;
+        let mut command = Command::new(install.program());
+        if environment::is_privileged() {
+            // The compiler has the host's rights, and both it and the libraries in it read variables.
+            command.env_clear();
+        }
+        let child = command
             .arg0(install::NAME)
             .stdin(OwnedFd::from(far_end.try_clone()?))
             .stdout(OwnedFd::from(far_end))
@@ -51,19 +61,13 @@ impl Process {
         Ok(Self { child, socket, complaints, complaints_read: 0, has_answered: false, died_idle: false })
     }
 
-    /// What a forked host must let go of.
-    pub fn descriptors(&self) -> [RawFd; 2] {
-        [self.socket.as_raw_fd(), self.complaints.as_raw_fd()]
-    }
-
     /// Whether an idle process still listens. It sends nothing unasked, so anything to read means that it has gone.
     pub fn is_alive(&self) -> bool {
-        matches!((&self.socket).read(&mut [0]), Err(error) if error.kind() == io::ErrorKind::WouldBlock)
+        matches!((&*self.socket).read(&mut [0]), Err(error) if error.kind() == io::ErrorKind::WouldBlock)
     }
 
     pub fn resident_bytes(&self) -> u64 {
-        let pages = fs::read_to_string(format!("/proc/{}/statm", self.child.id())).unwrap_or_default();
-        pages.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0) * PAGE_SIZE
+        machine::resident_bytes(self.child.id())
     }
 
     /// The answer, or why there is none; the process is then of no more use.
@@ -122,20 +126,22 @@ struct Channel<'a> {
 }
 
 impl Channel<'_> {
-    fn when_ready(&mut self, events: i16, mut attempt: impl FnMut() -> io::Result<usize>) -> io::Result<usize> {
+    fn when_ready(
+        &mut self,
+        readiness: Readiness,
+        mut attempt: impl FnMut() -> io::Result<usize>,
+    ) -> io::Result<usize> {
         loop {
             match attempt() {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.wait(events)?,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.wait(readiness)?,
                 outcome => return outcome,
             }
         }
     }
 
-    fn wait(&mut self, events: i16) -> io::Result<()> {
-        let mut watched = libc::pollfd { fd: self.process.socket.as_raw_fd(), events, revents: 0 };
+    fn wait(&mut self, readiness: Readiness) -> io::Result<()> {
         let start = Instant::now();
-        // SAFETY: `watched` is one valid record.
-        let ready = unsafe { libc::poll(&mut watched, 1, WATCH_PERIOD.as_millis() as i32) } > 0;
+        let ready = wait_until(&*self.process.socket, readiness, WATCH_PERIOD);
         // Time that the host spent suspended is not the compiler's.
         self.spent += start.elapsed().min(2 * WATCH_PERIOD);
         let Limits { time, memory } = self.limits;
@@ -152,32 +158,18 @@ impl Channel<'_> {
 
 impl Read for Channel<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut socket = &self.process.socket;
-        self.when_ready(libc::POLLIN, || socket.read(buffer))
+        let mut socket = &*self.process.socket;
+        self.when_ready(Readiness::Readable, || socket.read(buffer))
     }
 }
 
 impl Write for Channel<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let socket = self.process.socket.as_raw_fd();
-        self.when_ready(libc::POLLOUT, || {
-            // SAFETY: the pointer and the length are a slice's. A plain write would raise SIGPIPE in the host.
-            let sent = unsafe { libc::send(socket, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
-            usize::try_from(sent).map_err(|_| io::Error::last_os_error())
-        })
+        let socket = &*self.process.socket;
+        self.when_ready(Readiness::Writable, || send(socket, bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn anonymous_file() -> io::Result<File> {
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"weft-compiler-stderr".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    // SAFETY: the descriptor is new, and nothing else owns it.
-    Ok(unsafe { File::from_raw_fd(descriptor) })
 }

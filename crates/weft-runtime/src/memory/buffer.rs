@@ -45,15 +45,15 @@ pub(super) fn largest_allocation(context: &Context) -> usize {
 pub struct PublicBuffers(WeakList<Mem>);
 
 impl PublicBuffers {
-    /// Those that `addresses` point into on `device`. A launch must [`Mem::acquire`] them.
+    /// Those that `addresses` point into, or just past, on `device`. A launch must [`Mem::acquire`] them.
     pub fn reached_by(&self, device: &Device, addresses: &[u64]) -> Vec<Arc<Mem>> {
         if addresses.is_empty() {
             return Vec::new();
         }
         let mut all = self.0.living();
         all.retain(|buffer| {
-            let bytes = buffer.address(device).map_or(0..0, |start| start..start + buffer.size() as u64);
-            addresses.iter().any(|address| bytes.contains(address))
+            let bytes = buffer.address(device).map(|start| start..=start + buffer.size() as u64);
+            bytes.is_ok_and(|bytes| addresses.iter().any(|address| bytes.contains(address)))
         });
         all
     }

@@ -1,23 +1,22 @@
 //! Host memory for buffers and shared allocations.
 
 use std::alloc::{self, Layout};
-use std::ptr::{self, NonNull};
-use std::sync::Mutex;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use weft_sanitizer::allocations;
+use weft_system::pages::{Pages, huge_page_size};
+use weft_system::sync::Mutex;
 
 use super::ALIGNMENT;
 use crate::settings::settings;
 
-const PAGE: usize = 4 << 10;
-const HUGE_PAGE: usize = 2 << 20;
 /// Smaller blocks come from the heap, where a huge page would be mostly waste.
-const MAP_FROM: usize = HUGE_PAGE;
+const MAP_FROM: usize = 2 << 20;
 
 /// In huge pages, equal offsets of two blocks would compete for one set of every cache, and a kernel's loads would
 /// wait for its unrelated stores. Successive blocks therefore start this much further in.
-const STAGGER: usize = PAGE + 9 * ALIGNMENT;
+const STAGGER: usize = (4 << 10) + 9 * ALIGNMENT;
 const STAGGER_STEPS: usize = 16;
 
 /// Programs free and allocate their temporaries in every step, and the system takes longer to clear new pages than
@@ -25,7 +24,7 @@ const STAGGER_STEPS: usize = 16;
 const SPARE_COUNT: usize = 16;
 const SPARE_BYTES: usize = 1 << 30;
 
-static SPARE: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+static SPARE: Mutex<Vec<Pages>> = Mutex::new(Vec::new());
 /// The bytes of all live blocks.
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static NEXT_STAGGER: AtomicUsize = AtomicUsize::new(0);
@@ -40,7 +39,7 @@ pub(super) struct HostBlock {
 
 enum Source {
     Heap(Layout),
-    Mapping(Option<Mapping>),
+    Mapping(Option<Pages>),
     /// The sanitizer knows of this block, and decides when it is really freed.
     Watched(Option<Box<HostBlock>>),
 }
@@ -63,19 +62,19 @@ impl HostBlock {
 
     fn allocate(size: usize, alignment: usize) -> Option<Self> {
         let alignment = alignment.max(ALIGNMENT);
-        if size < MAP_FROM || alignment > HUGE_PAGE {
+        if size < MAP_FROM || alignment > huge_page_size() {
             let layout = Layout::from_size_align(size.max(1), alignment).ok()?.pad_to_align();
             // SAFETY: the size is not zero.
             let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
             return Some(Self { address: start.as_ptr() as usize, counted: 0, source: Source::Heap(layout) });
         }
         let offset = |step: usize| (step * STAGGER).next_multiple_of(alignment);
-        let length = size.checked_add(offset(STAGGER_STEPS))?.checked_next_multiple_of(PAGE)?;
-        let mapping = take_spare(length).or_else(|| Mapping::new(length)).or_else(|| {
+        let length = size.checked_add(offset(STAGGER_STEPS)).filter(|&length| length <= isize::MAX as usize)?;
+        let mapping = take_spare(length).or_else(|| Pages::huge(length).ok()).or_else(|| {
             release_spares();
-            Mapping::new(length)
+            Pages::huge(length).ok()
         })?;
-        let address = mapping.start + offset(NEXT_STAGGER.fetch_add(1, Relaxed) % STAGGER_STEPS);
+        let address = mapping.start().expose_provenance() + offset(NEXT_STAGGER.fetch_add(1, Relaxed) % STAGGER_STEPS);
         Some(Self { address, counted: 0, source: Source::Mapping(Some(mapping)) })
     }
 
@@ -98,66 +97,25 @@ impl Drop for HostBlock {
     }
 }
 
-// The list is only ever tried: it is a shortcut, and a forked child may have inherited it locked.
-fn take_spare(length: usize) -> Option<Mapping> {
-    let mut spare = SPARE.try_lock().ok()?;
-    let index = spare.iter().rposition(|mapping| (length..=length + length / 4).contains(&mapping.length))?;
+fn take_spare(length: usize) -> Option<Pages> {
+    let mut spare = SPARE.lock();
+    let index = spare.iter().rposition(|pages| (length..=length + length / 4).contains(&pages.size()))?;
     Some(spare.remove(index))
 }
 
 pub(super) fn release_spares() {
-    if let Ok(mut spare) = SPARE.try_lock() {
-        spare.clear();
-    }
+    let _unmapped_after_the_lock = std::mem::take(&mut *SPARE.lock());
 }
 
-fn keep_spare(mapping: Mapping) {
-    if mapping.length > SPARE_BYTES || !mapping.advise(libc::MADV_FREE) {
+fn keep_spare(mut pages: Pages) {
+    if pages.size() > SPARE_BYTES || pages.lend_to_system().is_err() {
         return;
     }
-    let Ok(mut spare) = SPARE.try_lock() else { return };
-    spare.push(mapping);
-    while spare.len() > SPARE_COUNT || spare.iter().map(|mapping| mapping.length).sum::<usize>() > SPARE_BYTES {
-        spare.remove(0);
-    }
-}
-
-/// Anonymous pages that start on a huge page.
-struct Mapping {
-    start: usize,
-    length: usize,
-}
-
-impl Mapping {
-    fn new(length: usize) -> Option<Self> {
-        let reserved = length.checked_add(HUGE_PAGE)?;
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a new anonymous mapping disturbs nothing.
-        let base = unsafe { libc::mmap(ptr::null_mut(), reserved, protection, flags, -1, 0) };
-        if base == libc::MAP_FAILED {
-            return None;
-        }
-        let base = base as usize;
-        let start = base.next_multiple_of(HUGE_PAGE);
-        drop(Self { start: base, length: start - base });
-        drop(Self { start: start + length, length: base + HUGE_PAGE - start });
-        let mapping = Self { start, length };
-        mapping.advise(libc::MADV_HUGEPAGE);
-        Some(mapping)
-    }
-
-    fn advise(&self, advice: libc::c_int) -> bool {
-        // SAFETY: the pages are this mapping's, and nothing uses their contents at either call.
-        unsafe { libc::madvise(self.start as *mut _, self.length, advice) == 0 }
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        if self.length > 0 {
-            // SAFETY: the pages are this mapping's alone.
-            unsafe { libc::munmap(self.start as *mut _, self.length) };
-        }
+    let mut unmapped_after_the_lock = Vec::new();
+    let mut spare = SPARE.lock();
+    spare.push(pages);
+    while spare.len() > SPARE_COUNT || spare.iter().map(Pages::size).sum::<usize>() > SPARE_BYTES {
+        unmapped_after_the_lock.push(spare.remove(0));
     }
 }
 
@@ -171,7 +129,7 @@ mod tests {
             let block = HostBlock::new(size, alignment, usize::MAX).unwrap();
             assert_eq!(block.address() % alignment.max(ALIGNMENT), 0);
             // SAFETY: the block has `size` bytes.
-            unsafe { ptr::write_bytes(block.address() as *mut u8, 1, size) };
+            unsafe { std::ptr::write_bytes(block.address() as *mut u8, 1, size) };
         }
     }
 

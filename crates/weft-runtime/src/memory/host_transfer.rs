@@ -1,8 +1,9 @@
 //! Runs transfers on the host's cores.
 
-use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 use std::ops::Range;
 use std::ptr;
+
+use weft_system::arch::{CACHE_LINE as LINE, finish_streaming, stream_line};
 
 use super::{Pattern, Rect, Transfer};
 use crate::pool::Team;
@@ -11,7 +12,6 @@ use crate::pool::Team;
 const PIECE: usize = 256 << 10;
 /// A transfer of this size would only push everything else out of the caches, so it writes past them.
 const STREAM_FROM: usize = 32 << 20;
-const LINE: usize = 64;
 
 impl Transfer {
     /// Runs the transfer on the calling thread and, if it is large, on `team`.
@@ -53,8 +53,7 @@ impl Transfer {
             Self::Prefetch { .. } => {}
         }
         if stream {
-            // SAFETY: SSE2 is part of x86-64.
-            unsafe { _mm_sfence() };
+            finish_streaming();
         }
     }
 }
@@ -75,15 +74,6 @@ fn each_run(rect: &Rect, mut bytes: Range<usize>, mut visit: impl FnMut(usize, R
 fn whole_lines(to: *mut u8, length: usize) -> Option<Range<usize>> {
     let head = to.addr().wrapping_neg() % LINE;
     (length >= 8 * LINE).then(|| head..head + (length - head) / LINE * LINE)
-}
-
-/// # Safety
-/// `from` must be readable for a line, and `to` writable for one and aligned to one.
-unsafe fn stream_line(from: *const u8, to: *mut u8) {
-    for part in 0..LINE / size_of::<__m128i>() {
-        // SAFETY: the caller's promise.
-        unsafe { _mm_stream_si128(to.cast::<__m128i>().add(part), _mm_loadu_si128(from.cast::<__m128i>().add(part))) };
-    }
 }
 
 /// # Safety
@@ -141,7 +131,7 @@ mod tests {
             let mut memory = vec![0xff; offset + length + 70];
             let repeated = std::array::from_fn(|index| (index % period) as u8);
             // SAFETY: the vector has room.
-            unsafe { fill(memory[offset..].as_mut_ptr(), length, &repeated, period, stream); _mm_sfence() };
+            unsafe { fill(memory[offset..].as_mut_ptr(), length, &repeated, period, stream); finish_streaming() };
             for (index, &byte) in memory.iter().enumerate() {
                 let filled = (offset..offset + length).contains(&index);
                 prop_assert_eq!(byte, if filled { ((index - offset) % period) as u8 } else { 0xff });
@@ -152,7 +142,7 @@ mod tests {
         fn streamed_copies_are_exact(offset in 0..70usize, from in prop::collection::vec(any::<u8>(), 0..1500)) {
             let mut memory = vec![0; offset + from.len() + 70];
             // SAFETY: the vector has room.
-            unsafe { copy(from.as_ptr(), memory[offset..].as_mut_ptr(), from.len(), true); _mm_sfence() };
+            unsafe { copy(from.as_ptr(), memory[offset..].as_mut_ptr(), from.len(), true); finish_streaming() };
             prop_assert_eq!(memory, [&vec![0; offset][..], &from, &[0; 70]].concat());
         }
     }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::sync::Mutex;
 
+use super::open_maps::{Mapping, OpenMaps, Owner};
 use super::operation::{Kind, acquire};
 use super::storage::Side;
 use super::{MapFlags, Mem, Operation, Place, Rect, Transfer};
-use crate::{Result, ensure, error};
+use crate::{Result, ensure, error, reserve};
 
 /// A new mapping, which counts from now on.
 pub struct Mapped {
@@ -18,42 +19,35 @@ pub struct Mapped {
     pub operation: Operation,
 }
 
+/// With this many mappings open, a host that is short of memory gets no more, even by a blocking call.
+const MAPS_ALWAYS_ALLOWED: usize = 4096;
+
 /// The open mappings of one storage.
 #[derive(Default)]
-pub(super) struct Mappings(Mutex<Vec<Mapping>>);
+pub(super) struct Mappings(Mutex<OpenMaps>);
 
-struct Mapping {
-    /// The address of the object that was mapped.
-    owner: usize,
-    pointer: usize,
-    rect: Rect,
-    flags: MapFlags,
-}
-
-fn identity(mem: &Mem) -> usize {
+fn identity(mem: &Mem) -> Owner {
     std::ptr::from_ref(mem).addr()
 }
 
 impl Mappings {
     pub fn forget(&self, mem: &Mem) {
-        self.0.lock().retain(|mapping| mapping.owner != identity(mem));
+        self.0.lock().close_all(identity(mem));
     }
 }
 
 impl Mem {
-    /// Maps the box `rect`, counted from the start of the object.
+    /// Maps the region `rect`, counted from the start of the object.
     pub(super) fn map(self: &Arc<Self>, rect: Rect, flags: MapFlags) -> Result<Mapped> {
         flags.check_against(self.flags())?;
         let rect = rect.moved(self.range.start);
         let pointer = self.store.storage.address(None)?.1 + rect.start;
         let mut open = self.store.mappings.0.lock();
-        ensure!(
-            !flags.asks_to_write()
-                || !open.iter().any(|other| other.flags.asks_to_write() && other.rect.overlaps(&rect)),
-            CL_INVALID_OPERATION,
-            "a part of the region is already mapped for writing"
-        );
-        open.push(Mapping { owner: identity(self), pointer, rect, flags });
+        if open.total() >= MAPS_ALWAYS_ALLOWED {
+            reserve::check()?;
+        }
+        let is_free = open.open(identity(self), Mapping { rect, flags });
+        ensure!(is_free, CL_INVALID_OPERATION, "a part of the region is already mapped for writing");
         let operation = Operation(Kind::Map { mem: self.clone(), rect, flags });
         Ok(Mapped { pointer, row_pitch: rect.row_pitch, slice_pitch: rect.slice_pitch, operation })
     }
@@ -61,15 +55,18 @@ impl Mem {
     /// Ends the latest mapping at `pointer`, and gives the operation that publishes what the host wrote.
     pub fn unmap(self: &Arc<Self>, pointer: usize) -> Result<Operation> {
         ensure!(self.as_pipe().is_none(), CL_INVALID_MEM_OBJECT, "memobj is a pipe, which cannot be mapped");
-        let mut open = self.store.mappings.0.lock();
-        let index = open.iter().rposition(|mapping| (mapping.owner, mapping.pointer) == (identity(self), pointer));
-        let index = index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not an open mapping of memobj"))?;
-        let Mapping { rect, flags, .. } = open.remove(index);
+        let unknown = || error!(CL_INVALID_VALUE, "mapped_ptr is not an open mapping of memobj");
+        // An object that was never mapped may have no copy on the host, and asking for its address would make one.
+        if self.map_count() == 0 {
+            return Err(unknown());
+        }
+        let start = pointer.wrapping_sub(self.store.storage.address(None)?.1);
+        let Mapping { rect, flags } = self.store.mappings.0.lock().close(identity(self), start).ok_or_else(unknown)?;
         Ok(Operation(Kind::Unmap { mem: self.clone(), rect, flags }))
     }
 
     pub fn map_count(&self) -> usize {
-        self.store.mappings.0.lock().iter().filter(|mapping| mapping.owner == identity(self)).count()
+        self.store.mappings.0.lock().count(identity(self))
     }
 
     pub(super) fn start_map(&self, side: Side, rect: Rect, flags: MapFlags) -> Result<Option<Transfer>> {

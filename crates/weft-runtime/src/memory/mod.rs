@@ -13,6 +13,7 @@ mod host_transfer;
 mod image;
 mod map;
 mod object;
+mod open_maps;
 mod operation;
 mod pipe;
 mod rect;
@@ -22,6 +23,7 @@ mod shared;
 mod simulation;
 mod storage;
 mod transfer;
+mod users;
 mod validity;
 
 pub use buffer::{PublicBuffers, Window};
@@ -36,6 +38,7 @@ pub use rect::{Rect, Size};
 pub use sampler::{Sampler, SamplerState};
 pub use shared::{Allocation, SharedKind, SharedMemory};
 pub use transfer::{Pattern, Place, Space, Transfer};
+pub use users::{SharedKinds, SharedUse, UsesMemory};
 
 /// The alignment of every allocation and of sub-buffers, in bytes: that of `long16`.
 pub const ALIGNMENT: usize = 128;

@@ -53,6 +53,10 @@ impl Rect {
         self.start + index % self.size[1] * self.row_pitch + index / self.size[1] * self.slice_pitch
     }
 
+    pub(super) fn rows(self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.size[1] * self.size[2]).map(move |index| self.row(index)..self.row(index) + self.size[0])
+    }
+
     /// The same bytes as one row, if there are no gaps.
     pub(super) fn flattened(self) -> Self {
         if self.is_contiguous() { Self::linear(self.start, self.volume()) } else { self }

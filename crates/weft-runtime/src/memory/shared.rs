@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::cl::*;
 use crate::sync::Mutex;
 
-use super::device::{DeviceAllocation, Residence};
+use super::device::{DeviceAllocation, DeviceMemory, Residence};
 use super::operation::{Area, Kind, checked_pattern};
-use super::storage::{HostCopy, host_limit};
-use super::{ALIGNMENT, Migration, Operation, Place, Rect, Space};
-use crate::{Context, Device, Result, ensure, error};
+use super::storage::{HostCopy, Storage, host_limit};
+use super::users::Users;
+use super::{ALIGNMENT, Mem, Migration, Operation, Place, Rect, SharedKinds, SharedUse, Space, UsesMemory};
+use crate::queue::Submission;
+use crate::{Context, Device, Event, Mode, Result, command, ensure, error};
 
 /// Which call made an allocation.
 #[derive(Clone)]
@@ -26,28 +29,99 @@ pub struct Allocation {
     pub kind: SharedKind,
 }
 
-/// A context's allocations, by address. What the application has not freed goes with the context.
+impl SharedKind {
+    fn as_set(&self) -> SharedKinds {
+        match self {
+            Self::Svm { .. } => SharedKinds::SVM,
+            Self::Unified { memory_type: CL_MEM_TYPE_HOST_INTEL, .. } => SharedKinds::HOST,
+            Self::Unified { memory_type: CL_MEM_TYPE_DEVICE_INTEL, .. } => SharedKinds::DEVICE,
+            Self::Unified { .. } => SharedKinds::SHARED,
+        }
+    }
+}
+
+/// A context's allocations. What the application has not freed goes with the context.
 #[derive(Default)]
-pub struct SharedMemory(Mutex<BTreeMap<usize, (Allocation, HostCopy)>>);
+pub struct SharedMemory {
+    registry: Mutex<Registry>,
+    /// Whether there has ever been an allocation. Until then no command needs noting.
+    is_used: AtomicBool,
+}
+
+#[derive(Default)]
+struct Registry {
+    by_start: BTreeMap<usize, Entry>,
+    /// The kernels that may reach every allocation of some kinds.
+    indirect_users: Users<SharedKinds>,
+}
+
+struct Entry {
+    allocation: Allocation,
+    memory: HostCopy,
+    users: Users<()>,
+}
 
 impl SharedMemory {
     /// The allocation that `address` points into.
     pub fn find(&self, address: usize) -> Option<Allocation> {
-        let all = self.0.lock();
-        let (allocation, _) = all.range(..=address).next_back()?.1;
-        allocation.range.contains(&address).then(|| allocation.clone())
+        self.find_or_end(address).filter(|allocation| address < allocation.range.end)
+    }
+
+    /// The same, or else the one that `address` points just past, as the second of a pair of pointers does.
+    pub fn find_or_end(&self, address: usize) -> Option<Allocation> {
+        let registry = self.registry.lock();
+        let allocation = &registry.by_start.range(..=address).next_back()?.1.allocation;
+        (address <= allocation.range.end).then(|| allocation.clone())
     }
 
     /// Does nothing for a null pointer.
     pub fn free(&self, address: usize) -> Result<()> {
-        // The memory is dropped after the lock.
-        let removed = self.0.lock().remove(&address);
+        self.remove(address).map(drop)
+    }
+
+    /// What [`Self::note_user`] must be told of `command`, if anything.
+    pub fn use_by(&self, command: &(impl UsesMemory + ?Sized)) -> Option<SharedUse> {
+        let mut used = self.is_used.load(Relaxed).then(SharedUse::default)?;
+        command.add_shared_use(&mut used);
+        Some(used).filter(|used| !used.is_empty())
+    }
+
+    /// Has a blocking free of any of the memory in `used` wait for `event`.
+    pub fn note_user(&self, used: &SharedUse, event: &Arc<Event>) {
+        let mut registry = self.registry.lock();
+        if !used.indirect.is_empty() {
+            registry.indirect_users.add(event, used.indirect);
+        }
+        for &address in &used.addresses {
+            // The end of one allocation may be the start of the next.
+            let nearest_first = registry.by_start.range_mut(..=address).rev().map(|(_, entry)| entry);
+            for entry in nearest_first.take_while(|entry| address <= entry.allocation.range.end) {
+                if !used.indirect.includes(entry.allocation.kind.as_set()) {
+                    entry.users.add(event, ());
+                }
+            }
+        }
+    }
+
+    /// The commands that may use the allocation which starts at `address`.
+    fn users_of(&self, address: usize) -> Vec<Arc<Event>> {
+        let Registry { by_start, indirect_users } = &mut *self.registry.lock();
+        let Some(Entry { allocation, users, .. }) = by_start.get_mut(&address) else { return Vec::new() };
+        let kind = allocation.kind.as_set();
+        let mut events = users.matching(|()| true);
+        events.append(&mut indirect_users.matching(|kinds| kinds.includes(kind)));
+        events
+    }
+
+    /// `None` for a null pointer.
+    fn remove(&self, address: usize) -> Result<Option<HostCopy>> {
+        let removed = self.registry.lock().by_start.remove(&address);
         ensure!(
             removed.is_some() || address == 0,
             CL_INVALID_VALUE,
             "{address:#x} is not the start of an allocation of this context"
         );
-        Ok(())
+        Ok(removed.map(|entry| entry.memory))
     }
 
     /// `size` bytes at `address`, which is either in an allocation or the host's own.
@@ -65,7 +139,7 @@ impl SharedMemory {
 impl Drop for SharedMemory {
     /// The end of a context is also the end of any likely use for the memory that was kept for reuse.
     fn drop(&mut self) {
-        self.0.get_mut().clear();
+        self.registry.get_mut().by_start.clear();
         super::host_block::release_spares();
     }
 }
@@ -127,8 +201,34 @@ impl Context {
             CL_INVALID_PROPERTY,
             "the flags {flags:#x} are unknown, contradict each other, or do not suit this kind of allocation"
         );
-        ensure!(alignment <= ALIGNMENT, CL_INVALID_VALUE, "alignment is {alignment}, but the limit is {ALIGNMENT}");
         self.allocate_shared(SharedKind::Unified { memory_type, device, flags }, Residence::Shared, size, alignment)
+    }
+
+    /// `clMemBlockingFreeINTEL`. A failure of a command that it waits for is still that command's queue's to report.
+    pub fn free_shared_when_unused(&self, address: usize) -> Result<()> {
+        let _ = Event::wait_for_all(&self.shared_memory.users_of(address));
+        let Some(memory) = self.shared_memory.remove(address)?.map(Arc::new) else { return Ok(()) };
+        // A kernel on the CPU can follow a pointer that nobody declared. It may never end, so it is not waited for,
+        // but the bytes stay until it has.
+        for queue in self.queues.living().iter().filter(|queue| !queue.is_idle()) {
+            let memory = memory.clone();
+            let keep = command::from_fn(Mode::Streamed, move |_| {
+                let _kept = &memory;
+                Ok(())
+            });
+            let marker = Submission { kind: CL_COMMAND_MARKER, wait_list: &[], blocking: false, observed: false };
+            let _ = queue.submit(marker, Box::new(keep));
+        }
+        Ok(())
+    }
+
+    /// The card that pays for an allocation: its own device's, or else the first of those with the most room.
+    fn card_for<'a>(&'a self, kind: &'a SharedKind) -> Option<&'a Arc<dyn DeviceMemory>> {
+        let cards = self.devices().iter().filter(|device| device.info().svm != 0).filter_map(|device| device.memory());
+        match kind {
+            SharedKind::Unified { device: Some(device), .. } if device.memory().is_some() => device.memory(),
+            _ => cards.rev().max_by_key(|card| card.shared_room()),
+        }
     }
 
     fn allocate_shared(&self, kind: SharedKind, residence: Residence, size: usize, alignment: usize) -> Result<usize> {
@@ -140,8 +240,7 @@ impl Context {
         let limit = self.devices().iter().map(|device| device.info().max_allocation as usize).min().unwrap_or(0);
         ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size is {size}, but must be from 1 to {limit}");
         let alignment = alignment.max(ALIGNMENT);
-        let card = self.devices().iter().filter(|device| device.info().svm != 0).find_map(|device| device.memory());
-        let memory = match card {
+        let memory = match self.card_for(&kind) {
             Some(card) => {
                 DeviceAllocation::new(card, residence, size + (alignment - ALIGNMENT)).map(HostCopy::FromCard)
             }
@@ -150,7 +249,12 @@ impl Context {
         let memory = memory.map_err(|error| error.with_code(CL_OUT_OF_RESOURCES))?;
         let address = memory.address().next_multiple_of(alignment);
         let allocation = Allocation { range: address..address + size, kind };
-        self.shared_memory.0.lock().insert(address, (allocation, memory));
+        self.shared_memory.is_used.store(true, Relaxed);
+        self.shared_memory
+            .registry
+            .lock()
+            .by_start
+            .insert(address, Entry { allocation, memory, users: Users::default() });
         Ok(address)
     }
 }
@@ -186,5 +290,30 @@ impl Operation {
         let known = context.shared_memory.find(address).filter(|_| size != 0);
         let range = known.map(|allocation| address..allocation.range.end.min(address.saturating_add(size)));
         Self(Kind::Prefetch { ranges: range.into_iter().collect(), to_host })
+    }
+}
+
+impl Mem {
+    /// Adds the allocation that the object lives in, if it does.
+    pub(crate) fn add_shared_use(&self, to: &mut SharedUse) {
+        if let Storage::Single { host, space: Space::Shared } = &self.store.storage {
+            to.addresses.push(host.address());
+        }
+    }
+}
+
+impl UsesMemory for Operation {
+    fn add_shared_use(&self, to: &mut SharedUse) {
+        let mut add_area = |area: &Area| match area {
+            Area::Object(mem, _) => mem.add_shared_use(to),
+            Area::Pointer(place) => to.addresses.push(place.rect.start),
+        };
+        match &self.0 {
+            Kind::Copy { from, to } => [from, to].into_iter().for_each(add_area),
+            Kind::Fill { to, .. } => add_area(to),
+            Kind::Map { mem, .. } | Kind::Unmap { mem, .. } => mem.add_shared_use(to),
+            Kind::Migrate { objects, .. } => objects.iter().for_each(|mem| mem.add_shared_use(to)),
+            Kind::Prefetch { ranges, .. } => to.addresses.extend(ranges.iter().map(|range| range.start)),
+        }
     }
 }

@@ -8,14 +8,14 @@ mod host;
 mod parallel;
 mod stage;
 mod timer;
-#[cfg_attr(feature = "model", allow(dead_code))]
-mod topology;
 mod worker;
 
 use std::sync::{Arc, Weak};
 
 pub use host::{generation, spawn};
-pub use topology::Domain;
+pub use weft_system::thread::{spawn_scoped, with_signals_blocked};
+use weft_system::topology;
+pub use weft_system::topology::Domain;
 
 /// Work that a worker takes on.
 pub trait Task: Send + Sync {
@@ -53,7 +53,7 @@ impl Team {
     /// A team for each domain that this one spans, bound to the domain's processors.
     /// Empty where workers and processors do not pair off, as under a CPU quota.
     pub fn split(self, domain: Domain) -> Vec<Self> {
-        let sizes = topology::sizes(host::seats().get(self.members()).unwrap_or_default(), domain);
+        let sizes = topology::sizes(host::cpus().get(self.members()).unwrap_or_default(), domain);
         let mut used = 0;
         let parts = sizes.into_iter().map(|size| {
             used += size;

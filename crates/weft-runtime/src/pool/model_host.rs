@@ -1,17 +1,18 @@
 //! Stands in for `host.rs` under the model checker: each schedule has a pool of its own, which ends with it.
 
-use super::topology::Seat;
+use weft_system::topology::Cpu;
+
 use super::worker::Pool;
 
 pub fn processor_count() -> usize {
     3
 }
 
-pub fn seats() -> &'static [Seat] {
+pub fn cpus() -> &'static [Cpu] {
     &[]
 }
 
-pub fn keep_to(_: Option<&[Seat]>) {}
+pub fn keep_to(_: Option<&[Cpu]>) {}
 
 pub fn pool() -> &'static Pool {
     shuttle::lazy_static! {

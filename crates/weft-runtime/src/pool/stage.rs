@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::parallel::Loop;
 use crate::sync::atomic::Ordering::{Relaxed, SeqCst};
 use crate::sync::atomic::{AtomicPtr, AtomicUsize};
-use crate::sync::{Mutex, spin_until, thread};
+use crate::sync::{BlockingMutex, spin_until, thread};
 
 /// How long the leader polls for the last helper, in nanoseconds.
 const SPIN: u64 = 500_000;
@@ -26,7 +26,7 @@ pub struct Stage {
     job: AtomicPtr<Loop<'static>>,
     /// The end of the workers that the loop wants. It only saves the others a visit.
     wanted_below: AtomicUsize,
-    sleeping_leader: Mutex<Option<thread::Thread>>,
+    sleeping_leader: BlockingMutex<Option<thread::Thread>>,
 }
 
 impl Stage {

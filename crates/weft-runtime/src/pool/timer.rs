@@ -5,12 +5,12 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use super::{Task, spawn};
-use crate::sync::{Mutex, thread};
+use crate::sync::{BlockingMutex, thread};
 
 const TICK: Duration = Duration::from_micros(250);
 
 #[derive(Default)]
-pub struct Timer(Mutex<State>);
+pub struct Timer(BlockingMutex<State>);
 
 #[derive(Default)]
 struct State {

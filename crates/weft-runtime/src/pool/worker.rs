@@ -16,7 +16,7 @@ use crate::clock::now;
 use crate::error::guarded;
 use crate::sync::atomic::Ordering::SeqCst;
 use crate::sync::atomic::{AtomicU8, AtomicUsize};
-use crate::sync::{Mutex, spin_until, thread, thread_local};
+use crate::sync::{BlockingMutex, spin_until, thread, thread_local};
 
 /// How long an idle worker polls, in nanoseconds: long enough to span the host's work between two launches.
 const POLL_AFTER_LOOP: u64 = 400_000;
@@ -48,7 +48,7 @@ pub fn binding() -> Option<Team> {
 pub fn join(team: Team) {
     let wanted = Some(team).filter(|team| team.bound);
     if binding() != wanted && ROLE.with(Cell::get) != Role::Host {
-        host::keep_to(wanted.map(|team| &host::seats()[team.members()]));
+        host::keep_to(wanted.map(|team| &host::cpus()[team.members()]));
         BINDING.with(|binding| binding.set(wanted));
     }
 }
@@ -63,7 +63,7 @@ pub fn current_worker() -> Option<usize> {
 #[repr(align(128))]
 struct Worker {
     state: AtomicU8,
-    thread: Mutex<Option<thread::Thread>>,
+    thread: BlockingMutex<Option<thread::Thread>>,
 }
 
 /// What all idle workers poll.
@@ -80,7 +80,7 @@ pub struct Pool {
     stages: Box<[Stage]>,
     notice: Notice,
     pub timer: Timer,
-    tasks: Mutex<VecDeque<(Team, Weak<dyn Task>)>>,
+    tasks: BlockingMutex<VecDeque<(Team, Weak<dyn Task>)>>,
     /// The length of `tasks`, to look at without the lock.
     pending: AtomicUsize,
     /// Pool threads that are inside a blocking call of the application's.
@@ -94,7 +94,7 @@ impl Pool {
             stages: (0..size + 4).map(|_| Stage::default()).collect(),
             notice: Notice { loops: AtomicUsize::new(0), stages: AtomicUsize::new(1) },
             timer: Timer::default(),
-            tasks: Mutex::default(),
+            tasks: BlockingMutex::default(),
             pending: AtomicUsize::new(0),
             blocked: AtomicUsize::new(0),
         }

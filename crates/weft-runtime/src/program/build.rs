@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use weft_abi::binary::{Binary, Kind};
 use weft_abi::options::{self, Parsed};
 use weft_abi::protocol::{ByteBuf, Compile, Dialect, Output, Request};
+use weft_system::environment::is_under_debugger;
+use weft_system::fork::PerProcess;
 
 use super::object::{Origin, check_size};
 use super::{Build, Executable, Program};
@@ -92,7 +94,7 @@ impl Program {
         ensure!(!inputs.is_empty(), CL_INVALID_OPERATION, "input_programs holds no compiled object or library");
         let program = Self::unbuilt(devices.to_vec(), context.clone(), Origin::Link);
         for &(index, _) in &inputs {
-            program.state.lock().builds[index] = in_progress(options, None);
+            program.state().builds[index] = in_progress(options, None);
         }
         let product = if parsed.options.create_library { Kind::Library } else { Kind::Executable };
         Ok(Job { program, inputs, product, warnings: parsed.warnings, failure: CL_LINK_PROGRAM_FAILURE })
@@ -111,7 +113,7 @@ impl Program {
         };
         let listed = devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
         let chosen = (0..self.devices().len()).filter(|index| listed.is_empty() || listed.contains(index));
-        let mut state = self.state.lock();
+        let mut state = self.state();
         ensure!(state.kernels == 0, CL_INVALID_OPERATION, "the program has {} kernel objects attached", state.kernels);
         let busy = chosen.clone().any(|index| state.builds[index].status == CL_BUILD_IN_PROGRESS);
         ensure!(!busy, CL_INVALID_OPERATION, "an earlier build of the program has not ended");
@@ -167,13 +169,6 @@ impl Input {
     }
 }
 
-fn is_under_debugger() -> bool {
-    let status = std::fs::read("/proc/self/status").unwrap_or_default();
-    String::from_utf8_lossy(&status)
-        .lines()
-        .any(|line| line.strip_prefix("TracerPid:").is_some_and(|id| id.trim() != "0"))
-}
-
 fn in_progress(options: &str, binary: Option<Arc<Binary>>) -> Arc<Build> {
     Arc::new(Build { status: CL_BUILD_IN_PROGRESS, options: options.to_owned(), ..Build::none(binary) })
 }
@@ -186,7 +181,7 @@ impl Job {
     pub fn run(self) -> Result<()> {
         let mut outcome = Ok(());
         for (index, input) in self.inputs {
-            let options = self.program.state.lock().builds[index].options.clone();
+            let options = self.program.state().builds[index].options.clone();
             let mut build = Build { options, log: self.warnings.clone(), ..Build::none(input.binary()) };
             let make = || guarded(|| make(&self.program.devices()[index], input, self.product, &mut build));
             build.status = match trace::building(|| "program".into(), make) {
@@ -202,21 +197,21 @@ impl Job {
                 let first = build.log.lines().find(|line| line.contains("error")).unwrap_or_default();
                 outcome = outcome.and(Err(Error::new(self.failure, format!("the build log says: {first}"))));
             }
-            self.program.state.lock().builds[index] = Arc::new(build);
+            self.program.state().builds[index] = Arc::new(build);
         }
         outcome
     }
 
     /// Runs the job on another thread, where there is one to be had, and then calls `done` once.
     pub fn run_in_background(self, done: impl FnOnce(&Arc<Program>) + Send + 'static) {
-        static RUNNING: AtomicUsize = AtomicUsize::new(0);
-        let crowded = RUNNING.fetch_add(1, Ordering::Relaxed) >= MAX_IN_BACKGROUND;
+        static RUNNING: PerProcess<AtomicUsize> = PerProcess::new();
+        let crowded = RUNNING.get().fetch_add(1, Ordering::Relaxed) >= MAX_IN_BACKGROUND;
         let work = move || {
             let program = self.program.clone();
             if let Err(error) = self.run() {
                 program.context().report("a build in the background failed", &error);
             }
-            RUNNING.fetch_sub(1, Ordering::Relaxed);
+            RUNNING.get().fetch_sub(1, Ordering::Relaxed);
             done(&program);
         };
         // The work is sent only to a thread that exists, so that a failure to start one loses nothing.

@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 
 use super::{Arguments, Grid, Kernel};
 use crate::cl::*;
+use crate::memory::{SharedUse, UsesMemory};
 use crate::object::Header;
 use crate::sync::Mutex;
 use crate::{Command, Device, Execution, Mode, Queue, Result, ensure, error, object};
@@ -42,7 +43,7 @@ pub struct CommandBufferOptions {
 }
 
 /// `None` has nothing to do, or still lacks arguments.
-type Step = Option<Arc<dyn Command>>;
+type Step = Option<Arc<dyn UsesMemory>>;
 
 #[derive(Default)]
 struct State {
@@ -98,7 +99,7 @@ impl CommandBuffer {
         Ok(())
     }
 
-    pub fn record(&self, command: Arc<dyn Command>) -> Result<cl_sync_point_khr> {
+    pub fn record(&self, command: Arc<dyn UsesMemory>) -> Result<cl_sync_point_khr> {
         self.state.lock().push(Some(command))
     }
 
@@ -152,7 +153,7 @@ impl CommandBuffer {
     }
 
     /// The command that runs the buffer on `queue`.
-    pub fn submission(&self, queue: &Queue) -> Result<impl Command + use<>> {
+    pub fn submission(&self, queue: &Queue) -> Result<impl UsesMemory + use<>> {
         self.queue.context().check_same(queue.context(), "the command queue")?;
         ensure!(queue.device() == self.queue.device(), CL_INVALID_DEVICE, "the command queue has another device");
         let state = self.state.lock();
@@ -204,6 +205,12 @@ impl Dispatch {
 }
 
 struct Replay(Arc<Vec<Step>>);
+
+impl UsesMemory for Replay {
+    fn add_shared_use(&self, to: &mut SharedUse) {
+        self.0.iter().flatten().for_each(|step| step.add_shared_use(to));
+    }
+}
 
 impl Command for Replay {
     fn run(&self, execution: &Execution) -> Result<()> {

@@ -19,6 +19,16 @@ pub trait DeviceCode: Send + Sync {
     /// Loads the compiler's answer to a `Generate` for [`Self::target`].
     fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>>;
 
+    /// Like [`Self::load`], for code that holds values which should be written to no file.
+    fn load_confidential(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+        self.load(kernel, code)
+    }
+
+    /// A simpler target to try when the compiler fails on [`Self::target`].
+    fn fallback_target(&self) -> Option<Target> {
+        None
+    }
+
     /// Allocates, fills and relocates a program's variables. Their size is never zero.
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>>;
 
@@ -30,7 +40,12 @@ pub trait DeviceCode: Send + Sync {
 }
 
 /// One variant of one kernel, loaded.
-pub trait Code: Any + Send + Sync {}
+pub trait Code: Any + Send + Sync {
+    /// What the code takes of the device, in a few words for the build log.
+    fn resources(&self) -> Option<String> {
+        None
+    }
+}
 
 impl dyn Code {
     /// The device's own type.

@@ -11,7 +11,7 @@ use weft_sanitizer::ArgumentMemory;
 
 use super::Executable;
 use crate::cl::CL_DEVICE_TYPE_CPU;
-use crate::memory::Mem;
+use crate::memory::{Mem, SharedUse, UsesMemory};
 use crate::{Command, Device, Execution, Mode, Queue, Result};
 
 /// The longest launch for which saving a thread switch matters.
@@ -45,6 +45,8 @@ pub struct Launch {
 pub(super) struct Buffers {
     /// Each with whether the kernel may write to it.
     pub objects: SmallVec<[(Arc<Mem>, bool); 4]>,
+    /// What pointer arguments and `clSetKernelExecInfo` name.
+    pub shared: SharedUse,
     /// See [`weft_abi::target::Variant`] for these three.
     pub aligned: bool,
     pub disjoint: bool,
@@ -114,6 +116,15 @@ impl Command for Launch {
 
     fn label(&self) -> Option<&str> {
         Some(&self.info().name)
+    }
+}
+
+impl UsesMemory for Launch {
+    fn add_shared_use(&self, to: &mut SharedUse) {
+        let Buffers { objects, shared, .. } = &self.buffers;
+        to.addresses.extend_from_slice(&shared.addresses);
+        to.indirect = to.indirect.with(shared.indirect);
+        objects.iter().for_each(|(mem, _)| mem.add_shared_use(to));
     }
 }
 

@@ -8,8 +8,8 @@ use weft_abi::binary::Binary;
 use super::{Executable, spirv};
 use crate::cl::*;
 use crate::object::Header;
-use crate::sync::Mutex;
-use crate::{Context, Device, Result, ensure, error, object};
+use crate::sync::{Mutex, MutexGuard};
+use crate::{Context, Device, Result, ensure, error, fork, object};
 
 /// The largest source or SPIR-V module, in bytes.
 pub const MAX_SOURCE_SIZE: usize = 64 << 20;
@@ -18,7 +18,7 @@ pub const MAX_SOURCE_SIZE: usize = 64 << 20;
 pub struct Program {
     header: Header,
     pub(super) origin: Origin,
-    pub(super) state: Mutex<State>,
+    state: Mutex<State>,
     devices: Vec<Arc<Device>>,
     context: Arc<Context>,
 }
@@ -39,6 +39,8 @@ pub(super) struct State {
     pub kernels: usize,
     /// The values of specialisation constants, by id.
     pub constants: BTreeMap<u32, Vec<u8>>,
+    /// The [`fork::generation`] whose threads run the builds that are in progress.
+    generation: u32,
 }
 
 /// The outcome of the last build, compilation or link for one device.
@@ -78,14 +80,27 @@ impl Program {
     pub fn from_binaries(context: Arc<Context>, devices: Vec<Arc<Device>>, binaries: Vec<Binary>) -> Arc<Self> {
         let program = Self::unbuilt(devices, context, Origin::Binary);
         let builds = binaries.into_iter().map(|binary| Arc::new(Build::none(Some(Arc::new(binary)))));
-        program.state.lock().builds = builds.collect();
+        program.state().builds = builds.collect();
         program
     }
 
     pub(super) fn unbuilt(devices: Vec<Arc<Device>>, context: Arc<Context>, origin: Origin) -> Arc<Self> {
         let builds = devices.iter().map(|_| Arc::new(Build::none(None))).collect();
-        let state = Mutex::new(State { builds, kernels: 0, constants: BTreeMap::new() });
+        let state =
+            Mutex::new(State { builds, kernels: 0, constants: BTreeMap::new(), generation: fork::generation() });
         Arc::new(Self { header: Header::new::<Self>(), origin, state, devices, context })
+    }
+
+    /// In a forked child, the builds that the parent had in progress have failed.
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.generation, fork::generation()) != fork::generation() {
+            for build in state.builds.iter_mut().filter(|build| build.status == CL_BUILD_IN_PROGRESS) {
+                let (options, log) = (build.options.clone(), "error: the process forked during this build\n".into());
+                *build = Arc::new(Build { status: CL_BUILD_ERROR, options, log, ..Build::none(build.binary.clone()) });
+            }
+        }
+        state
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -106,13 +121,13 @@ impl Program {
 
     /// One for each of [`Self::devices`].
     pub fn builds(&self) -> Vec<Arc<Build>> {
-        self.state.lock().builds.clone()
+        self.state().builds.clone()
     }
 
     /// A sub-device without a build of its own has that of its nearest ancestor with one.
     pub fn build_for(&self, device: &Device) -> Result<Arc<Build>> {
         let own = self.index_of(device)?;
-        let builds = &self.state.lock().builds;
+        let builds = &self.state().builds;
         let lineage = std::iter::successors(Some(device), |device| device.parent().map(|parent| &**parent));
         let mut candidates = lineage.filter_map(|device| self.index_of(device).ok());
         let built = candidates.find(|&index| builds[index].status != CL_BUILD_NONE || builds[index].binary.is_some());
@@ -121,7 +136,7 @@ impl Program {
 
     /// The executable of the first device that has one.
     pub fn any_executable(&self) -> Result<Arc<Executable>> {
-        let found = self.state.lock().builds.iter().find_map(|build| build.executable.clone());
+        let found = self.state().builds.iter().find_map(|build| build.executable.clone());
         found.ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for any device"))
     }
 
@@ -134,7 +149,7 @@ impl Program {
         let size = *size.ok_or_else(|| error!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}"))?;
         let value = value.ok_or_else(|| error!(CL_INVALID_VALUE, "spec_value is null"))?;
         ensure!(value.len() == size, CL_INVALID_VALUE, "spec_size is {}, but constant {id} has {size}", value.len());
-        self.state.lock().constants.insert(id, value.to_vec());
+        self.state().constants.insert(id, value.to_vec());
         Ok(())
     }
 

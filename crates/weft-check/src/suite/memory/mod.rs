@@ -8,5 +8,7 @@ mod devices;
 mod image_commands;
 mod image_formats;
 mod image_sampling;
+mod maps;
 mod refusals;
 mod shared;
+mod unified;

@@ -1,4 +1,4 @@
-//! Shared virtual memory, and Intel's unified shared memory.
+//! Shared virtual memory.
 
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 tests! {
     Host: commands_wait_and_name_themselves, a_queued_free_calls_back, buffers_can_live_in_shared_memory,
-        bad_shared_memory_calls, unified_allocations_describe_themselves, unified_memory_reaches_kernels, a_blocking_free_hides_no_failure;
+        bad_shared_memory_calls;
     Kernel: kernels_walk_linked_lists, kernels_use_any_host_pointer, host_and_kernel_count_together;
 }
 
@@ -170,76 +170,4 @@ fn host_and_kernel_count_together(cl: &Cl) {
     }
     assert_eq!(total.load(SeqCst), ITEMS + by_host);
     cl.queue.finish();
-}
-
-/// A host, a device and a shared allocation.
-fn unified(cl: &Cl, size: usize) -> [*mut c_void; 3] {
-    cl.require("cl_intel_unified_shared_memory");
-    let on_host = extension::<clHostMemAllocINTEL_t>(cl, c"clHostMemAllocINTEL");
-    let on_device = extension::<clDeviceMemAllocINTEL_t>(cl, c"clDeviceMemAllocINTEL");
-    let shared = extension::<clSharedMemAllocINTEL_t>(cl, c"clSharedMemAllocINTEL");
-    let (context, device) = (cl.context.raw(), cl.device.raw());
-    expect_create!(CL_INVALID_BUFFER_SIZE, on_host(context, null(), 0, 0));
-    expect_create!(CL_INVALID_VALUE, shared(context, device, null(), size, 24));
-    [
-        create!(on_host(context, null(), size, 0)),
-        create!(on_device(context, device, null(), size, 64)),
-        create!(shared(context, device, null(), size, 0)),
-    ]
-}
-
-fn unified_allocations_describe_themselves(cl: &Cl) {
-    let (context, pointers) = (cl.context.raw(), unified(cl, 100));
-    let query = extension::<clGetMemAllocInfoINTEL_t>(cl, c"clGetMemAllocInfoINTEL");
-    let free = extension::<clMemFreeINTEL_t>(cl, c"clMemFreeINTEL");
-    let types = [CL_MEM_TYPE_HOST_INTEL, CL_MEM_TYPE_DEVICE_INTEL, CL_MEM_TYPE_SHARED_INTEL];
-    for (pointer, memory_type) in pointers.into_iter().zip(types) {
-        let last = pointer.wrapping_byte_add(99);
-        assert_eq!(info!(cl_uint, query(context, last, CL_MEM_ALLOC_TYPE_INTEL)), memory_type);
-        assert_eq!(info!(*mut c_void, query(context, last, CL_MEM_ALLOC_BASE_PTR_INTEL)), pointer);
-        assert_eq!(info!(usize, query(context, last, CL_MEM_ALLOC_SIZE_INTEL)), 100);
-        let device = info!(cl_device_id, query(context, last, CL_MEM_ALLOC_DEVICE_INTEL));
-        assert_eq!(device, if memory_type == CL_MEM_TYPE_HOST_INTEL { null_mut() } else { cl.device.raw() });
-        call!(free(context, pointer));
-        assert_eq!(info!(cl_uint, query(context, last, CL_MEM_ALLOC_TYPE_INTEL)), CL_MEM_TYPE_UNKNOWN_INTEL);
-        expect!(CL_INVALID_VALUE, free(context, pointer));
-    }
-}
-
-/// The free waits for every queue, but a failure is still that queue's to report.
-fn a_blocking_free_hides_no_failure(cl: &Cl) {
-    cl.require_weft();
-    let (_queue, [host, ..]) = (cl.default_device_queue(), unified(cl, 4));
-    let free_when_unused = extension::<clMemBlockingFreeINTEL_t>(cl, c"clMemBlockingFreeINTEL");
-    let stuck = cl.kernel(
-        "kernel void stuck(void) {
-            clk_event_t never = create_user_event(), marker;
-            enqueue_marker(get_default_queue(), 1, &never, &marker);
-        }",
-    );
-    cl.queue.launch(&stuck, 1, &[]);
-    call!(free_when_unused(cl.context.raw(), host.cast()));
-    assert_ne!(status!(clFinish(cl.queue.raw())), Status(CL_SUCCESS));
-    cl.queue.finish();
-}
-
-fn unified_memory_reaches_kernels(cl: &Cl) {
-    let (queue, [host, device, shared]) = (cl.queue.raw(), unified(cl, 400));
-    let set_pointer = extension::<clSetKernelArgMemPointerINTEL_t>(cl, c"clSetKernelArgMemPointerINTEL");
-    let fill = extension::<clEnqueueMemFillINTEL_t>(cl, c"clEnqueueMemFillINTEL");
-    let copy = extension::<clEnqueueMemcpyINTEL_t>(cl, c"clEnqueueMemcpyINTEL");
-    let free_when_unused = extension::<clMemBlockingFreeINTEL_t>(cl, c"clMemBlockingFreeINTEL");
-    let values = random::<u32>(1, 100);
-    mapped(host, 100).copy_from_slice(&values);
-    assert_eq!(enqueue!(fill(queue, device, void(&[9u32]), 4, 400)).command_type(), CL_COMMAND_MEMFILL_INTEL);
-    let kernel = cl.kernel(
-        "kernel void mix_in(global uint *to, global uint *from) { to[get_global_id(0)] ^= from[get_global_id(0)]; }",
-    );
-    call!(set_pointer(kernel.raw(), 0, device));
-    call!(set_pointer(kernel.raw(), 1, host));
-    cl.queue.launch(&kernel, 100, &[]);
-    let copied = enqueue!(copy(queue, CL_FALSE, shared, device, 400));
-    call!(free_when_unused(cl.context.raw(), device));
-    assert_eq!((copied.command_type(), copied.status()), (CL_COMMAND_MEMCPY_INTEL, CL_COMPLETE));
-    assert_each(mapped::<u32>(shared, 100), |i| values[i] ^ 9);
 }

@@ -9,6 +9,7 @@ mod fixtures;
 mod kernel_objects;
 mod launches;
 mod limits;
+mod privacy;
 mod semaphores;
 mod variants;
 

@@ -3,7 +3,6 @@
 use std::arch::asm;
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, mem};
 
 use super::support::*;
@@ -13,16 +12,8 @@ use crate::prelude::*;
 tests! {
     Host: ignores_and_keeps_the_floating_point_mode, workers_sleep_when_idle, huge_private_arrays_are_an_error;
     Kernel: divides_by_zero_without_a_trap, large_private_arrays_need_no_stack;
-    Process: leaves_signals_alone, exits_with_work_in_flight, works_in_an_exit_handler, works_after_a_fork,
-        works_after_a_fork_amid_work, keeps_to_the_affinity_mask, keeps_to_the_control_group, a_failed_allocation_is_an_error;
-}
-
-fn count_to(cl: &Cl, (kernel, count): &Counter, size: usize) {
-    cl.write(count, &[0]);
-    let event = cl.queue.launch(kernel, size, &[]);
-    // Polling makes a worker run it.
-    until(|| event.status() == CL_COMPLETE);
-    assert_eq!(cl.read(count), [size as i32]);
+    Process: leaves_signals_alone, exits_with_work_in_flight, works_in_an_exit_handler,
+        keeps_to_the_affinity_mask, keeps_to_the_control_group, a_failed_allocation_is_an_error;
 }
 
 /// A file of `/proc` for each of Weft's threads.
@@ -200,64 +191,6 @@ fn works_in_an_exit_handler() {
     let counter = counter(&cl);
     cl.queue.launch(&counter.0, 1, &[]).wait();
     *LEFT.lock().unwrap() = Some((cl, counter));
-}
-
-fn in_child(work: impl FnOnce()) {
-    // SAFETY: the child uses only this thread's own objects, and ends without returning.
-    unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            libc::_exit(std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err().into());
-        }
-        let mut status = -1;
-        libc::waitpid(child, &mut status, 0);
-        assert_eq!(status, 0, "the child's status");
-    }
-}
-
-fn works_after_a_fork() {
-    let cl = open_weft();
-    cl.require_cpu();
-    let old = counter(&cl);
-    count_to(&cl, &old, 100_000);
-    let (busy, gate) = (cl.context.queue(cl.device, 0), cl.context.user_event());
-    let pending = marker(&busy, &[&gate]);
-    in_child(|| {
-        count_to(&cl, &old, 100_000);
-        let fresh = Cl::new(cl.device);
-        let (kernel, count) = (fresh.kernel(&COUNT.replace("count", "unseen")), fresh.zeroed(1));
-        kernel.set_args(&[&count]);
-        count_to(&fresh, &(kernel, count), 50_000);
-        expect!(CL_OUT_OF_RESOURCES, clFinish(busy.raw()));
-        expect!(CL_OUT_OF_RESOURCES, clWaitForEvents(1, &pending.raw()));
-    });
-    gate.set(CL_COMPLETE);
-    pending.wait();
-    count_to(&cl, &old, 100_000);
-}
-
-/// Other threads build, load, launch and unload all the while, and the child has none of them to free a lock.
-fn works_after_a_fork_amid_work() {
-    let cl = open_weft();
-    cl.require_cpu();
-    cl.require_no_sanitizer();
-    let work = |cl: &Cl| count_to(cl, &counter(cl), 10_000);
-    work(&cl);
-    let done = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        for name in ["one", "two"] {
-            let (cl, done) = (Cl::new(cl.device), &done);
-            scope.spawn(move || {
-                let out = cl.zeroed::<i32>(1);
-                while !done.load(Ordering::Relaxed) {
-                    cl.run(&cl.kernel(&COUNT.replace("count", name)), 100, &[&out]);
-                }
-            });
-        }
-        let forks = scope.spawn(|| (0..100).for_each(|_| in_child(|| work(&Cl::new(cl.device))))).join();
-        done.store(true, Ordering::Relaxed);
-        forks.unwrap();
-    });
 }
 
 fn keeps_to_the_affinity_mask() {

@@ -6,7 +6,8 @@ use crate::prelude::*;
 
 tests! {
     Host: a_host_queue_refuses_past_its_limit, an_endless_nest_is_refused, device_events_run_out,
-        a_host_queue_refuses_when_memory_ends, a_nest_is_refused_when_memory_ends;
+        a_host_queue_refuses_when_memory_ends, a_nest_is_refused_when_memory_ends,
+        results_can_be_mapped_when_memory_ends;
 }
 
 const MOST_UNFINISHED: usize = 1 << 22;
@@ -69,6 +70,29 @@ fn a_host_queue_refuses_when_memory_ends(cl: &Cl) {
         Status(CL_SUCCESS) => assert_eq!(cl.read(&count), [taken]),
         failure => assert!(failure == Status(CL_OUT_OF_RESOURCES) && cl.read(&count)[0] < taken, "{failure}"),
     }
+}
+
+fn results_can_be_mapped_when_memory_ends(cl: &Cl) {
+    require_cpu_of_weft(cl);
+    let (results, gate, hog) = (cl.buffer(&[42]), cl.context.user_event(), cl.context.queue(cl.device, 0));
+    let (queue, shared) = (cl.queue.raw(), raw!(clSVMAlloc(cl.context.raw(), 0, 4, 0)));
+    confine(cl, 0);
+    let refusal =
+        std::iter::repeat_with(|| status!(clEnqueueMarkerWithWaitList(hog.raw(), 1, &gate.raw(), null_mut())))
+            .find(|&status| status != Status(CL_SUCCESS));
+    if refusal != Some(Status(CL_OUT_OF_HOST_MEMORY)) {
+        skip("the workers' room outlasts the queue's limit");
+    }
+    let map = |blocking| {
+        try_create!(clEnqueueMapBuffer(queue, results.raw(), blocking, CL_MAP_READ, 0, 4, 0, null(), null_mut()))
+    };
+    assert_eq!(map(CL_FALSE), Err(Status(CL_OUT_OF_HOST_MEMORY)));
+    let mapped = map(CL_TRUE).unwrap();
+    assert_eq!(raw!(*mapped.cast::<i32>()), 42);
+    call!(clEnqueueUnmapMemObject(queue, results.raw(), mapped, 0, null(), null_mut()));
+    call!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, shared, 4, 0, null(), null_mut()));
+    call!(clEnqueueSVMUnmap(queue, shared, 0, null(), null_mut()));
+    cl.queue.finish();
 }
 
 /// Waits without a blocking call, in which this thread would take a worker's place.

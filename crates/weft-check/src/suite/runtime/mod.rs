@@ -3,6 +3,7 @@
 mod device_enqueue;
 mod devices;
 mod events;
+mod forks;
 mod guest;
 mod limits;
 mod queues;

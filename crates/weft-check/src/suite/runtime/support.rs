@@ -54,3 +54,11 @@ pub fn on_small_stack(work: impl FnOnce() + Send) {
     std::thread::scope(|scope| std::thread::Builder::new().stack_size(128 << 10).spawn_scoped(scope, work).map(drop))
         .unwrap();
 }
+
+pub fn count_to(cl: &Cl, (kernel, count): &Counter, size: usize) {
+    cl.write(count, &[0]);
+    let event = cl.queue.launch(kernel, size, &[]);
+    // Polling makes a worker run it.
+    until(|| event.status() == CL_COMPLETE);
+    assert_eq!(cl.read(count), [size as i32]);
+}

@@ -67,7 +67,7 @@ impl Launch {
         x <= 4 && y * z >= 8 && self.work_items() >= 1 << 16
     }
 
-    fn slot(&self, arg: &ArgInfo) -> &[u8] {
+    pub(super) fn slot(&self, arg: &ArgInfo) -> &[u8] {
         &self.args[arg.offset as usize..][..arg.size as usize]
     }
 

@@ -29,7 +29,7 @@ pub(super) struct Heat {
     window: Option<Window>,
     proposed: Vec<Variant>,
     /// How long a kernel must run to repay the time that compiling a variant takes from the device.
-    price: Duration,
+    pub price: Duration,
 }
 
 struct Window {
@@ -48,12 +48,12 @@ pub(super) enum Verdict {
     Content,
 }
 
-impl Heat {
-    /// Notes the bytes of the kernel's newest code, on a device of `units` compute units.
-    pub fn note_size(&mut self, bytes: usize, units: u32) {
-        self.price = PRICE_PER_BYTE * bytes as u32 / units.clamp(1, MANY_UNITS);
-    }
+/// The [`Heat::price`] of a kernel whose newest code has `bytes`, on a device of `units` compute units.
+pub(super) fn price(bytes: usize, units: u32) -> Duration {
+    PRICE_PER_BYTE * bytes as u32 / units.clamp(1, MANY_UNITS)
+}
 
+impl Heat {
     /// Counts a launch that allowed `exact` and ran for `time` in code of strength `used`.
     pub fn record(&mut self, exact: Variant, used: usize, time: Duration) -> Verdict {
         let window = match &mut self.window {
@@ -114,8 +114,7 @@ mod tests {
 
     #[test]
     fn large_code_must_run_for_longer() {
-        let mut heat = Heat::default();
-        heat.note_size(1 << 20, 32);
+        let mut heat = Heat { price: price(1 << 20, 32), ..Heat::default() };
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, HOT_ALONE), Verdict::Undecided);
         assert_eq!(heat.record(launch(1, 1), 0, Duration::from_secs(1)), Verdict::Specialise(launch(1, 1)));
@@ -135,8 +134,7 @@ mod tests {
     #[test]
     fn few_cores_must_run_for_longer() {
         let verdict = |units| {
-            let mut heat = Heat::default();
-            heat.note_size(10_000, units);
+            let mut heat = Heat { price: price(10_000, units), ..Heat::default() };
             heat.record(launch(1, 1), 0, HOT_ALONE)
         };
         assert_eq!([verdict(2), verdict(16)], [Verdict::Undecided, Verdict::Specialise(launch(1, 1))]);

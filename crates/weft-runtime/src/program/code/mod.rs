@@ -1,6 +1,7 @@
 //! An executable program on one device, and the native code of its kernels.
 
 mod assumptions;
+mod confidential;
 mod heat;
 mod variants;
 
@@ -11,16 +12,24 @@ use blake3::Hash;
 use serde::Serialize;
 use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
 use weft_abi::protocol::{ByteBuf, Emit, Generate, Output, Request};
-use weft_abi::target::{CpuTarget, Target, Variant};
+use weft_abi::target::{Target, Variant};
 
 use self::variants::Variants;
 use super::{Code, DeviceBlock, Launch, printf};
 use crate::device::Backend;
 use crate::error::log;
-use crate::{Execution, Result, clock, compiler, ensure, error};
+use crate::{Execution, Result, clock, compiler, ensure, error, fork};
 
 /// The most bytes of arguments. Devices promise far fewer, but programs pass that on other drivers.
 const MAX_ARGS_SIZE: u32 = 1 << 20;
+
+/// Where a variant's code may be kept.
+#[derive(Clone, Copy)]
+enum Storage {
+    Cache,
+    /// It holds the values of [`confidential`] arguments.
+    MemoryOnly,
+}
 
 pub struct Executable {
     info: ProgramInfo,
@@ -29,6 +38,8 @@ pub struct Executable {
     constructors: Vec<u32>,
     /// How running the constructors went.
     constructed: OnceLock<Result<()>>,
+    /// The [`fork::generation`] in which they began.
+    constructed_in: crate::sync::OnceLock<u32>,
     prepared: ByteBuf,
     /// Stands for `prepared` and the target in the cache's keys.
     identity: Hash,
@@ -52,6 +63,7 @@ impl Executable {
             by_name: with_role(KernelRole::User).map(|(index, kernel)| (kernel.name.clone(), index)).collect(),
             constructors: with_role(KernelRole::Constructor).map(|(index, _)| index).collect(),
             constructed: OnceLock::new(),
+            constructed_in: Default::default(),
             identity: compiler::key(&(&prepared, device.target())),
             variants: info.kernels.iter().map(|_| Variants::default()).collect(),
             globals: (info.globals.size > 0).then(|| device.create_globals(&info.globals)).transpose()?,
@@ -110,7 +122,7 @@ impl Executable {
 
     pub(super) fn run(self: &Arc<Self>, launch: &Launch, execution: &Execution) -> Result<()> {
         if self.has_constructors() {
-            self.constructed.get_or_init(|| self.construct(execution)).clone()?;
+            self.construct_once(execution)?;
         }
         let (device, variants) = (self.backend.code(), self.variants(launch.kernel));
         let loaded = variants.best(launch).expect("code is provided before a launch is queued");
@@ -120,12 +132,13 @@ impl Executable {
         let start = clock::now();
         device.launch(launch, &loaded.code, execution)?;
         let (executable, observation) = (self.clone(), variants::Observation::of(launch, loaded, start));
-        match execution.queue().stream() {
-            None => observation.end(&executable),
-            Some(_) => execution.then(move || {
+        if execution.is_on_stream() {
+            execution.then(move || {
                 observation.end(&executable);
                 Ok(())
-            }),
+            });
+        } else {
+            observation.end(&executable);
         }
         Ok(())
     }
@@ -134,12 +147,22 @@ impl Executable {
         &self.variants[kernel as usize]
     }
 
+    fn construct_once(self: &Arc<Self>, execution: &Execution) -> Result<()> {
+        let began_here = *self.constructed_in.get_or_init(fork::generation) == fork::generation();
+        ensure!(
+            began_here || self.constructed.get().is_some(),
+            CL_OUT_OF_RESOURCES,
+            "the process forked while the program's constructors ran; build the program anew"
+        );
+        self.constructed.get_or_init(|| self.construct(execution)).clone()
+    }
+
     fn construct(self: &Arc<Self>, execution: &Execution) -> Result<()> {
         self.constructors.iter().try_for_each(|&kernel| {
             let launch = Launch::single(self.clone(), kernel);
             self.backend.code().launch(&launch, self.code(kernel)?, execution)?;
             // Other queues must not start before this has ended.
-            execution.queue().stream().map_or(Ok(()), |stream| stream.synchronize())
+            execution.synchronize()
         })
     }
 
@@ -148,41 +171,50 @@ impl Executable {
     }
 
     /// The code of a variant, from the cache or the compiler.
-    fn generate(&self, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
-        self.generate_for(self.backend.code().target(), self.key(("code", kernel, variant)), kernel, variant)
+    fn generate(&self, kernel: u32, variant: &Variant, storage: Storage) -> Result<Arc<dyn Code>> {
+        self.load(kernel, self.compile(self.backend.code().target(), kernel, variant, storage)?, storage)
     }
 
-    /// The same for a launch that has no other code. Where LLVM fails on vectors, slow code is better than none.
-    fn generate_or_scalar(&self, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
-        self.generate(kernel, variant).or_else(|error| match self.backend.code().target() {
-            Target::Cpu(cpu) if cpu.lanes.is_none() => {
-                log(format_args!("trying the scalar path, as there is {error}"));
-                let scalar = Target::Cpu(CpuTarget { lanes: Some(1), ..cpu.clone() });
-                self.generate_for(&scalar, self.key(("scalar code", kernel, variant)), kernel, variant)
-            }
-            _ => Err(error),
+    /// The same for a launch that has no other code. Where LLVM fails, slow code is better than none.
+    fn generate_or_fall_back(&self, kernel: u32, variant: &Variant, storage: Storage) -> Result<Arc<dyn Code>> {
+        self.generate(kernel, variant, storage).or_else(|error| {
+            let Some(simpler) = self.backend.code().fallback_target() else { return Err(error) };
+            log(format_args!("trying the scalar path, as there is {error}"));
+            self.load(kernel, self.compile(&simpler, kernel, variant, storage)?, storage)
         })
     }
 
-    fn generate_for(&self, target: &Target, key: Hash, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
-        let info = self.kernel(kernel);
+    /// Makes sure that the cache has the code of a variant. Returns false if that cannot be compiled.
+    fn store(&self, kernel: u32, variant: &Variant) -> bool {
+        self.compile(self.backend.code().target(), kernel, variant, Storage::Cache).is_ok()
+    }
+
+    fn compile(&self, target: &Target, kernel: u32, variant: &Variant, storage: Storage) -> Result<Output> {
+        let name = &self.kernel(kernel).name;
         let request = || {
             let (prepared, target, variant) = (self.prepared.clone(), target.clone(), variant.clone());
             Request::Generate(Generate { prepared, kernel, target, variant, emit: Emit::Code })
         };
-        let response =
-            crate::trace::building(|| format!("code of {}", info.name), || compiler::ask_once(&key, request));
-        let refusal = || error!(CL_OUT_OF_RESOURCES, "no code for kernel {}: {}", info.name, response.log.trim_end());
-        self.load(kernel, response.output.ok_or_else(refusal)?)
+        let ask = || match storage {
+            Storage::Cache => compiler::ask_once(&self.code_key(target, kernel, variant), request),
+            Storage::MemoryOnly => compiler::ask(&request()),
+        };
+        let response = crate::trace::building(|| format!("code of {name}"), ask);
+        let refusal = || error!(CL_OUT_OF_RESOURCES, "no code for kernel {name}: {}", response.log.trim_end());
+        response.output.ok_or_else(refusal)
+    }
+
+    fn code_key(&self, target: &Target, kernel: u32, variant: &Variant) -> Hash {
+        self.key(("code", target, kernel, variant))
     }
 
     /// The code of a variant, if the cache has it.
     fn recall(&self, kernel: u32, variant: &Variant) -> Option<Arc<dyn Code>> {
-        let output = compiler::recall(&self.key(("code", kernel, variant)))?.output?;
-        self.load(kernel, output).ok()
+        let output = compiler::recall(&self.code_key(self.backend.code().target(), kernel, variant))?.output?;
+        self.load(kernel, output, Storage::Cache).ok()
     }
 
-    fn load(&self, kernel: u32, output: Output) -> Result<Arc<dyn Code>> {
+    fn load(&self, kernel: u32, output: Output, storage: Storage) -> Result<Arc<dyn Code>> {
         let note_size = |bytes| self.variants(kernel).note_size(bytes, self.backend.info().compute_units);
         match &output {
             Output::Cpu(code) => note_size(code.object.len()),
@@ -190,6 +222,9 @@ impl Executable {
             Output::Gpu(code) => note_size(code.ptx.len() / 4),
             _ => {}
         }
-        self.backend.code().load(self.kernel(kernel), output)
+        match storage {
+            Storage::Cache => self.backend.code().load(self.kernel(kernel), output),
+            Storage::MemoryOnly => self.backend.code().load_confidential(self.kernel(kernel), output),
+        }
     }
 }

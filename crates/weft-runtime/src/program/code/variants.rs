@@ -2,20 +2,23 @@
 //!
 //! Loaded variants are only ever added, so a launch finds its code without a lock.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use weft_abi::target::Variant;
+use weft_system::fork::PerProcess;
 
-use super::Executable;
 use super::assumptions::{keep_common, strength};
-use super::heat::{Heat, MAX_PROPOSALS, Verdict};
+use super::confidential::Confidential;
+use super::heat::{self, Heat, MAX_PROPOSALS, Verdict};
+use super::{Executable, Storage};
 use crate::error::log;
 use crate::program::{Code, Launch};
-use crate::sync::Mutex;
-use crate::{Result, cache, clock, compiler, settings};
+use crate::settings::{Specialise, settings};
+use crate::sync::{BlockingMutex, OnceLock};
+use crate::{Result, cache, clock, compiler};
 
 /// The nanoseconds for which launches go unwatched after a window with nothing to gain.
 const REST: u64 = 80_000_000;
@@ -25,30 +28,8 @@ const MAX_SPECIAL: usize = MAX_PROPOSALS + 8;
 /// How many sets of image formats get code of their own before the kernel is hot.
 const FORMAT_SETS: usize = 3;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Policy {
-    /// Only code that assumes nothing.
-    Never,
-    /// Only what a first launch gets.
-    First,
-    Hot,
-    /// Each launch waits for code that assumes all it can.
-    Always,
-}
-
-fn policy() -> Policy {
-    static POLICY: OnceLock<Policy> = OnceLock::new();
-    *POLICY.get_or_init(|| {
-        // The sanitizer traces pointers to the arguments, which a variant may have replaced.
-        if settings::settings().sanitize {
-            return Policy::Never;
-        }
-        let names =
-            [("never", Policy::Never), ("first", Policy::First), ("hot", Policy::Hot), ("always", Policy::Always)];
-        let named = |text: &String| names.into_iter().find(|(name, _)| name == text).map(|(_, policy)| policy);
-        let chosen = settings::parsed("WEFT_SPECIALISE", "never, first, hot or always", |text| named(text).is_some());
-        chosen.as_ref().and_then(named).unwrap_or(Policy::Hot)
-    })
+fn policy() -> Specialise {
+    settings().specialise
 }
 
 pub(crate) struct Loaded {
@@ -62,15 +43,23 @@ pub(crate) struct Variants {
     /// Assumes nothing, and so serves any launch that the others do not.
     general: OnceLock<Box<Loaded>>,
     special: [OnceLock<Box<Loaded>>; MAX_SPECIAL],
-    /// Held while a launch waits for code. It guards the variants that launches have waited for.
-    waiting: Mutex<Vec<Variant>>,
-    /// What was hot in earlier runs and is not loaded yet; `None` until the cache has been asked.
-    remembered: Mutex<Option<Vec<Variant>>>,
+    progress: PerProcess<Progress>,
     nothing_remembered: AtomicBool,
-    heat: Mutex<Heat>,
+    /// The running time that repays compiling the kernel again, in nanoseconds.
+    price: AtomicU64,
     unwatched_until: AtomicU64,
     /// The bits of an `f32`; zero until a launch has been timed.
     nanoseconds_per_item: AtomicU32,
+}
+
+/// What threads are doing for the kernel. A forked child lacks those threads, and so starts afresh.
+#[derive(Default)]
+struct Progress {
+    /// Held while a launch waits for code. It guards the variants that launches have waited for.
+    waiting: BlockingMutex<Vec<Variant>>,
+    /// What was hot in earlier runs and is not loaded yet; `None` until the cache has been asked.
+    remembered: BlockingMutex<Option<Vec<Variant>>>,
+    heat: BlockingMutex<Heat>,
 }
 
 impl Variants {
@@ -87,27 +76,30 @@ impl Variants {
 
     /// Makes sure that [`Self::best`] will find code for `launch`.
     pub fn provide(&self, launch: &Launch) -> Result<()> {
-        if policy() == Policy::Hot && !self.nothing_remembered.load(Relaxed) {
+        if policy() == Specialise::Hot && !self.nothing_remembered.load(Relaxed) {
             self.load_remembered(launch);
         }
         let is_served = || match policy() {
-            Policy::Always if !self.is_full() => self.best(launch).is_some_and(|l| l.variant == launch.exact_variant()),
+            Specialise::Always if !self.is_full() => {
+                self.best(launch).is_some_and(|l| l.variant == launch.exact_variant())
+            }
             _ => self.general.get().is_some() || self.special_ones().any(|loaded| launch.satisfies(&loaded.variant)),
         };
         if is_served() {
             return Ok(());
         }
-        let mut waited_for = self.waiting.lock();
+        let mut waited_for = self.progress.get().waiting.lock();
         if is_served() {
             return Ok(());
         }
         let variant = match policy() {
-            Policy::Always => launch.exact_variant(),
-            Policy::Never => Variant::default(),
-            Policy::First | Policy::Hot => widened(launch.usual_variant(), &waited_for),
+            Specialise::Always => launch.exact_variant(),
+            Specialise::Never => Variant::default(),
+            Specialise::First | Specialise::Hot => widened(launch.usual_variant(), &waited_for),
         };
         if variant != Variant::default() && !self.is_full() {
-            let code = first_code(&launch.executable, launch.kernel, &variant)?;
+            let storage = storage_for(&variant, &Confidential::of(launch));
+            let code = first_code(&launch.executable, launch.kernel, &variant, storage)?;
             waited_for.push(variant.clone());
             if self.add(variant, code) {
                 return Ok(());
@@ -120,7 +112,7 @@ impl Variants {
         match self.general.get() {
             Some(loaded) => Ok(&loaded.code),
             None => {
-                let _turn = self.waiting.lock();
+                let _turn = self.progress.get().waiting.lock();
                 self.load_general(executable, kernel)
             }
         }
@@ -132,7 +124,7 @@ impl Variants {
     }
 
     pub fn note_size(&self, bytes: usize, units: u32) {
-        self.heat.lock().note_size(bytes, units);
+        self.price.store(heat::price(bytes, units).as_nanos() as u64, Relaxed);
     }
 
     pub fn expected_time(&self, items: u64) -> Option<Duration> {
@@ -160,7 +152,7 @@ impl Variants {
             Some(loaded) => loaded,
             None => {
                 let variant = Variant::default();
-                let code = first_code(executable, kernel, &variant)?;
+                let code = first_code(executable, kernel, &variant, Storage::Cache)?;
                 self.general.get_or_init(|| Box::new(Loaded { code, variant, strength: 0 }))
             }
         };
@@ -170,7 +162,7 @@ impl Variants {
     /// Loads the most special variant of earlier runs that suits `launch`, if its code is still in the cache.
     fn load_remembered(&self, launch: &Launch) {
         let Launch { executable, kernel, .. } = launch;
-        let mut remembered = self.remembered.lock();
+        let mut remembered = self.progress.get().remembered.lock();
         let remembered = remembered.get_or_insert_with(|| hot_list(executable, *kernel));
         let suiting = (0..remembered.len()).filter(|&index| launch.satisfies(&remembered[index]));
         if let Some(index) = suiting.max_by_key(|&index| strength(&remembered[index]))
@@ -178,7 +170,10 @@ impl Variants {
         {
             let variant = remembered.remove(index);
             if let Some(code) = executable.recall(*kernel, &variant) {
-                add_hot(executable, *kernel, variant, code);
+                let assumptions = strength(&variant);
+                if self.add(variant, code) {
+                    log_specialised(executable, *kernel, assumptions);
+                }
             }
         }
         self.nothing_remembered.store(remembered.is_empty() || self.is_full(), Relaxed);
@@ -186,11 +181,15 @@ impl Variants {
 }
 
 /// The policies for tests let a failure of the compiler show.
-fn first_code(executable: &Executable, kernel: u32, variant: &Variant) -> Result<Arc<dyn Code>> {
+fn first_code(executable: &Executable, kernel: u32, variant: &Variant, storage: Storage) -> Result<Arc<dyn Code>> {
     match policy() {
-        Policy::Hot => executable.generate_or_scalar(kernel, variant),
-        _ => executable.generate(kernel, variant),
+        Specialise::Hot => executable.generate_or_fall_back(kernel, variant, storage),
+        _ => executable.generate(kernel, variant, storage),
     }
+}
+
+fn storage_for(variant: &Variant, confidential: &Confidential) -> Storage {
+    if confidential.is_in(variant) { Storage::MemoryOnly } else { Storage::Cache }
 }
 
 /// What a launch that finds no code waits for. Each wait gives up an assumption for good, so there are few.
@@ -209,6 +208,7 @@ fn widened(usual: Variant, waited_for: &[Variant]) -> Variant {
 pub(super) struct Observation {
     kernel: u32,
     exact: Variant,
+    confidential: Confidential,
     /// The strength of the code that runs it.
     used: usize,
     items: u64,
@@ -218,18 +218,27 @@ pub(super) struct Observation {
 impl Observation {
     pub fn of(launch: &Launch, loaded: &Loaded, start: u64) -> Self {
         let (kernel, items) = (launch.kernel, launch.work_items());
-        Self { kernel, exact: launch.exact_variant(), used: loaded.strength, items, start }
+        Self {
+            kernel,
+            exact: launch.exact_variant(),
+            confidential: Confidential::of(launch),
+            used: loaded.strength,
+            items,
+            start,
+        }
     }
 
     pub fn end(self, executable: &Arc<Executable>) {
         let (variants, time) = (executable.variants(self.kernel), clock::now() - self.start);
         variants.nanoseconds_per_item.store((time as f32 / self.items as f32).to_bits(), Relaxed);
-        let may_specialise = policy() == Policy::Hot && executable.kernel(self.kernel).optimise && !variants.is_full();
-        let mut heat = variants.heat.lock();
+        let may_specialise =
+            policy() == Specialise::Hot && executable.kernel(self.kernel).optimise && !variants.is_full();
+        let mut heat = variants.progress.get().heat.lock();
+        heat.price = Duration::from_nanos(variants.price.load(Relaxed));
         match heat.record(self.exact, self.used, Duration::from_nanos(time)) {
             Verdict::Undecided => {}
             Verdict::Specialise(variant) if may_specialise => {
-                if start_specialising(executable.clone(), self.kernel, variant.clone()) {
+                if start_specialising(executable.clone(), self.kernel, variant.clone(), self.confidential) {
                     heat.accept(variant);
                 }
             }
@@ -240,26 +249,31 @@ impl Observation {
 }
 
 /// Returns false if enough cores are at this already. A kernel that stays hot asks again.
-fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant) -> bool {
+fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant, confidential: Confidential) -> bool {
     let Some(turn) = compiler::BackgroundTurn::take() else { return false };
-    let started = crate::pool::spawn("weft-specialise", move || {
-        match executable.generate(kernel, &variant) {
-            Ok(code) => {
-                remember(&executable, kernel, &variant);
-                add_hot(&executable, kernel, variant, code);
-            }
-            Err(error) => log(format_args!("a hot kernel keeps its general code: {error}")),
+    let started = weft_system::thread::spawn("weft-specialise", move || {
+        if let Err(error) = specialise(&executable, kernel, variant, &confidential) {
+            log(format_args!("a hot kernel keeps its general code: {error}"));
         }
         drop(turn);
     });
     started.is_ok()
 }
 
-fn add_hot(executable: &Executable, kernel: u32, variant: Variant, code: Arc<dyn Code>) {
-    let assumptions = strength(&variant);
-    if executable.variants(kernel).add(variant, code) {
-        log(format_args!("kernel {} is specialised on {assumptions} assumptions", executable.kernel(kernel).name));
+/// Gives this run the variant, and later runs as much of it as may be stored.
+fn specialise(executable: &Executable, kernel: u32, variant: Variant, confidential: &Confidential) -> Result<()> {
+    let (public, assumptions) = (confidential.removed_from(&variant), strength(&variant));
+    let code = executable.generate(kernel, &variant, storage_for(&variant, confidential))?;
+    let added = executable.variants(kernel).add(variant, code);
+    remember(executable, kernel, &public);
+    if added {
+        log_specialised(executable, kernel, assumptions);
     }
+    Ok(())
+}
+
+fn log_specialised(executable: &Executable, kernel: u32, assumptions: usize) {
+    log(format_args!("kernel {} is specialised on {assumptions} assumptions", executable.kernel(kernel).name));
 }
 
 /// The variants that earlier runs found worth making, newest first.
@@ -267,8 +281,9 @@ fn hot_list(executable: &Executable, kernel: u32) -> Vec<Variant> {
     cache::global().and_then(|cache| cache.get(&executable.key(("hot", kernel)))).unwrap_or_default()
 }
 
+/// Puts the variant's code in the cache, if it is not there, and the variant first on the list.
 fn remember(executable: &Executable, kernel: u32, variant: &Variant) {
-    let Some(cache) = cache::global() else { return };
+    let Some(cache) = cache::global().filter(|_| executable.store(kernel, variant)) else { return };
     let earlier = hot_list(executable, kernel);
     let others = earlier.iter().filter(|&other| other != variant);
     let list: Vec<_> = [variant].into_iter().chain(others).take(MAX_PROPOSALS).collect();

@@ -9,7 +9,7 @@ use weft_abi::program::{Access, ArgInfo, ArgKind, KernelInfo};
 use weft_sanitizer::ArgumentMemory;
 
 use super::Kernel;
-use crate::memory::{Mem, Sampler};
+use crate::memory::{Mem, Sampler, SharedKinds, SharedUse};
 use crate::object::Object;
 use crate::program::launch::Buffers;
 use crate::program::{ArgBlock, Executable, Launch};
@@ -33,9 +33,14 @@ pub enum Argument<'a> {
 
 /// Memory that a kernel reaches through no argument.
 pub enum Reach {
-    Nothing,
-    /// It has one address everywhere and follows whoever touches it, so a launch need not know which it is.
-    Shared,
+    /// The shared virtual memory that these point into, in place of any given before.
+    Svm(Vec<u64>),
+    /// The same for unified shared memory.
+    Unified(Vec<u64>),
+    /// Whether it may use any allocation of these kinds.
+    Indirect(SharedKinds, bool),
+    /// Whether it may use all of the host's memory.
+    System(bool),
     /// The buffers of `cl_ext_buffer_device_address` that these point into, in place of any given before.
     Buffers(Vec<u64>),
 }
@@ -52,26 +57,25 @@ enum Binding {
     Queue(Weak<Queue>),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Arguments {
     block: Vec<u8>,
     bindings: Vec<Binding>,
     unset: usize,
     /// Whether the application has ever said that the kernel reaches memory that no argument names.
     reaches_further: bool,
+    /// These five hold the latest of each kind of [`Reach`].
+    svm_pointers: Vec<u64>,
+    unified_pointers: Vec<u64>,
+    indirect: SharedKinds,
+    reaches_system: bool,
     device_pointers: Vec<u64>,
 }
 
 impl Arguments {
     pub(super) fn unset(info: &KernelInfo) -> Self {
         let (block, unset) = (vec![0; info.args_size as usize], info.args.len());
-        Self {
-            block,
-            bindings: vec![Binding::Unset; unset],
-            unset,
-            reaches_further: false,
-            device_pointers: Vec::new(),
-        }
+        Self { block, bindings: vec![Binding::Unset; unset], unset, ..Self::default() }
     }
 
     /// These must be the arguments of `kernel`, or a copy of them.
@@ -116,9 +120,27 @@ impl Arguments {
     }
 
     pub fn add_reach(&mut self, reach: Reach) {
-        self.reaches_further |= !matches!(reach, Reach::Nothing);
-        if let Reach::Buffers(pointers) = reach {
-            self.device_pointers = pointers;
+        match reach {
+            Reach::Svm(pointers) => self.svm_pointers = pointers,
+            Reach::Unified(pointers) => self.unified_pointers = pointers,
+            Reach::Indirect(kinds, true) => self.indirect = self.indirect.with(kinds),
+            Reach::Indirect(kinds, false) => self.indirect = self.indirect.without(kinds),
+            Reach::System(reached) => self.reaches_system = reached,
+            Reach::Buffers(pointers) => self.device_pointers = pointers,
+        }
+        self.reaches_further |= !self.declared_use().is_empty() || !self.device_pointers.is_empty();
+    }
+
+    /// The shared memory that the application has said the kernel reaches through no argument.
+    fn declared_use(&self) -> SharedUse {
+        SharedUse {
+            addresses: self
+                .svm_pointers
+                .iter()
+                .chain(&self.unified_pointers)
+                .map(|&address| address as usize)
+                .collect(),
+            indirect: if self.reaches_system { SharedKinds::ALL } else { self.indirect },
         }
     }
 
@@ -152,7 +174,7 @@ impl Arguments {
         let (info, device) = (executable.kernel(kernel), queue.device());
         let mut pointers = SmallVec::<[u64; 8]>::from_slice(&self.device_pointers);
         let (mut args, mut local_memory, mut queues) = (ArgBlock::new(&self.block), info.local_size, Vec::new());
-        let mut buffers = Buffers { aligned: true, ..Buffers::default() };
+        let mut buffers = Buffers { aligned: true, shared: self.declared_use(), ..Buffers::default() };
         let mut extents = SmallVec::<[Range<u64>; 8]>::new();
         // Children and variables can carry a pointer from one launch into another.
         let mut only_by_arguments =
@@ -166,6 +188,7 @@ impl Arguments {
                     only_by_arguments = false;
                     buffers.aligned &= address.is_multiple_of(16);
                     pointers.push(*address);
+                    buffers.shared.addresses.push(*address as usize);
                 }
                 Binding::Local(size) => {
                     slot.copy_from_slice(&local_offset(local_memory).to_ne_bytes());

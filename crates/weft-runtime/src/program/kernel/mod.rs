@@ -44,14 +44,14 @@ struct Attachment(Arc<Program>);
 
 impl Attachment {
     fn to(program: &Arc<Program>) -> Self {
-        program.state.lock().kernels += 1;
+        program.state().kernels += 1;
         Self(program.clone())
     }
 }
 
 impl Drop for Attachment {
     fn drop(&mut self) {
-        self.0.state.lock().kernels -= 1;
+        self.0.state().kernels -= 1;
     }
 }
 
@@ -159,15 +159,23 @@ impl Kernel {
     /// Waits for the compiler if no code that suits the launch is loaded.
     pub fn launch(&self, queue: &Queue, grid: Grid, arguments: Option<&Arguments>) -> Result<Option<Box<Launch>>> {
         let definition = self.definition(queue)?;
-        let are_retained = arguments.is_some();
-        let own;
-        let arguments = match arguments {
-            Some(arguments) => arguments,
-            None => {
-                own = self.arguments();
-                &own
-            }
+        let launch = match arguments {
+            Some(arguments) => self.bind(definition, queue, grid, arguments, true)?,
+            None => self.bind(definition, queue, grid, &self.arguments(), false)?,
         };
+        // The arguments are unlocked by now, as they must be for so long a wait.
+        launch.iter().try_for_each(|launch| definition.executable.provide(launch))?;
+        Ok(launch)
+    }
+
+    fn bind(
+        &self,
+        definition: &Definition,
+        queue: &Queue,
+        grid: Grid,
+        arguments: &Arguments,
+        are_retained: bool,
+    ) -> Result<Option<Box<Launch>>> {
         arguments.check_complete(definition.info())?;
         let Some(range) = grid.resolve(definition.info(), queue.device())? else { return Ok(None) };
         let mut launch = arguments.bind(&definition.executable, definition.index, range, queue)?;
@@ -177,7 +185,6 @@ impl Kernel {
         if settings().sanitize {
             launch.argument_memory = arguments.memory(are_retained);
         }
-        definition.executable.provide(&launch)?;
         Ok(Some(launch))
     }
 

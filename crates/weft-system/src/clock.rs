@@ -1,18 +1,21 @@
 //! The one clock behind the host timer, the device timers and profiling.
 
+use rustix::time::{ClockId, clock_gettime};
+
 /// Nanoseconds of `CLOCK_MONOTONIC`.
+#[inline]
 pub fn now() -> u64 {
-    read(libc::CLOCK_MONOTONIC)
+    read(ClockId::Monotonic)
 }
 
 /// The same to within a few milliseconds, at a fraction of the cost.
+#[inline]
 pub fn coarse() -> u64 {
-    read(libc::CLOCK_MONOTONIC_COARSE)
+    read(ClockId::MonotonicCoarse)
 }
 
-fn read(clock: libc::clockid_t) -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable.
-    unsafe { libc::clock_gettime(clock, &mut time) };
+#[inline]
+fn read(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }

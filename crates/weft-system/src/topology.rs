@@ -1,7 +1,11 @@
-//! Which processors share a memory node or a cache.
+//! Which processors the driver may use, and which of them share a memory node or a cache.
 
 use std::fs;
 use std::path::Path;
+
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+use crate::sync::OnceLock;
 
 /// From the widest to the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,25 +18,63 @@ pub enum Domain {
 
 /// One processor. In their order, those that share a domain are neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Seat {
+pub struct Cpu {
     /// For each [`Domain`], a number that is the same for those who share it, if the system tells.
     domains: [Option<usize>; 4],
-    pub processor: usize,
+    number: usize,
 }
 
-/// `directory` is `/sys/devices/system/cpu`.
-pub fn seats(directory: &Path, processors: impl Iterator<Item = usize>) -> Vec<Seat> {
-    let mut seats: Vec<_> = processors.map(|processor| Seat::read(directory, processor)).collect();
-    seats.sort_unstable();
-    seats
+struct Allowed {
+    count: usize,
+    mask: Option<CpuSet>,
 }
 
-/// How many of `seats` each domain of that kind has.
-pub fn sizes(seats: &[Seat], domain: Domain) -> Vec<usize> {
-    seats.chunk_by(|a, b| a.domains[domain as usize] == b.domains[domain as usize]).map(<[Seat]>::len).collect()
+/// The processors of the thread that first asked.
+fn allowed() -> &'static Allowed {
+    static ALLOWED: OnceLock<Allowed> = OnceLock::new();
+    ALLOWED.get_or_init(|| Allowed {
+        count: std::thread::available_parallelism().map_or(1, usize::from),
+        mask: sched_getaffinity(None).ok(),
+    })
 }
 
-impl Seat {
+/// How many processors the affinity mask and the control group's quota allow.
+pub fn parallelism() -> usize {
+    allowed().count
+}
+
+/// The processors of the affinity mask, in order.
+pub fn allowed_cpus() -> Vec<Cpu> {
+    let is_allowed = |&number: &usize| allowed().mask.is_some_and(|mask| mask.is_set(number));
+    read_cpus(Path::new("/sys/devices/system/cpu"), (0..CpuSet::MAX_CPU).filter(is_allowed))
+}
+
+/// Keeps the calling thread to `cpus`. If they are no longer allowed, it stays where it is.
+pub fn keep_to(cpus: &[Cpu]) {
+    let mut mask = CpuSet::new();
+    cpus.iter().for_each(|cpu| mask.set(cpu.number));
+    let _ = sched_setaffinity(None, &mask);
+}
+
+/// Lets the calling thread use all the [`allowed_cpus`].
+pub fn keep_to_allowed() {
+    if let Some(mask) = &allowed().mask {
+        let _ = sched_setaffinity(None, mask);
+    }
+}
+
+fn read_cpus(directory: &Path, processors: impl Iterator<Item = usize>) -> Vec<Cpu> {
+    let mut cpus: Vec<_> = processors.map(|processor| Cpu::read(directory, processor)).collect();
+    cpus.sort_unstable();
+    cpus
+}
+
+/// How many of `cpus` each domain of that kind has.
+pub fn sizes(cpus: &[Cpu], domain: Domain) -> Vec<usize> {
+    cpus.chunk_by(|a, b| a.domains[domain as usize] == b.domains[domain as usize]).map(<[Cpu]>::len).collect()
+}
+
+impl Cpu {
     fn read(directory: &Path, processor: usize) -> Self {
         let directory = directory.join(format!("cpu{processor}"));
         let entries = |path: &Path| fs::read_dir(path).into_iter().flatten().flatten();
@@ -43,7 +85,7 @@ impl Seat {
             let cache = caches.iter().find(|cache| first_number(&cache.join("level")) == Some(level))?;
             first_number(&cache.join("shared_cpu_list"))
         };
-        Self { domains: [node, cache(3), cache(2), cache(1)], processor }
+        Self { domains: [node, cache(3), cache(2), cache(1)], number: processor }
     }
 }
 
@@ -67,9 +109,9 @@ mod tests {
                 fs::write(cache.join("shared_cpu_list"), sharers).unwrap();
             }
         }
-        let seats = seats(root.path(), 1..8);
-        assert_eq!(seats.iter().map(|seat| seat.processor).collect::<Vec<_>>(), [4, 1, 5, 2, 6, 3, 7]);
-        let sizes = [Domain::Node, Domain::L3, Domain::L2, Domain::L1].map(|domain| sizes(&seats, domain));
+        let cpus = read_cpus(root.path(), 1..8);
+        assert_eq!(cpus.iter().map(|cpu| cpu.number).collect::<Vec<_>>(), [4, 1, 5, 2, 6, 3, 7]);
+        let sizes = [Domain::Node, Domain::L3, Domain::L2, Domain::L1].map(|domain| sizes(&cpus, domain));
         assert_eq!(sizes, [vec![3, 4], vec![3, 4], vec![1, 2, 2, 2], vec![7]]);
     }
 }

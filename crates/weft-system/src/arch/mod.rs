@@ -1,0 +1,27 @@
+//! What differs between instruction sets. Another one needs a file beside `x86_64.rs` with the same public items.
+
+#[cfg(target_arch = "x86_64")]
+mod x86_64;
+
+#[cfg(target_arch = "x86_64")]
+pub use x86_64::{CACHE_LINE, best_isa, call_on_stack, finish_streaming, identify, stream_line};
+
+#[cfg(not(target_arch = "x86_64"))]
+compile_error!("weft-system/src/arch has no file for this instruction set");
+
+/// What the processor says of itself.
+pub struct Processor {
+    /// As in `GenuineIntel`.
+    pub vendor: String,
+    pub brand: String,
+    /// Tells the vendor's models apart.
+    pub signature: u32,
+}
+
+/// How a kernel's floating-point instructions behave. In both modes they round to nearest, and never trap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatMode {
+    KeepDenormals,
+    /// Denormal inputs and results are zero.
+    FlushDenormals,
+}

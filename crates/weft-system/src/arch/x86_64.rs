@@ -1,0 +1,120 @@
+//! x86-64.
+
+use std::arch::x86_64::{__cpuid, __m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::mem::offset_of;
+use std::ops::Range;
+
+use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch};
+use weft_abi::target::Isa;
+
+use super::{FloatMode, Processor};
+
+/// In bytes.
+pub const CACHE_LINE: usize = 64;
+
+/// Round to nearest, no exception traps, denormals kept.
+const MXCSR_IEEE: u32 = 0x1f80;
+/// Denormal inputs and results are zero.
+const MXCSR_FLUSH: u32 = 0x8040;
+
+/// The signature is the family, the model and the stepping.
+pub fn identify() -> Processor {
+    let text = |words: &[u32]| {
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        String::from_utf8_lossy(&bytes).trim_matches([' ', '\0']).to_owned()
+    };
+    let vendor = __cpuid(0);
+    let brand =
+        [0x8000_0002, 0x8000_0003, 0x8000_0004].map(__cpuid).map(|part| [part.eax, part.ebx, part.ecx, part.edx]);
+    Processor {
+        vendor: text(&[vendor.ebx, vendor.edx, vendor.ecx]),
+        brand: text(brand.as_flattened()),
+        signature: __cpuid(1).eax,
+    }
+}
+
+/// `None` for a processor below x86-64-v2.
+pub fn best_isa() -> Option<Isa> {
+    macro_rules! has {
+        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+    let levels = [
+        (Isa::Sse42, has!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "cmpxchg16b")),
+        (Isa::Avx2, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
+        (Isa::Avx512, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
+    ];
+    levels.into_iter().take_while(|&(_, present)| present).last().map(|(isa, _)| isa)
+}
+
+/// Copies one cache line past the caches. Other threads see it only after [`finish_streaming`].
+///
+/// # Safety
+/// `from` must be readable for a line, and `to` writable for one and aligned to one.
+#[inline]
+pub unsafe fn stream_line(from: *const u8, to: *mut u8) {
+    for part in 0..CACHE_LINE / size_of::<__m128i>() {
+        // SAFETY: the caller's promise.
+        unsafe { _mm_stream_si128(to.cast::<__m128i>().add(part), _mm_loadu_si128(from.cast::<__m128i>().add(part))) };
+    }
+}
+
+#[inline]
+pub fn finish_streaming() {
+    // SAFETY: SSE2 is part of x86-64.
+    unsafe { _mm_sfence() };
+}
+
+/// Runs `groups` of a kernel on the stack below `stack_top`, in `mode`, and restores the caller's stack and mode.
+///
+/// # Safety
+/// `launch`, `scratch` and `groups` are what `entry` asks for. `stack_top` is aligned to 16 bytes, and ends memory
+/// that is deep enough for the kernel and that nothing else uses.
+#[inline]
+pub unsafe fn call_on_stack(
+    entry: CpuEntry,
+    launch: &CpuLaunch,
+    scratch: &CpuScratch,
+    groups: Range<u64>,
+    stack_top: *mut u8,
+    mode: FloatMode,
+) {
+    let mxcsr = match mode {
+        FloatMode::KeepDenormals => MXCSR_IEEE,
+        FloatMode::FlushDenormals => MXCSR_IEEE | MXCSR_FLUSH,
+    };
+    // SAFETY: the caller's promise.
+    unsafe { switch(launch, scratch, groups.start, groups.end, &Callee { entry, stack_top, mxcsr }) }
+}
+
+#[repr(C)]
+struct Callee {
+    entry: CpuEntry,
+    stack_top: *mut u8,
+    mxcsr: u32,
+}
+
+/// Passes the first four arguments on. It is assembly because Rust code must not run in any mode but the default.
+#[unsafe(naked)]
+unsafe extern "C" fn switch(launch: &CpuLaunch, scratch: &CpuScratch, first: u64, end: u64, callee: &Callee) {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "sub rsp, 16",
+        "stmxcsr [rbp - 8]",
+        "ldmxcsr [r8 + {mxcsr}]",
+        "mov rsp, [r8 + {stack_top}]",
+        "call [r8 + {entry}]",
+        "ldmxcsr [rbp - 8]",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+        entry = const offset_of!(Callee, entry),
+        stack_top = const offset_of!(Callee, stack_top),
+        mxcsr = const offset_of!(Callee, mxcsr),
+    )
+}
