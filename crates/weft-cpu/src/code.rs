@@ -14,8 +14,10 @@ use weft_runtime::program::{Code, DeviceBlock};
 use weft_runtime::{Result, cache, ensure, error, fork};
 use weft_sanitizer::CheckedKernel;
 use weft_system::io::anonymous_file;
+use weft_system::pages::Pages;
 
-use crate::mapping::Mapping;
+use crate::pages_for;
+use crate::scratch::Needs;
 
 /// Where the loader finds a kernel's shared object.
 #[derive(Clone, Copy)]
@@ -29,7 +31,10 @@ pub struct LoadedKernel {
     pub entry: CpuEntry,
     /// Under the sanitizer, which must stand between the device and `entry`.
     pub checked: Option<CheckedKernel>,
+    /// Whether a work-item may wait in a loop for one of another group.
+    pub waits: bool,
     private: PrivateLayout,
+    stack: u64,
     private_limit: u64,
     /// What a work-item took lately, in picoseconds; zero before the first measurement.
     pub item_cost: AtomicU64,
@@ -59,23 +64,26 @@ impl LoadedKernel {
         Ok(Self {
             entry,
             checked,
+            waits: code.waits,
             private: code.private,
+            stack: code.stack,
             private_limit,
             item_cost: AtomicU64::new(0),
             _library: library,
         })
     }
 
-    /// The private memory that a thread needs for the groups of `range`.
-    pub fn private_size(&self, kernel: &KernelInfo, range: &Range) -> Result<usize> {
-        let (size, limit) = (self.private.bytes(range.local_size), self.private_limit);
+    /// What a thread needs to run the groups of `range`.
+    pub fn needs(&self, kernel: &KernelInfo, range: &Range) -> Result<Needs> {
+        let private = self.private.bytes(range.local_size);
+        let (total, limit) = (private.saturating_add(self.stack), self.private_limit);
         ensure!(
-            size <= limit,
+            total <= limit,
             CL_OUT_OF_RESOURCES,
-            "a work-group of kernel {} needs {size} bytes of private memory, and the limit is {limit}",
+            "a work-group of kernel {} needs {total} bytes of private memory and stack, and the limit is {limit}",
             kernel.name
         );
-        Ok(size as usize)
+        Ok(Needs::new(self.stack as usize, private as usize))
     }
 }
 
@@ -113,13 +121,13 @@ fn open_from_memory(object: &[u8]) -> io::Result<Loaded> {
 /// The block of a program's variables.
 pub struct Variables {
     address: u64,
-    _memory: Mapping,
+    _memory: Pages,
 }
 
 impl Variables {
     pub fn new(globals: &Globals) -> Result<Self> {
         let align = globals.align.max(1) as usize;
-        let memory = Mapping::new(globals.size as usize + align, "the program's variables")?;
+        let memory = pages_for("the program's variables", globals.size as usize + align)?;
         let start = memory.start().wrapping_add(memory.start().align_offset(align));
         // SAFETY: the mapping is new, and has room for the block after any padding.
         let block = unsafe { std::slice::from_raw_parts_mut(start, globals.size as usize) };

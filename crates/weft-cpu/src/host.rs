@@ -19,11 +19,11 @@ pub fn target(processor: &Processor) -> Option<CpuTarget> {
         named(name).is_some_and(|isa| isa <= best)
     });
     Some(CpuTarget {
-        isa: forced.as_deref().and_then(named).unwrap_or(best),
         model: format!("{} {:x}", processor.vendor, processor.signature),
         tile_seed: parsed("WEFT_TILE_SEED", "a number", |_| true),
         lanes: parsed("WEFT_LANES", "a power of two up to 64", |lanes: &u32| lanes.is_power_of_two() && *lanes <= 64),
         sanitize: weft_runtime::settings::settings().sanitize,
+        ..CpuTarget::new(forced.as_deref().and_then(named).unwrap_or(best))
     })
 }
 

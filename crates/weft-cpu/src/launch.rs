@@ -11,11 +11,12 @@ use weft_runtime::pool::Team;
 use weft_runtime::program::Launch;
 use weft_runtime::{Execution, Result};
 use weft_sanitizer::{ArgumentMemory, Session};
+use weft_system::pages::Pages;
 
 use crate::code::LoadedKernel;
 use crate::enqueue::run_family;
 use crate::info::PRINTF_BUFFER;
-use crate::mapping::Mapping;
+use crate::pages_for;
 use crate::scratch::Call;
 
 /// Work of fewer nanoseconds than this is done before other threads could join in.
@@ -60,8 +61,8 @@ pub unsafe fn run_groups(
     let session = kernel.checked.as_ref().map(|checked| unsafe { Session::new(checked, record, memory) });
     let stand_in = session.as_ref().map(Session::stand_in);
     let (entry, record) = stand_in.as_ref().map_or((kernel.entry, record), |(entry, record)| (*entry, record));
-    let private_size = kernel.private_size(info, &record.range)?;
-    let call = Call { entry, launch: record, private_size, flush_denormals: info.flush_denormals };
+    let needs = kernel.needs(info, &record.range)?;
+    let call = Call { entry, launch: record, needs, flush_denormals: info.flush_denormals };
     // SAFETY: the caller's promise, and each group is run once.
     let run = |groups| unsafe { call.run(groups) };
     let count = record.range.num_groups.iter().product::<u64>() as usize;
@@ -76,8 +77,9 @@ pub unsafe fn run_groups(
     };
     let mut group_cost = kernel.item_cost.load(Relaxed).saturating_mul(items);
     let mut done = 0;
-    // Groups with barriers may wait for each other, which works on other devices while each has a core to itself.
-    let may_wait = info.uses.work_group && count <= team.size();
+    // Groups may wait for each other, which works on other devices while each has a core to itself. So few groups
+    // are shared out one at a time, however short the launch seems.
+    let may_wait = (info.uses.work_group || kernel.waits) && count <= team.size();
     if (1..WORTH_SHARING * 1000).contains(&group_cost.saturating_mul(count as u64)) && !may_wait {
         // The arguments may have changed since the measurement, so start small and keep an eye on the clock.
         let (start, mut spent) = (now(), 0);
@@ -107,11 +109,11 @@ pub unsafe fn run_groups(
     failure.into_inner().map_or(Ok(()), Err)
 }
 
-struct PrintfBuffer(Mapping);
+struct PrintfBuffer(Pages);
 
 impl PrintfBuffer {
     fn new() -> Result<Self> {
-        let memory = Mapping::new(size_of::<Header>() + PRINTF_BUFFER, "the printf buffer")?;
+        let memory = pages_for("the printf buffer", size_of::<Header>() + PRINTF_BUFFER)?;
         // SAFETY: the mapping is new, aligned and large enough.
         unsafe { memory.start().cast::<Header>().write(Header { used: 0, capacity: PRINTF_BUFFER as u64 }) };
         Ok(Self(memory))

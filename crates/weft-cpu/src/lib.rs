@@ -5,7 +5,6 @@ mod enqueue;
 mod host;
 mod info;
 mod launch;
-mod mapping;
 mod scratch;
 
 use std::sync::Arc;
@@ -16,7 +15,8 @@ use weft_abi::target::{CPU_SUB_GROUP_SIZE, CpuTarget, Target};
 use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue};
 use weft_runtime::error::log;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
-use weft_runtime::{Execution, Result, fail};
+use weft_runtime::{Execution, Result, error, fail};
+use weft_system::pages::Pages;
 
 use self::code::Source;
 
@@ -41,6 +41,11 @@ pub fn discover() -> Vec<Arc<dyn Backend>> {
         return Vec::new();
     };
     vec![Arc::new(Cpu { info: info::describe(&processor, target.isa), target: Target::Cpu(target) })]
+}
+
+/// Zeroed memory for kernels' own use, with an inaccessible area below it.
+fn pages_for(purpose: &str, size: usize) -> Result<Pages> {
+    Pages::guarded(size).map_err(|why| error!(CL_OUT_OF_RESOURCES, "no {size} bytes for {purpose}: {why}"))
 }
 
 impl Cpu {

@@ -7,21 +7,49 @@ use std::ops::Range;
 
 use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch};
 use weft_runtime::Result;
+use weft_system::arch::{FloatMode, call_on_stack};
+use weft_system::pages::Pages;
 
 use crate::info::LOCAL_MEMORY;
-use crate::mapping::Mapping;
+use crate::pages_for;
 
-const STACK: usize = 2 << 20;
-/// The private memory that a thread starts with.
-const USUAL_PRIVATE: usize = 1 << 20;
+/// What a thread starts with.
+const USUAL: Needs = Needs { stack: 2 << 20, private: 1 << 20 };
+/// The stack beyond a kernel's own frames: for the driver's functions that it calls, and for a signal's handler.
+const STACK_MARGIN: usize = 1 << 20;
 
-/// Round to nearest, no exception traps, denormals kept.
-const MXCSR_IEEE: u32 = 0x1f80;
-/// Denormal inputs and results are zero.
-const MXCSR_FLUSH: u32 = 0x8040;
+/// The bytes that a kernel needs of each thread.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    stack: usize,
+    private: usize,
+}
 
-/// The stack, then local memory, then private memory.
-struct Scratch(Mapping);
+impl Needs {
+    pub fn new(frames: usize, private: usize) -> Self {
+        Self { stack: frames.next_multiple_of(STACK_MARGIN) + STACK_MARGIN, private }
+    }
+}
+
+struct Scratch {
+    /// The stack, then local memory, then private memory.
+    pages: Pages,
+    room: Needs,
+}
+
+impl Scratch {
+    fn new(needs: Needs) -> Result<Self> {
+        let room = Needs { stack: needs.stack.max(USUAL.stack), private: needs.private.max(USUAL.private) };
+        Ok(Self {
+            pages: pages_for("a kernel's private memory", room.stack + LOCAL_MEMORY as usize + room.private)?,
+            room,
+        })
+    }
+
+    fn meets(&self, needs: Needs) -> bool {
+        self.room.stack >= needs.stack && self.room.private >= needs.private
+    }
+}
 
 thread_local!(static KEPT: Cell<Option<Scratch>> = const { Cell::new(None) });
 
@@ -29,7 +57,7 @@ thread_local!(static KEPT: Cell<Option<Scratch>> = const { Cell::new(None) });
 pub struct Call<'a> {
     pub entry: CpuEntry,
     pub launch: &'a CpuLaunch,
-    pub private_size: usize,
+    pub needs: Needs,
     pub flush_denormals: bool,
 }
 
@@ -40,63 +68,21 @@ impl Call<'_> {
     /// # Safety
     /// The record suits the entry, the addresses in it and in its arguments are alive, and `groups` are its own.
     pub unsafe fn run(&self, groups: Range<usize>) -> Result<()> {
-        const FIXED: usize = STACK + LOCAL_MEMORY as usize;
         // In an exit handler the thread's variables are gone, and the memory serves one call only.
-        let kept = KEPT.try_with(Cell::take).ok().flatten();
-        let Scratch(memory) = match kept.filter(|kept| kept.0.size() >= FIXED + self.private_size) {
-            Some(kept) => kept,
-            None => Scratch(Mapping::new(FIXED + self.private_size.max(USUAL_PRIVATE), "a kernel's private memory")?),
-        };
-        let local = memory.start().wrapping_add(STACK);
+        let kept = KEPT.try_with(Cell::take).ok().flatten().filter(|kept| kept.meets(self.needs));
+        let memory = kept.map_or_else(|| Scratch::new(self.needs), Ok)?;
+        let stack_top = memory.pages.start().wrapping_add(memory.room.stack);
         let scratch = CpuScratch {
-            local,
+            local: stack_top,
             local_size: LOCAL_MEMORY,
-            private: memory.start().wrapping_add(FIXED),
-            private_size: (memory.size() - FIXED) as u64,
+            private: stack_top.wrapping_add(LOCAL_MEMORY as usize),
+            private_size: memory.room.private as u64,
         };
-        let setting = Setting {
-            entry: self.entry,
-            stack: local,
-            mxcsr: MXCSR_IEEE | if self.flush_denormals { MXCSR_FLUSH } else { 0 },
-        };
+        let mode = if self.flush_denormals { FloatMode::FlushDenormals } else { FloatMode::KeepDenormals };
+        let groups = groups.start as u64..groups.end as u64;
         // SAFETY: the caller answers for the launch, and the stack and the scratch areas are this thread's alone.
-        unsafe { enter(self.launch, &scratch, groups.start as u64, groups.end as u64, &setting) };
-        let _ = KEPT.try_with(|kept| kept.set(Some(Scratch(memory))));
+        unsafe { call_on_stack(self.entry, self.launch, &scratch, groups, stack_top, mode) };
+        let _ = KEPT.try_with(|kept| kept.set(Some(memory)));
         Ok(())
     }
-}
-
-#[repr(C)]
-struct Setting {
-    entry: CpuEntry,
-    stack: *mut u8,
-    mxcsr: u32,
-}
-
-/// Calls `setting.entry` with the first four arguments, on that stack and in that mode, and restores both.
-///
-/// It is assembly because Rust code must not run in any mode but the default.
-#[unsafe(naked)]
-unsafe extern "C" fn enter(launch: &CpuLaunch, scratch: &CpuScratch, first: u64, end: u64, setting: &Setting) {
-    std::arch::naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "sub rsp, 16",
-        "stmxcsr [rbp - 8]",
-        "ldmxcsr [r8 + {mxcsr}]",
-        "mov rsp, [r8 + {stack}]",
-        "call [r8 + {entry}]",
-        "ldmxcsr [rbp - 8]",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_endproc",
-        entry = const std::mem::offset_of!(Setting, entry),
-        stack = const std::mem::offset_of!(Setting, stack),
-        mxcsr = const std::mem::offset_of!(Setting, mxcsr),
-    )
 }

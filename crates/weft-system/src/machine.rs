@@ -60,3 +60,14 @@ pub fn resident_bytes(process: u32) -> u64 {
     let pages = fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
     pages.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0) * page_size() as u64
 }
+
+/// The bytes of the last cache level that the allowed processors have between them.
+///
+/// On AMD's processors [`cache_size`] is the whole package's, even in a virtual machine with a few of its cores.
+pub fn own_cache_size() -> Option<u64> {
+    let read = |name| fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index3/{name}")).ok();
+    let kibibytes: u64 = read("size")?.trim_end().strip_suffix('K')?.parse().ok()?;
+    let sharers: u32 =
+        read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
+    Some((kibibytes << 10) * (crate::topology::parallelism() as u64).div_ceil(sharers.max(1).into()))
+}

@@ -57,7 +57,7 @@ pub fn ask(request: &Request) -> Response {
         Request::Link { .. } => "link",
         Request::Prepare { .. } => "prepare a program",
         Request::Explain { .. } => "explain a kernel",
-        Request::Generate(_) => "generate a kernel's code",
+        _ => "generate a kernel's code",
     };
     log(format_args!("the compiler took {:.1} ms to {task}", start.elapsed().as_secs_f64() * 1e3));
     answer.unwrap_or_else(|reason| Response { log: format!("error: {reason}\n"), output: None })

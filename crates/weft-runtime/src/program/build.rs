@@ -19,6 +19,7 @@ use crate::{Context, Device, Error, Result, cache, compiler, ensure, error, trac
 
 /// What diagnostics call a program's source.
 const SOURCE_NAME: &str = "program.cl";
+const NV_OPTIONS: &str = "cl_nv_compiler_options";
 /// The most builds that run in the background. Further ones run in their call.
 const MAX_IN_BACKGROUND: usize = 256;
 
@@ -30,6 +31,8 @@ pub struct Job {
     inputs: Vec<(usize, Input)>,
     product: Kind,
     warnings: String,
+    /// `-cl-nv-verbose`.
+    report_resources: bool,
     /// The code for a failure.
     failure: cl_int,
 }
@@ -97,7 +100,14 @@ impl Program {
             program.state().builds[index] = in_progress(options, None);
         }
         let product = if parsed.options.create_library { Kind::Library } else { Kind::Executable };
-        Ok(Job { program, inputs, product, warnings: parsed.warnings, failure: CL_LINK_PROGRAM_FAILURE })
+        Ok(Job {
+            program,
+            inputs,
+            product,
+            warnings: parsed.warnings,
+            report_resources: false,
+            failure: CL_LINK_PROGRAM_FAILURE,
+        })
     }
 
     fn begin(
@@ -159,7 +169,14 @@ impl Program {
             state.builds[index] = in_progress(text, input.binary());
             inputs.push((index, input));
         }
-        Ok(Job { program: self.clone(), inputs, product, warnings, failure })
+        Ok(Job {
+            program: self.clone(),
+            inputs,
+            product,
+            warnings,
+            report_resources: options.report_resources,
+            failure,
+        })
     }
 }
 
@@ -192,6 +209,10 @@ impl Job {
                     CL_BUILD_ERROR
                 }
             };
+            let may_report = self.report_resources && self.program.devices()[index].info().supports(NV_OPTIONS);
+            if let Some(executable) = build.executable.as_ref().filter(|_| may_report) {
+                build.log += &executable.resource_report();
+            }
             if build.status == CL_BUILD_ERROR {
                 log(format_args!("the build log says:\n{}", build.log.trim_end()));
                 let first = build.log.lines().find(|line| line.contains("error")).unwrap_or_default();
@@ -257,6 +278,9 @@ pub fn dialect(device: &DeviceInfo) -> Dialect {
     macros.push(format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", device.max_global_variable));
     if device.images.max_2d > 0 {
         macros.push("__IMAGE_SUPPORT__=1".to_owned());
+    }
+    if device.kind == CL_DEVICE_TYPE_GPU {
+        macros.push("__WEFT_GPU__=1".to_owned());
     }
     Dialect { features, macros }
 }

@@ -105,6 +105,15 @@ impl Executable {
         self.variants(kernel).general(self, kernel)
     }
 
+    /// A line for the build log on each of the user's kernels. It compiles them all.
+    pub(super) fn resource_report(&self) -> String {
+        let line = |name| match self.code(self.find(name)?) {
+            Ok(code) => Some(format!("info: kernel '{name}': {}\n", code.resources()?)),
+            Err(error) => Some(format!("warning: {}\n", error.reason())),
+        };
+        self.kernel_names().filter_map(line).collect()
+    }
+
     /// Prints a `printf` buffer of one of these kernels: its header, and at least the bytes in use.
     pub fn print(&self, buffer: &[u8]) {
         if !printf::print(buffer, &self.info.strings) {
