@@ -81,8 +81,8 @@ fn checks_options(cl: &Cl) {
     assert_eq!(error.status, Status(CL_INVALID_BUILD_OPTIONS));
     if cl.platform.is_weft() {
         assert!(error.log.contains("-cl-no-such-option"), "{error}");
-        let program = cl.build(&storing(1), "-cl-nv-verbose -O3");
-        assert!(program.log(cl.device).contains("-cl-nv-verbose"));
+        let program = cl.build(&storing(1), "-cl-nv-cstd=CL1.2 -O3");
+        assert!(program.log(cl.device).contains("-cl-nv-cstd"));
         assert_eq!(stored(cl, &program), 1);
     }
 }
