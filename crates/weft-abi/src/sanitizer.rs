@@ -61,6 +61,10 @@ pub struct Site {
     pub is_atomic: bool,
     /// Whether the kernel learns through it what another work-item has done.
     pub acquires: bool,
+    /// Whether it is an atomic write that publishes earlier accesses without a fence.
+    pub releases: bool,
+    /// After a fence a `volatile` write counts as atomic, as it is how OpenCL 1.x sets a flag.
+    pub is_volatile: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,4 +98,11 @@ pub struct Hooks {
     pub resume: unsafe extern "C" fn(hooks: *mut Hooks, item: u32),
     /// Follows each barrier of a sub-group.
     pub sub_group_barrier: unsafe extern "C" fn(hooks: *mut Hooks, item: u32),
+    /// Precedes each fence.
+    pub fence: unsafe extern "C" fn(hooks: *mut Hooks, item: u32),
+    /// Precedes the work-item's share of an asynchronous copy that was given `event`, and returns the copy's event.
+    pub begin_copy: unsafe extern "C" fn(hooks: *mut Hooks, item: u32, event: u64) -> u64,
+    pub end_copy: unsafe extern "C" fn(hooks: *mut Hooks, item: u32),
+    /// Precedes the barrier of `wait_group_events`, whose list is at the address `events`.
+    pub wait_for_copies: unsafe extern "C" fn(hooks: *mut Hooks, item: u32, count: u32, events: u64),
 }

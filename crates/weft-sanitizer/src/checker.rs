@@ -5,19 +5,19 @@ use std::{ptr, slice};
 
 use weft_abi::launch::{CpuLaunch, CpuScratch, LOCAL_ALIGN};
 use weft_abi::sanitizer::{Hooks, Space};
-use weft_abi::target::CPU_SUB_GROUP_SIZE;
 
-use crate::bounds::{Bounds, Violation};
-use crate::race::{Moment, Record};
+use crate::bounds::{Bounds, Extent, Violation};
+use crate::group::Group;
+use crate::history::Cell;
+use crate::race::{Agent, Record};
 use crate::report::{Fault, show_id, show_place};
 use crate::session::Session;
-use crate::shadow::{Cell, ShadowView};
+use crate::shadow::ShadowView;
 
-const LOCAL_MEM_FENCE: u32 = 1;
-const GLOBAL_MEM_FENCE: u32 = 2;
-const IMAGE_MEM_FENCE: u32 = 4;
 /// How far below the caller a kernel's frames may reach.
 const STACK_REACH: u64 = 1 << 20;
+/// A longer list of events is a negative count, or names some twice.
+const MAX_AWAITED: u32 = crate::race::AGENTS;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
@@ -44,40 +44,30 @@ pub struct Checker<'a> {
     hooks: Hooks,
     session: &'a Session<'a>,
     bounds: Bounds,
-    shadow: ShadowView<'a>,
-    local_shadow: Vec<Cell>,
+    /// For plain accesses, and for atomic ones.
+    cells: [Cells<'a>; 2],
     /// Where faulty accesses go.
     sink: Vec<Aligned>,
-    group: Group,
+    group: Group<'a>,
 }
 
-struct Group {
-    number: u64,
-    global: Moment,
-    local: Moment,
-    /// The barrier at which each work-item waits.
-    waiting: Vec<Option<u32>>,
-    /// The flags of those barriers, if any work-item waits.
-    fences: Option<u32>,
-    /// The work-items that have passed a barrier of their sub-group since the last one of the group.
-    met_sub_group: Vec<bool>,
-    /// Whether an atomic may have told the group that others' writes are done.
-    has_acquired: bool,
+/// A worker's way to the cells of one kind of access.
+struct Cells<'a> {
+    global: ShadowView<'a>,
+    local: Vec<Cell>,
 }
 
-impl Group {
-    fn new(session: &Session, number: u64) -> Self {
-        let groups = session.range.num_groups.iter().product();
-        let size = session.group(number).iter().map(|(_, size)| *size as usize).product();
-        Self {
-            number,
-            global: Moment::start(number, groups, false),
-            local: Moment::start(number, groups, true),
-            waiting: vec![None; size],
-            fences: None,
-            met_sub_group: vec![false; size],
-            has_acquired: false,
+impl Cells<'_> {
+    /// A granule of local memory counts from its start.
+    #[inline]
+    fn get(&mut self, space: Space, granule: u64) -> Option<&Cell> {
+        if space != Space::Local {
+            return self.global.cell(granule);
         }
+        if granule as usize >= self.local.len() {
+            self.local.resize_with(granule as usize + 1, Cell::default);
+        }
+        self.local.get(granule as usize)
     }
 }
 
@@ -87,11 +77,13 @@ impl<'a> Checker<'a> {
     pub unsafe fn run(session: &'a Session<'a>, scratch: &CpuScratch, groups: Range<u64>) {
         let checks = &session.kernel.checks;
         let mut checker = Self {
-            hooks: Hooks { access, arrive, resume, sub_group_barrier },
+            hooks: Hooks { access, arrive, resume, sub_group_barrier, fence, begin_copy, end_copy, wait_for_copies },
             session,
             bounds: Bounds::new(session.allocations.clone()),
-            shadow: ShadowView::new(&session.shadow),
-            local_shadow: Vec::new(),
+            cells: session
+                .shadows
+                .each_ref()
+                .map(|shadow| Cells { global: ShadowView::new(shadow), local: Vec::new() }),
             sink: aligned_bytes(checks.largest_access as usize + 1),
             group: Group::new(session, groups.start),
         };
@@ -112,7 +104,7 @@ impl<'a> Checker<'a> {
             for number in groups {
                 (*checker).group = Group::new(session, number);
                 (session.kernel.entry)(&launch, scratch, number, number + 1);
-                (*checker).leave_barrier();
+                (*checker).group.leave_barrier();
             }
         }
     }
@@ -158,112 +150,102 @@ impl<'a> Checker<'a> {
     /// Compares a proper access with the earlier ones of its place, and notes it.
     #[inline]
     fn watch(&mut self, access: Access, space: Space) {
-        let checks = &self.session.kernel.checks;
-        let (site, shift) = (&checks.sites[access.site as usize], checks.granule.trailing_zeros());
-        self.group.has_acquired |= site.acquires && checks.releases;
-        let is_local = space == Space::Local;
-        let moment = if is_local { self.group.local } else { self.group.global };
-        let now = moment.record(access.item, access.site, site.writes, site.is_atomic);
-        let start = if is_local { access.address.wrapping_sub(self.bounds.local.start) } else { access.address };
-        let (end, last_byte) = (start + access.size, u64::from(checks.granule) - 1);
+        let (group, item) = (&mut self.group, access.item);
+        let site = &self.session.kernel.checks.sites[access.site as usize];
+        let mut is_atomic = site.is_atomic;
+        if let Some(handoffs) = &mut group.handoffs {
+            handoffs.settle(item);
+            is_atomic |= site.is_volatile && handoffs.has_fenced(item);
+        }
+        let agent = group.copies.current(item).map_or(Agent::Item(item), Agent::Copy);
+        let now = group.clock.record(agent, access.site, site.writes, is_atomic);
 
-        if !site.writes {
-            for granule in start >> shift..(end + last_byte) >> shift {
-                if let Some(rival) = self.cell(is_local, granule).and_then(|cell| moment.read(cell, now)) {
-                    self.race(access, space, moment, rival);
-                }
-            }
-            return;
-        }
-        // A granule that is written in part is left out, as its other part may be another work-item's.
-        let granules = (start + last_byte) >> shift..end >> shift;
+        let granules = self.granules(access, space, site.writes);
         for granule in granules.clone() {
-            let rivals = self.cell(is_local, granule).map_or([None; 2], |cell| moment.rivals_of_write(cell, now));
-            for rival in rivals.into_iter().flatten() {
-                self.race(access, space, moment, rival);
+            self.compare(access, space, granule, now, false);
+            if !is_atomic && self.session.has_atomics {
+                self.compare(access, space, granule, now, true);
             }
         }
-        if !access.value.is_null() {
+        if !access.value.is_null() && !is_atomic {
             // SAFETY: the kernel is about to make this very copy. Making it first lets a worker that sees the record
             // see the bytes too.
             unsafe { ptr::copy(access.value, access.address as *mut u8, access.size as usize) };
         }
+        let group = &mut self.group;
         for granule in granules {
-            self.cell(is_local, granule).inspect(|cell| Moment::write(cell, now));
+            self.cells[usize::from(is_atomic)].get(space, granule).inspect(|cell| cell.note(now, &group.clock, space));
+        }
+        if let Some(handoffs) = group.handoffs.as_mut().filter(|_| is_atomic) {
+            handoffs.atomic(item, site, (access.address, space), group.met_sub_group[item as usize], &mut group.clock);
         }
     }
 
     #[inline]
-    fn cell(&mut self, is_local: bool, granule: u64) -> Option<&Cell> {
-        if !is_local {
-            return self.shadow.cell(granule);
+    fn granules(&self, access: Access, space: Space, writes: bool) -> Range<u64> {
+        let granule = self.session.kernel.checks.granule;
+        let (shift, last_byte) = (granule.trailing_zeros(), u64::from(granule) - 1);
+        let start = match space {
+            Space::Local if self.bounds.local.contains(&access.address) => access.address - self.bounds.local.start,
+            Space::Local => return 0..0,
+            _ => access.address,
+        };
+        let end = start + access.size;
+        // A granule that is written in part is left out, as its other part may be another work-item's.
+        if writes { (start + last_byte) >> shift..end >> shift } else { start >> shift..(end + last_byte) >> shift }
+    }
+
+    /// Reports the races of `now` with the plain or the atomic accesses of one granule.
+    #[inline]
+    fn compare(&mut self, access: Access, space: Space, granule: u64, now: Record, with_atomics: bool) {
+        let cell = self.cells[usize::from(with_atomics)].get(space, granule);
+        for earlier in cell.map_or([None; 2], |cell| cell.conflicts(now)).into_iter().flatten() {
+            if self.group.may_race(earlier, now, space) {
+                self.race(access, space, earlier);
+            }
         }
-        if granule as usize >= self.local_shadow.len() && granule < self.bounds.local.end - self.bounds.local.start {
-            self.local_shadow.resize_with(granule as usize + 1, Cell::default);
-        }
-        self.local_shadow.get(granule as usize)
     }
 
     #[cold]
-    fn race(&self, access: Access, space: Space, moment: Moment, rival: Record) {
+    fn race(&self, access: Access, space: Space, rival: Record) {
         let (session, group) = (self.session, &self.group);
-        let lanes = session.kernel.info.required_sub_group_size.unwrap_or(CPU_SUB_GROUP_SIZE);
-        let in_sub_group = moment.is_in_group(rival) && rival.item() / lanes == access.item / lanes;
         // SAFETY: the access is within bounds, and a value has its size.
         let bytes = |at: *const u8| unsafe { slice::from_raw_parts(at, access.size as usize) };
         let repeats = || !access.value.is_null() && bytes(access.value) == bytes(access.address as *const u8);
-        if group.has_acquired
-            || in_sub_group && group.met_sub_group[access.item as usize]
-            || rival.writes() && repeats()
-        {
+        if rival.writes() && !rival.is_atomic() && repeats() || group.is_ordered(rival, access.item) {
             return;
         }
         session.report(Fault::DataRace, access.site, group.number, access.item, || {
             let location = rival.site().and_then(|site| session.kernel.checks.sites[site as usize].location.as_ref());
+            let who = match rival.agent() {
+                Agent::Item(item) => {
+                    format!("work-item {}", show_id(&session.global_id(group.clock.group_of(rival), item)))
+                }
+                Agent::Copy(_) => "an asynchronous copy".into(),
+            };
+            let missing = match space {
+                _ if !group.clock.is_in_group(rival) => "in another work-group",
+                _ if group.is_pending_copy(rival) => "with no wait_group_events for it between them",
+                Space::Local => "with no barrier(CLK_LOCAL_MEM_FENCE) between them",
+                _ => "with no barrier(CLK_GLOBAL_MEM_FENCE) between them",
+            };
             format!(
-                "{} at offset {} of {}, which work-item {} {} at {}, {}.",
+                "{} at offset {} of {}, which {who} {} at {}, {missing}.",
                 self.describe(access),
                 access.address.wrapping_sub(access.origin) as i64,
                 session.describe(access.object, space),
-                show_id(&session.global_id(moment.group_of(rival), rival.item())),
                 if rival.writes() { "wrote" } else { "read" },
                 show_place(location),
-                match (moment.is_in_group(rival), space) {
-                    (false, _) => "in another work-group",
-                    (true, Space::Local) => "with no barrier(CLK_LOCAL_MEM_FENCE) between them",
-                    (true, _) => "with no barrier(CLK_GLOBAL_MEM_FENCE) between them",
-                },
             )
         });
     }
 
-    /// Ends the barrier that work-items wait at, if any do.
-    fn leave_barrier(&mut self) {
-        let (session, group) = (self.session, &mut self.group);
-        let Some(fences) = group.fences.take() else { return };
-        if let Some((item, site)) = (0..).zip(&group.waiting).find_map(|(item, site)| Some((item, (*site)?)))
-            && let Some((other, elsewhere)) = (0..).zip(&group.waiting).find(|(_, other)| **other != Some(site))
-        {
-            session.report(Fault::DivergentBarrier, site, group.number, item, || {
-                let reached = group.waiting.iter().filter(|&&other| other == Some(site)).count();
-                let place = |site: u32| show_place(session.kernel.checks.sites[site as usize].location.as_ref());
-                format!(
-                    "Only {reached} of the group's {} work-items reach it; work-item {} {}.",
-                    group.waiting.len(),
-                    show_id(&session.global_id(group.number, other)),
-                    elsewhere.map_or("has returned".into(), |site| format!("waits at {}", place(site))),
-                )
-            });
-        }
-        group.waiting.fill(None);
-        if fences & LOCAL_MEM_FENCE != 0 {
-            group.local.pass_barrier();
-        }
-        if fences & (GLOBAL_MEM_FENCE | IMAGE_MEM_FENCE) != 0 {
-            group.global.pass_barrier();
-        }
-        if fences & LOCAL_MEM_FENCE != 0 && fences & GLOBAL_MEM_FENCE != 0 {
-            group.met_sub_group.fill(false);
+    fn wait_for_copies(&mut self, count: u32, events: u64) {
+        let size = size_of::<u64>() as u64;
+        for address in (0..u64::from(count.min(MAX_AWAITED))).map(|index| events.wrapping_add(index * size)) {
+            let is_readable = self.bounds.check(&Extent::Unknown, events, address, size).is_ok();
+            // SAFETY: the bounds have just been checked.
+            self.group.copies.wait(if is_readable { unsafe { (address as *const u64).read_unaligned() } } else { 0 });
         }
     }
 }
@@ -291,21 +273,37 @@ unsafe extern "C" fn access(
 
 unsafe extern "C" fn arrive(hooks: *mut Hooks, site: u32, item: u32, fences: u32) {
     // SAFETY: the kernel passes on the pointer that it was given.
-    let group = &mut unsafe { checker(hooks) }.group;
-    group.waiting[item as usize] = Some(site);
-    group.fences = Some(fences);
+    unsafe { checker(hooks) }.group.arrive(item, site, fences);
 }
 
 unsafe extern "C" fn resume(hooks: *mut Hooks, item: u32) {
-    // SAFETY: the kernel passes on the pointer that it was given.
-    let checker = unsafe { checker(hooks) };
-    // The first to go on ends the barrier for all. When the others follow, it may be waiting at the next.
-    if checker.group.waiting[item as usize].is_some() {
-        checker.leave_barrier();
-    }
+    // SAFETY: as above.
+    unsafe { checker(hooks) }.group.resume(item);
 }
 
 unsafe extern "C" fn sub_group_barrier(hooks: *mut Hooks, item: u32) {
-    // SAFETY: the kernel passes on the pointer that it was given.
-    unsafe { checker(hooks) }.group.met_sub_group[item as usize] = true;
+    // SAFETY: as above.
+    unsafe { checker(hooks) }.group.pass_sub_group_barrier(item);
+}
+
+unsafe extern "C" fn fence(hooks: *mut Hooks, item: u32) {
+    // SAFETY: as above.
+    let Group { handoffs, clock, .. } = &mut unsafe { checker(hooks) }.group;
+    handoffs.iter_mut().for_each(|handoffs| handoffs.fence(item, clock));
+}
+
+unsafe extern "C" fn begin_copy(hooks: *mut Hooks, item: u32, event: u64) -> u64 {
+    // SAFETY: as above.
+    let Group { copies, clock, .. } = &mut unsafe { checker(hooks) }.group;
+    copies.begin(item, event, clock.now()).into()
+}
+
+unsafe extern "C" fn end_copy(hooks: *mut Hooks, item: u32) {
+    // SAFETY: as above.
+    unsafe { checker(hooks) }.group.copies.end(item);
+}
+
+unsafe extern "C" fn wait_for_copies(hooks: *mut Hooks, _item: u32, count: u32, events: u64) {
+    // SAFETY: as above.
+    unsafe { checker(hooks) }.wait_for_copies(count, events);
 }

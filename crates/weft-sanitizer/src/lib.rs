@@ -8,6 +8,10 @@
 pub mod allocations;
 mod bounds;
 mod checker;
+mod copies;
+mod group;
+mod handoff;
+mod history;
 mod race;
 mod report;
 mod session;

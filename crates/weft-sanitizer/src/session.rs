@@ -10,6 +10,7 @@ use weft_abi::sanitizer::{Checks, ObjectKind, Space, UNKNOWN_OBJECT};
 use crate::allocations::{self, Snapshot};
 use crate::bounds::Extent;
 use crate::checker::Checker;
+use crate::handoff::Handoffs;
 use crate::report::{Fault, Report};
 use crate::shadow::Shadow;
 
@@ -45,7 +46,12 @@ pub struct Session<'a> {
     /// For each of the kernel's objects, whether the launch may write its memory. Reads alone cannot race.
     pub(crate) contested: Vec<bool>,
     pub(crate) allocations: Snapshot,
-    pub(crate) shadow: Shadow,
+    /// For plain accesses, and for atomic ones.
+    pub(crate) shadows: [Shadow; 2],
+    /// `None` for a kernel that cannot both release and acquire.
+    pub(crate) handoffs: Option<Handoffs>,
+    /// Whether any access may count as atomic.
+    pub(crate) has_atomics: bool,
     pub(crate) environment: Environment,
     pub(crate) args: &'a [u8],
 }
@@ -71,7 +77,10 @@ impl<'a> Session<'a> {
             })
         };
         let contested = extents.iter().map(is_contested).collect();
-        Self { kernel, range, extents, contested, allocations, shadow: Shadow::default(), environment, args }
+        let (sites, shadows) = (&kernel.checks.sites, Default::default());
+        let handoffs = (kernel.checks.releases && sites.iter().any(|site| site.acquires)).then(Handoffs::new);
+        let has_atomics = sites.iter().any(|site| site.is_atomic);
+        Self { kernel, range, extents, contested, allocations, shadows, handoffs, has_atomics, environment, args }
     }
 
     /// An entry and a record to use in place of the kernel's own, for as long as the session stays where it is.

@@ -1,18 +1,12 @@
-//! Shadow memory: for each granule of the kernel's memory, its last write and one of its reads.
+//! Shadow memory: for each granule of the kernel's memory, a [`Cell`] of earlier accesses.
 
 use std::collections::HashMap;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicU64;
 
 use weft_system::pages::Pages;
 use weft_system::sync::Mutex;
 
-/// Each half is a [`crate::race::Record`], or zero.
-#[derive(Default)]
-pub struct Cell {
-    pub write: AtomicU64,
-    pub read: AtomicU64,
-}
+use crate::history::Cell;
 
 const CHUNK_CELLS: u64 = 1 << 14;
 const CHUNK_BYTES: usize = CHUNK_CELLS as usize * size_of::<Cell>();

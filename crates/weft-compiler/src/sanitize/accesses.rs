@@ -80,7 +80,14 @@ pub fn instrument(module: &Module, kernel: Value, objects: &mut Objects, hooks: 
     let mut staging = HashMap::new();
     for (inst, origin, access) in pending {
         let is_atomic = inst.is_atomic() || inst.is(LLVMLoad) && inst.is_volatile();
-        let site = Site { writes: access.writes, is_atomic, acquires: is_atomic && inst.is_used(), location: None };
+        let site = Site {
+            writes: access.writes,
+            is_atomic,
+            acquires: is_atomic && inst.is_used(),
+            releases: releases(inst),
+            is_volatile: inst.is(LLVMStore) && inst.is_volatile(),
+            location: None,
+        };
         let (site, build, pointer) = (hooks.site(inst, site), Builder::before(inst), inst.operand(access.operand));
         let address = build.pointer_cast(pointer, Type::i64());
         let size = build.zext(if inst.is(LLVMCall) { inst.operand(2) } else { access.size }, Type::i64());

@@ -3,14 +3,29 @@
 use std::mem::offset_of;
 
 use weft_abi::sanitizer::{Hooks, Location, Site};
-use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+use weft_ir::Primitive;
+use weft_llvm::{Builder, Module, Type, Value};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Hook {
     Access = offset_of!(Hooks, access) as isize,
     Arrive = offset_of!(Hooks, arrive) as isize,
     Resume = offset_of!(Hooks, resume) as isize,
     SubGroupBarrier = offset_of!(Hooks, sub_group_barrier) as isize,
+    Fence = offset_of!(Hooks, fence) as isize,
+    BeginCopy = offset_of!(Hooks, begin_copy) as isize,
+    EndCopy = offset_of!(Hooks, end_copy) as isize,
+    WaitForCopies = offset_of!(Hooks, wait_for_copies) as isize,
+}
+
+fn marker_name(hook: Hook) -> String {
+    format!("weft.hook.{hook:?}")
+}
+
+/// Stands for a call of `hook` in a function that has yet to be inlined into the kernel, which alone has the hooks.
+pub fn mark(module: &Module, build: &Builder, hook: Hook, result: Type, args: &[Value]) -> Value {
+    let ty = Type::function(result, &args.iter().map(|arg| arg.ty()).collect::<Vec<_>>());
+    build.call(module.declare(&marker_name(hook), ty), args)
 }
 
 pub struct HookCalls {
@@ -24,13 +39,10 @@ impl HookCalls {
     /// The kernel's last parameter points to the hooks.
     pub fn new(module: &Module, kernel: Value) -> Self {
         let build = Builder::at_start(kernel.entry());
-        let query = |name, dimension| {
-            let function = module.declare(name, Type::function(Type::i64(), &[Type::i32()]));
-            function.add_attribute(Slot::Function, Attribute::number("memory", 0));
-            build.zext(build.call(function, &[Value::i32(dimension)]), Type::i32())
-        };
+        let query =
+            |primitive: Primitive, dimension| build.zext(primitive.call_for(module, &build, dimension), Type::i32());
         let item = (0..3).rev().fold(Value::i32(0), |outer, dimension| {
-            build.add(build.mul(outer, query("__weft_local_size", dimension)), query("__weft_local_id", dimension))
+            build.add(build.mul(outer, query(Primitive::LocalSize, dimension)), query(Primitive::LocalId, dimension))
         });
         let hooks = *kernel.params().last().expect("the kernel has the hooks as a parameter");
         Self { hooks, item, sites: Vec::new() }
@@ -49,6 +61,18 @@ impl HookCalls {
         let args = [&[self.hooks], args].concat();
         let ty = Type::function(result, &args.iter().map(|arg| arg.ty()).collect::<Vec<_>>());
         build.call_indirect(ty, function, &args)
+    }
+
+    /// Turns each [`mark`] of `hook` into its call. The work-item comes before the marker's arguments, and the site
+    /// before that if the hook takes one.
+    pub fn replace_marks(&mut self, module: &Module, hook: Hook) {
+        let Some(marker) = module.function(&marker_name(hook)) else { return };
+        for mark in marker.calls() {
+            let site = matches!(hook, Hook::Arrive).then(|| self.site(mark, Site::default()));
+            let args: Vec<_> = site.into_iter().chain([self.item]).chain(mark.args()).collect();
+            mark.replace_and_erase(self.call(&Builder::before(mark), hook, mark.ty(), &args));
+        }
+        marker.erase();
     }
 
     pub fn into_sites(self) -> Vec<Site> {

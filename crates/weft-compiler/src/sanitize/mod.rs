@@ -1,10 +1,11 @@
-//! Makes a kernel report each memory access and each barrier to the sanitizer's hooks.
+//! Makes a kernel report each memory access and all its synchronisation to the sanitizer's hooks.
 //!
 //! It runs before any optimisation, which would delete or merge the very accesses that are wrong. The result is an
 //! ordinary kernel with one more argument, for the CPU's scalar path.
 
 mod accesses;
 mod barriers;
+mod copies;
 mod hooks;
 mod objects;
 
@@ -12,10 +13,10 @@ use weft_abi::program::{ArgInfo, ArgKind, KernelInfo};
 use weft_abi::protocol::{Emit, Output};
 use weft_abi::sanitizer::Checks;
 use weft_abi::target::{CpuTarget, Variant};
+use weft_ir::{edit, pipeline};
 use weft_llvm::{Attribute, Module, Slot, Type, Value, space};
-use weft_simd::edit;
 
-use self::hooks::HookCalls;
+use self::hooks::{Hook, HookCalls};
 use self::objects::Objects;
 use crate::lower::Isolated;
 use crate::{Error, Result, backend};
@@ -31,19 +32,23 @@ pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit:
 pub fn instrument(isolated: Isolated) -> Result<(Isolated, Checks)> {
     let Isolated { module, kernel, mut info } = isolated;
     let mut objects = Objects::mark_variables(&module, &info);
-    barriers::mark_fences(&module);
-    flatten(&module, kernel)?;
+    barriers::mark(&module);
+    copies::mark(&module);
+    pipeline::step("flatten", &module, || flatten(&module, kernel))?;
 
     let (kernel, hooks_offset) = add_hooks_argument(&module, kernel, &mut info);
     objects.read_names(kernel);
     let mut hooks = HookCalls::new(&module, kernel);
-    let summary = accesses::instrument(&module, kernel, &mut objects, &mut hooks);
-    barriers::instrument(&module, &mut hooks);
-    let objects = objects.finish();
-    module.strip_debug_info();
-    if cfg!(debug_assertions) {
-        module.verify().map_err(Error::Internal)?;
-    }
+    let (summary, objects) = pipeline::step("sanitize", &module, || {
+        let summary = accesses::instrument(&module, kernel, &mut objects, &mut hooks);
+        barriers::instrument(&module, kernel, &hooks);
+        for hook in [Hook::Arrive, Hook::BeginCopy, Hook::EndCopy, Hook::WaitForCopies] {
+            hooks.replace_marks(&module, hook);
+        }
+        let objects = objects.finish();
+        module.strip_debug_info();
+        Ok::<_, Error>((summary, objects))
+    })?;
     let checks = Checks { hooks_offset, sites: hooks.into_sites(), objects, ..summary };
     Ok((Isolated { module, kernel, info }, checks))
 }

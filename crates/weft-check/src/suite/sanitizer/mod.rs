@@ -1,6 +1,8 @@
 //! Weft's sanitizer: each kind of fault in a faulty kernel, and nothing in its mended twin.
 
 mod bounds;
+mod copies;
+mod handoffs;
 mod lifetimes;
 mod ordering;
 

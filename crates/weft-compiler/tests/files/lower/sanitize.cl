@@ -9,7 +9,7 @@
 // check: call void %
 // check: call void @__weft_barrier()
 // check: call void %
-// not: weft.fences
+// not: weft.hook
 // not: @weft.variable
 kernel void k(global int *out, int i) {
     local short tile[16];
