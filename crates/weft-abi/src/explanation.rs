@@ -19,6 +19,20 @@ pub struct Remark {
     /// Known only in a program that was built with `-g`.
     pub place: Option<Place>,
     pub kind: RemarkKind,
+    pub when: When,
+    /// Whether a gather or a scatter takes a load or a store for each work-item, and not one instruction.
+    pub emulated: bool,
+}
+
+/// Which vectors pay the cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum When {
+    Always,
+    /// Those whose addresses turn out not to be evenly spaced.
+    GuessFails,
+    /// Those in which some work-items do not take part.
+    LanesOff,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

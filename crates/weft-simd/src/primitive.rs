@@ -75,25 +75,8 @@ pub fn extent(module: &Module, build: &Builder, dim: usize) -> Value {
     query(module, build, "__weft_extent", Type::i32(), &[Value::i32(dim as i32)])
 }
 
-pub(crate) fn private(module: &Module, build: &Builder) -> Value {
-    query(module, build, "__weft_private", Type::ptr(0), &[])
-}
-
-pub(crate) fn lanes(module: &Module, build: &Builder) -> Value {
-    query(module, build, "__weft_lanes", Type::i32(), &[])
-}
-
-pub(crate) fn lane(module: &Module, build: &Builder) -> Value {
-    query(module, build, "__weft_lane", Type::i32(), &[])
-}
-
 pub(crate) fn yield_now(module: &Module, build: &Builder) -> Value {
     build.call(module.declare("__weft_yield", Type::function(Type::void(), &[])), &[])
-}
-
-/// The calls at which `function` lets other tiles run.
-pub(crate) fn waits_in(function: Value) -> Vec<(Value, Primitive)> {
-    calls_in(function).into_iter().filter(|(_, primitive)| primitive.suspends()).collect()
 }
 
 /// The calls of primitives in `function`.

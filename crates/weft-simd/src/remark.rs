@@ -1,22 +1,41 @@
-//! What makes a kernel slow in vectors, for its author.
+//! What makes a kernel slow in vectors, for its author. All of it is read from the plan.
 
+use weft_ir::effects;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
-use crate::analysis::access::Pattern;
-use crate::analysis::{Facts, effects};
-use crate::tile::Tile;
-use crate::widen::runs_lane_by_lane;
+use crate::plan::Plan;
+use crate::plan::access::{Access, Fallback, Method, Partial};
+use crate::plan::control::LoopStrategy;
+use crate::plan::cost::frequency::rare_nodes;
+use crate::plan::strategy::Strategy;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RemarkKind {
-    Gather,
-    Scatter,
+    Gather(Irregular),
+    Scatter(Irregular),
     DivergentLoop,
     /// An atomic or volatile access, made by one lane after another.
     SerialAccess,
     /// A call, made by one lane after another.
     SerialCall,
+}
+
+/// An access that goes to each lane's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Irregular {
+    pub when: When,
+    /// Whether that takes a load or a store for each lane, and not one instruction.
+    pub emulated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum When {
+    Always,
+    /// Where the lanes turn out not to have the guessed stride.
+    GuessFails,
+    /// Where some lanes are off.
+    LanesOff,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,33 +45,50 @@ pub struct Remark {
     pub kind: RemarkKind,
 }
 
-pub(crate) fn collect(facts: &Facts, tile: &Tile) -> Vec<Remark> {
-    let remark = |inst: Value, kind| Remark {
-        location: inst.source_line().map(|(file, line)| (file, line, inst.source_column())),
-        kind,
-    };
-    let rare = crate::plan::rare_nodes(&facts.cfg);
-    let mut remarks = Vec::new();
-    for inst in facts.cfg.blocks().filter(|&(node, _)| !rare[node]).flat_map(|(_, block)| block.instructions()) {
-        let kind = match facts.accesses.of(inst) {
-            Some(bundle) if bundle.pattern != Pattern::Scattered => continue,
-            Some(_) if inst.is(LLVMLoad) => RemarkKind::Gather,
-            Some(_) => RemarkKind::Scatter,
-            None if !runs_lane_by_lane(facts, inst) => continue,
-            None if effects::pointer(inst).is_some() => RemarkKind::SerialAccess,
-            None if inst.is(LLVMCall) => RemarkKind::SerialCall,
-            None => continue,
-        };
-        remarks.push(remark(inst, kind));
+impl Remark {
+    fn at(inst: Value, kind: RemarkKind) -> Self {
+        Self { location: inst.source_line().map(|(file, line)| (file, line, inst.source_column())), kind }
     }
-    for (header, _) in facts.cfg.loops().filter(|&(header, _)| !rare[header]) {
-        let diverges =
-            |&node: &usize| facts.cfg.condition(node).is_some_and(|test| !tile.agrees_on(facts.shapes.of(test)));
-        let branch =
-            facts.cfg.loop_controls(header).find(diverges).and_then(|node| facts.cfg.block(node)?.terminator());
-        remarks.extend(branch.map(|branch| remark(branch, RemarkKind::DivergentLoop)));
+}
+
+/// Leaves out the code for inputs that hardly ever occur.
+pub(crate) fn collect(plan: &Plan) -> Vec<Remark> {
+    let (cfg, rare) = (&plan.facts.cfg, rare_nodes(&plan.facts.cfg));
+    let mut remarks = Vec::new();
+    for (node, block) in cfg.blocks().filter(|&(node, _)| !rare[node]) {
+        let remark = |inst| Some(Remark::at(inst, of_instruction(plan, node, inst)?));
+        remarks.extend(block.instructions().into_iter().filter_map(remark));
+    }
+    for found in plan.control.loops.iter().filter(|found| !rare[found.header]) {
+        if let LoopStrategy::Masked { exit, .. } = found.strategy {
+            let branch = cfg.block(exit).and_then(|block| block.terminator());
+            remarks.extend(branch.map(|branch| Remark::at(branch, RemarkKind::DivergentLoop)));
+        }
     }
     remarks.sort();
     remarks.dedup();
     remarks
+}
+
+fn of_instruction(plan: &Plan, node: usize, inst: Value) -> Option<RemarkKind> {
+    match plan.strategies.of(inst) {
+        Strategy::Access(number) => {
+            let irregular = irregular(&plan.strategies.accesses[number], plan.runs_full(node))?;
+            Some(if inst.is(LLVMLoad) { RemarkKind::Gather(irregular) } else { RemarkKind::Scatter(irregular) })
+        }
+        Strategy::LaneByLane { .. } if effects::pointer(inst).is_some() => Some(RemarkKind::SerialAccess),
+        Strategy::LaneByLane { .. } if inst.is(LLVMCall) => Some(RemarkKind::SerialCall),
+        _ => None,
+    }
+}
+
+fn irregular(access: &Access, all_lanes_on: bool) -> Option<Irregular> {
+    let falls_back = |when| Irregular { when, emulated: access.fallback == Fallback::Runs || !access.native_gather };
+    match access.method {
+        Method::Scalar => None,
+        Method::Gather => Some(Irregular { when: When::Always, emulated: !access.native_gather }),
+        Method::Runs { .. } | Method::Transposed { .. } => Some(Irregular { when: When::Always, emulated: true }),
+        Method::Wide { partial: Partial::FallsBack, .. } if !all_lanes_on => Some(falls_back(When::LanesOff)),
+        Method::Wide { .. } | Method::OneAddress => access.guessed.then(|| falls_back(When::GuessFails)),
+    }
 }

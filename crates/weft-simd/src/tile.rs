@@ -42,11 +42,21 @@ impl Tile {
         ((z * self.vectors[1] + y) * self.vectors[0] + x) as usize
     }
 
-    /// The parts that lead for `sources`: those that differ only along `dim` together, or else each alone.
-    pub(crate) fn columns(&self, sources: Sources, dim: Option<usize>) -> Vec<Vec<usize>> {
-        let leaders = |sources| (0..self.parts()).filter(move |&part| self.leader(part, sources) == part);
-        let rest = dim.map_or(sources, |dim| sources.without(Sources::dim(dim)));
-        leaders(rest).map(|first| leaders(sources).filter(|&part| self.leader(part, rest) == first).collect()).collect()
+    /// The parts that compute what depends on `sources`.
+    pub(crate) fn leaders(self, sources: Sources) -> impl Iterator<Item = usize> {
+        (0..self.parts()).filter(move |&part| self.leader(part, sources) == part)
+    }
+
+    /// The parts that take such values from `leader`, itself among them.
+    pub(crate) fn followers(self, leader: usize, sources: Sources) -> impl Iterator<Item = usize> {
+        (0..self.parts()).filter(move |&part| self.leader(part, sources) == leader)
+    }
+
+    /// The leaders for `sources`, with those together that differ only along `dim`.
+    pub(crate) fn columns(self, sources: Sources, dim: usize) -> Vec<Vec<usize>> {
+        let rest = sources.without(Sources::dim(dim));
+        let column = |first| self.leaders(sources).filter(|&part| self.leader(part, rest) == first).collect();
+        self.leaders(rest).map(column).collect()
     }
 
     /// How many different values the parts hold.

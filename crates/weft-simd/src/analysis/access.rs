@@ -1,14 +1,17 @@
-//! How each load and store is widened, alone or with its neighbours.
+//! Where the lanes of each load and store lie, and which neighbours can move with it.
 //!
 //! The members of a vector or a struct, and the steps of an unrolled loop, are accesses at constant distances. Moving
 //! them together and sorting them in registers costs far less than a gather for each.
 
 use rustc_hash::FxHashMap;
+use weft_ir::Primitive;
+use weft_ir::cfg::Cfg;
+use weft_ir::effects;
+use weft_ir::effects::{accessed_type, address_space};
+use weft_ir::primitive::Effects;
 use weft_llvm::names::*;
-use weft_llvm::{Type, Value};
+use weft_llvm::{Block, Type, Value};
 
-use super::cfg::Cfg;
-use super::effects::{self, accessed_type, address_space};
 use super::guess::Guesses;
 use super::shape::{Shapes, gep_terms};
 
@@ -16,6 +19,11 @@ use super::shape::{Shapes, gep_terms};
 const MAX_PITCH: i64 = 16;
 /// The most bytes of one lane that are moved at once, where lanes lie far apart.
 const MAX_RUN: u64 = 32;
+/// Elements that a wide access skips cost as much as wanted ones.
+const MAX_MOVED_PER_WANTED: i64 = 4;
+/// These two keep the search short in a very long block.
+const MAX_FAMILY: usize = 256;
+const MAX_OPEN_FAMILIES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pattern {
@@ -47,6 +55,19 @@ impl Bundle {
         if self.first().is(LLVMLoad) { self.first() } else { self.members[self.members.len() - 1].0 }
     }
 
+    /// The anchor's address.
+    pub fn pointer(&self) -> Value {
+        effects::pointer(self.anchor()).expect("members are loads or stores")
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.members.iter().map(|member| member.0)
+    }
+
+    pub fn has_no_gap(&self) -> bool {
+        self.members.len() as u32 == self.length()
+    }
+
     /// The elements from the lowest to the highest.
     pub fn length(&self) -> u32 {
         self.members.iter().map(|member| member.1 + 1).max().unwrap_or(1)
@@ -65,7 +86,15 @@ struct Terms(Vec<(Value, bool, i64)>);
 /// Accesses that differ by constants, with those in bytes.
 struct Family {
     members: Vec<(Value, i64)>,
-    key: (Terms, u32, bool),
+    key: Key,
+}
+
+/// What the members of a family share.
+#[derive(PartialEq, Eq)]
+struct Key {
+    terms: Terms,
+    bits: u32,
+    stores: bool,
 }
 
 /// Whether vectors of `ty` lie in memory as arrays do.
@@ -77,37 +106,7 @@ impl Accesses {
     pub fn new(cfg: &Cfg, shapes: &Shapes, guesses: &Guesses) -> Self {
         let mut bundles = Vec::new();
         for (_, block) in cfg.blocks() {
-            let (mut open, mut closed) = (Vec::<Family>::new(), Vec::new());
-            for inst in block
-                .instructions()
-                .into_iter()
-                .filter(|&inst| effects::touches_memory(inst) && !effects::is_hint(inst))
-            {
-                let plain = effects::is_plain_access(inst) && is_element(accessed_type(inst));
-                let place = effects::pointer(inst).filter(|_| plain).map(|pointer| {
-                    let (terms, offset) = decompose(pointer, shapes);
-                    ((terms, accessed_type(inst).bits(), inst.is(LLVMStore)), offset)
-                });
-                let own = |family: &Family| place.as_ref().is_some_and(|(key, _)| *key == family.key);
-                closed.extend(open.extract_if(.., |family| !own(family) && conflict(family.members[0].0, inst, plain)));
-                let Some((key, offset)) = place else { continue };
-                let size = i64::from(key.1 / 8);
-                let at = open.iter().position(|family| family.key == key);
-                let fits = |family: &Family| {
-                    family.members.iter().all(|m| m.1 != offset && offset.wrapping_sub(m.1) % size == 0)
-                };
-                match at {
-                    Some(at) if fits(&open[at]) && open[at].members.len() < 256 => {
-                        open[at].members.push((inst, offset))
-                    }
-                    _ => {
-                        // Keeps the search short in a very long block.
-                        closed.extend(at.or((open.len() > 64).then_some(0)).map(|at| open.remove(at)));
-                        open.push(Family { members: vec![(inst, offset)], key });
-                    }
-                }
-            }
-            closed.iter().chain(&open).for_each(|family| family.split(shapes, guesses, &mut bundles));
+            families(block, shapes).iter().for_each(|family| family.split(shapes, guesses, &mut bundles));
         }
         let members = |(at, bundle): (usize, &Bundle)| {
             bundle.members.iter().map(move |member| (member.0, at)).collect::<Vec<_>>()
@@ -116,8 +115,42 @@ impl Accesses {
     }
 
     pub fn of(&self, inst: Value) -> Option<&Bundle> {
-        self.index.get(&inst).map(|&at| &self.bundles[at])
+        self.number_of(inst).map(|number| &self.bundles[number])
     }
+
+    /// The place in `bundles` of the one that `inst` is a member of.
+    pub fn number_of(&self, inst: Value) -> Option<usize> {
+        self.index.get(&inst).copied()
+    }
+}
+
+/// Sorts a block's plain accesses into families whose members can all move to one place.
+fn families(block: Block, shapes: &Shapes) -> Vec<Family> {
+    let (mut open, mut closed) = (Vec::<Family>::new(), Vec::new());
+    let uses_memory = |&inst: &Value| {
+        let only_stays = Primitive::of(inst).is_some_and(|primitive| primitive.effects() == Effects::Stays);
+        effects::touches_memory(inst) && !effects::is_hint(inst) && !only_stays
+    };
+    for inst in block.instructions().into_iter().filter(uses_memory) {
+        let plain = effects::is_plain_access(inst) && is_element(accessed_type(inst));
+        let place = effects::pointer(inst).filter(|_| plain).map(|pointer| {
+            let (terms, offset) = decompose(pointer, shapes);
+            (Key { terms, bits: accessed_type(inst).bits(), stores: inst.is(LLVMStore) }, offset)
+        });
+        let is_own = |family: &Family| place.as_ref().is_some_and(|(key, _)| *key == family.key);
+        closed.extend(open.extract_if(.., |family| !is_own(family) && conflict(family.members[0].0, inst, plain)));
+        let Some((key, offset)) = place else { continue };
+        match open.iter().position(|family| family.key == key) {
+            Some(own) if open[own].admits(offset) => open[own].members.push((inst, offset)),
+            own => {
+                let oldest = (open.len() > MAX_OPEN_FAMILIES).then_some(0);
+                closed.extend(own.or(oldest).map(|at| open.remove(at)));
+                open.push(Family { members: vec![(inst, offset)], key });
+            }
+        }
+    }
+    closed.append(&mut open);
+    closed
 }
 
 /// Whether `access` may not move across `other`.
@@ -128,8 +161,19 @@ fn conflict(access: Value, other: Value, other_is_plain: bool) -> bool {
 }
 
 impl Family {
+    fn element_bytes(&self) -> i64 {
+        (self.key.bits / 8).into()
+    }
+
+    /// Whether an access at `offset` lies a whole number of elements from each member, and on none.
+    fn admits(&self, offset: i64) -> bool {
+        let is_apart = |&(_, own): &(Value, i64)| own != offset && offset.wrapping_sub(own) % self.element_bytes() == 0;
+        self.members.len() < MAX_FAMILY && self.members.iter().all(is_apart)
+    }
+
+    /// Cuts the family into bundles, from its lowest member up.
     fn split(&self, shapes: &Shapes, guesses: &Guesses, bundles: &mut Vec<Bundle>) {
-        let size = i64::from(self.key.1 / 8);
+        let size = self.element_bytes();
         let step_of = |inst| effects::pointer(inst).and_then(|pointer| guesses.step(shapes, pointer));
         let mut rest: Vec<_> =
             self.members.iter().enumerate().map(|(order, &(inst, offset))| (offset, order, inst)).collect();
@@ -147,8 +191,9 @@ impl Family {
                 (0..alike).take_while(|&at| distance(at) == at as i64 && (at as u64) < MAX_RUN / size as u64).count();
             let (count, pattern) = match pitch {
                 Some(0) => (1, Pattern::Same),
-                // Skipped elements cost as much as wanted ones.
-                Some(pitch) if pitch.abs() <= 4 * within(pitch) as i64 => (within(pitch), Pattern::Dense(pitch)),
+                Some(pitch) if pitch.abs() <= MAX_MOVED_PER_WANTED * within(pitch) as i64 => {
+                    (within(pitch), Pattern::Dense(pitch))
+                }
                 _ if run >= 2 => (1 << run.ilog2(), Pattern::Runs),
                 _ => (1, Pattern::Scattered),
             };

@@ -4,15 +4,18 @@
 //! vector sees one. The widener tests a guess with scalar instructions, and gathers only where it fails.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::cfg::Cfg;
+use weft_ir::effects;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
-use super::cfg::Cfg;
-use super::effects;
+use super::intrinsic::is_saturating_cast;
 use super::shape::{Shapes, linear_step, wrap};
 
 /// Guessed values are computed anew for each use, so their expressions must stay small.
 const MAX_SIZE: u32 = 48;
+/// The most operations on real numbers that are looked through.
+const MAX_REAL_DEPTH: u32 = 8;
 
 /// Intrinsics whose result never moves faster than an operand. LLVM rewrites `max(i - 1, 0)` as a saturating one.
 const LIMITERS: [&str; 9] = [
@@ -142,8 +145,8 @@ impl Guesser<'_> {
 
     fn rule(&self, inst: Value) -> Option<(i64, Test)> {
         let opcode = inst.opcode()?;
-        if opcode == LLVMFPToSI
-            && let Some(step) = self.real_step(inst.operand(0), 8).filter(|&step| step != 0)
+        if (opcode == LLVMFPToSI || is_saturating_cast(inst))
+            && let Some(step) = self.real_step(inst.operand(0), MAX_REAL_DEPTH).filter(|&step| step != 0)
         {
             return Some((step, Test::Lanes));
         }

@@ -1,5 +1,7 @@
 //! The intrinsics that work on vectors element by element.
 
+use weft_ir::Primitive;
+use weft_ir::primitive::Shape;
 use weft_llvm::{Type, Value};
 
 /// How to call an intrinsic on vectors.
@@ -47,9 +49,12 @@ impl Elementwise {
     }
 }
 
-/// Whether `call` is of a function that the back end implements for any vector of its one type.
-///
-/// Its vector form is named with the number of lanes: `__weft_each_NAME.16`.
+/// Whether `call` is of a primitive that the back end implements for any vector of its one type.
 pub fn is_back_end_elementwise(call: Value) -> bool {
-    call.callee().is_some_and(|callee| callee.is_declaration() && callee.name().starts_with("__weft_each_"))
+    Primitive::of(call).is_some_and(|primitive| primitive.shape() == Shape::Elementwise)
+}
+
+/// Whether `inst` converts a real number to the nearest integer in range.
+pub fn is_saturating_cast(inst: Value) -> bool {
+    matches!(inst.callee().and_then(Value::intrinsic_name).as_deref(), Some("llvm.fptosi.sat" | "llvm.fptoui.sat"))
 }

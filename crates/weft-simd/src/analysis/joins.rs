@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::cfg::Cfg;
+use weft_ir::cfg::Cfg;
 
 /// The nodes that two disjoint paths from `branch` reach. Their phis tell which way a work-item went.
 ///

@@ -1,18 +1,19 @@
 //! What is known of a function. Nothing here changes it.
 
 pub mod access;
-pub mod cfg;
-pub mod effects;
 pub mod guess;
 pub mod intrinsic;
 mod joins;
+pub mod operation;
+pub mod primitive;
 pub mod shape;
 pub mod slope;
 
+use weft_ir::cfg::Cfg;
+pub use weft_ir::{cfg, effects};
 use weft_llvm::{Module, Value};
 
 use self::access::Accesses;
-use self::cfg::Cfg;
 use self::guess::Guesses;
 use self::shape::Shapes;
 use crate::tile::Tile;

@@ -5,13 +5,13 @@
 use std::ops::BitOr;
 
 use rustc_hash::FxHashMap;
+use weft_ir::cfg::Cfg;
+use weft_ir::primitive::Shape as PrimitiveShape;
+use weft_ir::{Primitive, effects};
 use weft_llvm::names::*;
 use weft_llvm::{Layout, Value, space};
 
-use super::cfg::Cfg;
-use super::effects;
 use super::joins::joins;
-use crate::primitive::Primitive;
 
 /// What a value depends on: a work-item's coordinates, and memory that may change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -186,17 +186,22 @@ impl Shapes {
 
     fn of_primitive(&self, call: Value, primitive: Primitive, mixed: Shape) -> Shape {
         match primitive {
-            Primitive::Item(dim) => {
+            Primitive::Item => {
+                let dim = weft_ir::primitive::dimension(call);
                 Shape { stride: Stride::exact((dim == self.lane_dim).into()), sources: Sources::dim(dim) }
             }
             Primitive::Lane => Shape { stride: Stride::exact(1), sources: Sources::dim(self.lane_dim) },
-            Primitive::Private | Primitive::SubGroupId | Primitive::Ballot => Shape::PER_VECTOR,
             Primitive::Shuffle if call.args().into_iter().any(|arg| self.of(arg).is_uniform()) => {
                 Shape { sources: mixed.sources | Sources::ITEM, ..Shape::FIXED }
             }
-            Primitive::Shuffle => Shape::ANY,
-            Primitive::Fixed => mixed,
-            _ => Shape::FIXED,
+            // The whole tile takes the rare path together.
+            Primitive::Any => Shape::FIXED,
+            _ if call.ty().is_void() => Shape::FIXED,
+            _ => match primitive.shape() {
+                PrimitiveShape::Group | PrimitiveShape::Elementwise => mixed,
+                PrimitiveShape::SubGroup => Shape::PER_VECTOR,
+                PrimitiveShape::Item => Shape::ANY,
+            },
         }
     }
 

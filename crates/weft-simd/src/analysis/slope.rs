@@ -2,12 +2,12 @@
 //!
 //! Wrapping is ignored, so the answers guide choices and prove nothing.
 
+use weft_ir::Primitive;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
 use super::Facts;
 use super::shape::{Sources, linear_step};
-use crate::primitive::Primitive;
 
 const MAX_DEPTH: u32 = 10;
 
@@ -62,7 +62,8 @@ fn along_within(facts: &Facts, value: Value, dim: usize, depth: u32) -> Option<i
             let start = value.incoming().into_iter().min_by_key(|&(_, from)| facts.cfg.node_of(from));
             Some(start.and_then(|(start, _)| along_within(facts, start, dim, depth)))
         } else {
-            (Primitive::of(value) == Some(Primitive::Item(dim))).then_some(Some(1))
+            (Primitive::of(value) == Some(Primitive::Item) && weft_ir::primitive::dimension(value) == dim)
+                .then_some(Some(1))
         }
     };
     slope(facts, value, depth, &leaf)
@@ -70,7 +71,7 @@ fn along_within(facts: &Facts, value: Value, dim: usize, depth: u32) -> Option<i
 
 /// The dimension, not that of the lanes, in which a gather's or a scatter's elements lie side by side.
 pub fn transposed(facts: &Facts, access: Value, lane_dim: usize) -> Option<usize> {
-    let pointer = super::effects::pointer(access).filter(|&pointer| !facts.shapes.of(pointer).is_varying())?;
-    let size = super::effects::accessed_type(access).bits() / 8;
+    let pointer = weft_ir::effects::pointer(access).filter(|&pointer| !facts.shapes.of(pointer).is_varying())?;
+    let size = weft_ir::effects::accessed_type(access).bits() / 8;
     (0..3).find(|&dim| dim != lane_dim && along(facts, pointer, dim) == Some(size.into()))
 }

@@ -1,10 +1,9 @@
 //! Expands `memcpy` and `memset` of known size into loads and stores, which widen like any others.
 
+use weft_ir::edit::CountedLoop;
+use weft_ir::effects;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Slot, Type, Value};
-
-use crate::analysis::effects;
-use crate::edit::CountedLoop;
 
 /// Longer copies become loops.
 const MAX_UNROLLED: u64 = 64;

@@ -2,39 +2,85 @@
 
 mod bulk;
 mod private;
-mod spin;
+pub mod spin;
 mod unroll;
 
+use weft_ir::cfg::Cfg;
+use weft_ir::{Pass, Primitive, effects, pipeline, primitive};
 use weft_llvm::{Module, Value};
 
 pub use self::private::Private;
-pub use self::spin::{yield_in_spin_loops, yields};
 pub use self::unroll::unrolled_by;
-use crate::analysis::cfg::Cfg;
-use crate::analysis::effects;
-use crate::primitive::{self, Primitive};
-use crate::{Effort, Options};
+use crate::analysis::primitive::{only_orders_lanes, waits_in};
+use crate::options::{Effort, Options};
 
 /// The form that the analyses need.
 pub const CANONICAL: &str = "unreachableblockelim,loop-simplify,lcssa";
+const SCALARISE: &str = "sroa,scalarizer<load-store;variable-insert-extract>,instsimplify,early-cse,adce,simplifycfg";
+const UNROLL_MARKED: &str = "loop-unroll<O2;no-partial;no-runtime;no-upperbound>,instsimplify,early-cse,simplifycfg";
 
-/// Leaves `function` with scalar operations, no stack variables, and natural loops in LCSSA form.
-pub fn for_vectors(module: &Module, function: Value, options: &Options) -> Result<Private, String> {
-    let passes = |pipeline| function.run_passes(pipeline, Some(options.machine));
-    function.instructions().into_iter().filter(|&inst| effects::is_hint(inst)).for_each(Value::erase);
-    bulk::expand(module, function);
-    passes("sroa,scalarizer<load-store;variable-insert-extract>,instsimplify,early-cse,adce,simplifycfg")?;
-    let private = private::spread(module, function);
-    passes(CANONICAL)?;
-    if Cfg::new(function).is_none() {
-        passes("lower-switch,fix-irreducible")?;
-        passes(CANONICAL)?;
+/// A function with scalar operations, no stack variables, and natural loops in LCSSA form.
+#[derive(Clone, Copy)]
+pub struct Prepared {
+    pub function: Value,
+    pub private: Private,
+}
+
+/// Changes `function` in place.
+pub fn for_vectors(module: &Module, function: Value, options: &Options) -> Result<Prepared, String> {
+    let mut job = Job { module, options, function, private: Private::default() };
+    let passes = [
+        Pass::new("drop-hints", Job::drop_hints),
+        Pass::new("expand-copies", |job| bulk::expand(job.module, job.function)),
+        Pass::fallible("scalarise", |job| job.llvm(SCALARISE)),
+        Pass::new("interleave-private", |job| job.private = private::spread(job.module, job.function)),
+        Pass::fallible("natural-loops", Job::natural_loops),
+        Pass::fallible("unroll-row-walks", Job::unroll_row_walks).only_if(|job| job.options.effort == Effort::Full),
+    ];
+    pipeline::run(&passes, &mut job)?;
+    Ok(Prepared { function, private: job.private })
+}
+
+struct Job<'a> {
+    module: &'a Module,
+    options: &'a Options<'a>,
+    function: Value,
+    private: Private,
+}
+
+impl pipeline::Unit for Job<'_> {
+    type Error = String;
+
+    fn module(&self) -> &Module {
+        self.module
     }
-    if options.effort == Effort::Full && unroll::mark_row_walks(module, function)? {
-        passes("loop-unroll<O2;no-partial;no-runtime;no-upperbound>,instsimplify,early-cse,simplifycfg")?;
-        passes(CANONICAL)?;
+}
+
+impl Job<'_> {
+    fn llvm(&self, passes: &str) -> Result<(), String> {
+        self.function.run_passes(passes, Some(self.options.machine))
     }
-    Ok(private)
+
+    fn drop_hints(&mut self) {
+        self.function.instructions().into_iter().filter(|&inst| effects::is_hint(inst)).for_each(Value::erase);
+    }
+
+    fn natural_loops(&mut self) -> Result<(), String> {
+        self.llvm(CANONICAL)?;
+        if Cfg::new(self.function).is_none() {
+            self.llvm("lower-switch,fix-irreducible")?;
+            self.llvm(CANONICAL)?;
+        }
+        Ok(())
+    }
+
+    fn unroll_row_walks(&mut self) -> Result<(), String> {
+        if unroll::mark_row_walks(self.module, self.function)? {
+            self.llvm(UNROLL_MARKED)?;
+            self.llvm(CANONICAL)?;
+        }
+        Ok(())
+    }
 }
 
 /// Readies `function` to run one work-item at a time, and returns the bytes of private memory that one needs.
@@ -42,10 +88,12 @@ pub fn for_scalar_path(module: &Module, function: Value, options: &Options) -> u
     for (call, primitive) in primitive::calls_in(function) {
         if primitive == Primitive::Any {
             call.replace_and_erase(call.operand(0));
+        } else if only_orders_lanes(primitive) {
+            call.erase();
         }
     }
     if options.effort == Effort::None && !options.no_stack && function.metadata("dbg").is_some() {
         return private::swap_at_waits(module, function);
     }
-    private::off_stack(module, function, options.no_stack || !primitive::waits_in(function).is_empty())
+    private::off_stack(module, function, options.no_stack || !waits_in(function).is_empty())
 }

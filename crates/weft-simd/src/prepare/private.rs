@@ -5,12 +5,13 @@
 //! in every lane, and only accesses translate it. Any other variable has a copy for each lane.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::{Primitive, effects};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Layout, Module, Type, Value};
 
+use crate::PRIVATE_ALIGN;
 use crate::analysis::access::is_element;
-use crate::analysis::effects;
-use crate::{PRIVATE_ALIGN, primitive};
+use crate::analysis::primitive::waits_in;
 
 /// Where the shared addresses start, away from null.
 const ORIGIN: u64 = 1 << 20;
@@ -75,7 +76,7 @@ pub fn off_stack(module: &Module, function: Value, all: bool) -> u64 {
             let (offset, _) = private.place(layout, alloca, 1);
             private.0 += slack(alloca);
             let build = Builder::before(alloca);
-            let start = build.offset(primitive::private(module, &build), Value::i64(offset as i64));
+            let start = build.offset(Primitive::Private.call(module, &build, &[]), Value::i64(offset as i64));
             replace(alloca, realign(&build, start, alloca));
         }
     }
@@ -83,23 +84,24 @@ pub fn off_stack(module: &Module, function: Value, all: bool) -> u64 {
 }
 
 /// For the scalar path under a debugger, which finds variables only on the stack: they stay there, and each work-item
-/// puts its values aside while it waits. Returns the bytes used.
+/// saves its values while it waits. Returns the bytes used.
 pub fn swap_at_waits(module: &Module, function: Value) -> u64 {
     let (layout, allocas, mut private) = (module.layout(), allocas(function), Private::default());
-    let waits = primitive::waits_in(function);
+    let waits = waits_in(function);
     if waits.is_empty() || !fits_stack(layout, &allocas) {
         return off_stack(module, function, !waits.is_empty());
     }
     for alloca in allocas {
         alloca.users().into_iter().filter(|&user| effects::is_hint(user)).for_each(Value::erase);
         let (offset, bytes) = (private.place(layout, alloca, 1).0, Value::i64(size(layout, alloca) as i64));
-        let aside = |build: &Builder| build.offset(primitive::private(module, build), Value::i64(offset as i64));
+        let saved =
+            |build: &Builder| build.offset(Primitive::Private.call(module, build, &[]), Value::i64(offset as i64));
         for &(wait, _) in &waits {
             let (before, after) = (Builder::before(wait), Builder::after(wait));
             // Or a breakpoint on the next line would stop before the values are back.
             after.locate(Some(wait));
-            before.memcpy(aside(&before), alloca, bytes, 1);
-            after.memcpy(alloca, aside(&after), bytes, 1);
+            before.memcpy(saved(&before), alloca, bytes, 1);
+            after.memcpy(alloca, saved(&after), bytes, 1);
         }
     }
     private.bytes(1)
@@ -130,9 +132,9 @@ pub fn spread(module: &Module, function: Value) -> Private {
             } else {
                 private.0 += slack(alloca);
                 let number = |call| build.zext(call, Type::i64());
-                let start = build.mul(number(primitive::lanes(module, &build)), Value::i64(offset as i64));
-                let own = build.mul(number(primitive::lane(module, &build)), Value::i64(size as i64));
-                let start = realign(&build, build.offset(primitive::private(module, &build), start), alloca);
+                let start = build.mul(number(Primitive::Lanes.call(module, &build, &[])), Value::i64(offset as i64));
+                let own = build.mul(number(Primitive::Lane.call(module, &build, &[])), Value::i64(size as i64));
+                let start = realign(&build, build.offset(Primitive::Private.call(module, &build, &[]), start), alloca);
                 build.offset(start, own)
             };
             replace(alloca, pointer);
@@ -153,10 +155,13 @@ fn interleave(module: &Module, access: Value, granule: u64) {
     let offset = build.sub(address, Value::i32(ORIGIN as i32));
     let within = build.and(offset, Value::i32((granule as i32 - 1) & -(size as i32)));
     let within = if granule == size.into() { Value::i32(0) } else { within };
-    let row = build.mul(build.sub(offset, within), primitive::lanes(module, &build)).set_no_wrap(true, true);
-    let own = build.mul(primitive::lane(module, &build), Value::i32(granule as i32)).set_no_wrap(true, true);
+    let row = build.mul(build.sub(offset, within), Primitive::Lanes.call(module, &build, &[])).set_no_wrap(true, true);
+    let own = build.mul(Primitive::Lane.call(module, &build, &[]), Value::i32(granule as i32)).set_no_wrap(true, true);
     let bytes = build.add(build.add(row, within).set_no_wrap(true, true), own).set_no_wrap(true, true);
-    access.set_operand(position, build.offset(primitive::private(module, &build), build.sext(bytes, Type::i64())));
+    access.set_operand(
+        position,
+        build.offset(Primitive::Private.call(module, &build, &[]), build.sext(bytes, Type::i64())),
+    );
     access.set_alignment(size).set_volatile(false);
 }
 

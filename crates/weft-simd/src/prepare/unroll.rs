@@ -2,11 +2,12 @@
 //!
 //! One step of such a loop is a gather. Several are a run for each lane, which `analysis::access` bundles.
 
+use weft_ir::effects;
 use weft_llvm::names::*;
 use weft_llvm::{Block, Module, Value};
 
 use crate::analysis::access::Pattern;
-use crate::analysis::{Facts, effects, slope};
+use crate::analysis::{Facts, slope};
 use crate::tile::Tile;
 
 /// A loop property that outlives the unrolling.

@@ -3,11 +3,11 @@
 //! Each round runs every tile up to its next wait. Tiles at a barrier stay there until a round passes in which none
 //! yielded, for then all have arrived or returned.
 
+use weft_ir::edit;
 use weft_llvm::{Builder, Type, Value};
 
 use super::Resume;
 use super::walk::{Space, Walk};
-use crate::edit;
 
 /// The state of a tile that has returned. That of a tile at `resumes[i]` is `i + 1`.
 const FINISHED: i32 = -1;

@@ -1,13 +1,13 @@
-//! One loop over the box for each region, for tiles that all meet the same barriers.
+//! One loop over the group range for each region, for tiles that all meet the same barriers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::cfg::reverse_post_order;
+use weft_ir::edit;
 use weft_llvm::names::*;
 use weft_llvm::{Block, Builder, Type, Value};
 
 use super::Resume;
 use super::walk::{Space, Walk};
-use crate::analysis::cfg::reverse_post_order;
-use crate::edit;
 
 /// Regions copy the blocks that they share. This bounds the growth.
 const MAX_GROWTH: usize = 4;

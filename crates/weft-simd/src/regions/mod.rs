@@ -1,7 +1,7 @@
-//! Runs a tile's function over the whole box, cutting it where tiles wait for each other.
+//! Runs a tile's function over the whole group range, cutting it where tiles wait for each other.
 //!
 //! A *region* is what a tile runs from the start, a barrier or a yield up to the next one. Where all tiles provably
-//! meet the same barriers, each region is a loop over the box (`lockstep`). Otherwise each tile has a state of its own
+//! meet the same barriers, each region is a loop over the range (`lockstep`). Otherwise each tile has a state of its own
 //! (`independent`), which is right for any control flow, work-items that return early included.
 
 mod independent;
@@ -9,14 +9,15 @@ mod lockstep;
 mod save;
 mod walk;
 
+use weft_ir::cfg::Cfg;
+use weft_ir::{Primitive, edit};
 use weft_llvm::{Block, Builder, Module, Value};
 
 use self::walk::{Space, Walk};
-use crate::analysis::cfg::Cfg;
+use crate::analysis::primitive::waits_in;
 use crate::analysis::shape::{Shapes, Sources};
-use crate::primitive::{Primitive, waits_in};
+use crate::options::{Effort, Extent, Options};
 use crate::tile::Tile;
-use crate::{Effort, Extent, Options, edit};
 
 /// LLVM's time grows much faster than the number of loops in a row, so past this many tiles run independently.
 const MAX_LOOPS: usize = 120;
@@ -33,7 +34,7 @@ struct Resume {
     is_barrier: bool,
 }
 
-pub fn loop_over_box(
+pub fn loop_over_range(
     module: &Module,
     function: Value,
     tile: Tile,
@@ -67,7 +68,7 @@ pub fn loop_over_box(
         None => independent::emit(function, &space, &resumes, state),
     }
     if options.effort > Effort::None {
-        // Now, before an outer loop makes the variables look alive from one box to the next.
+        // Now, before an outer loop makes the variables look alive from one range to the next.
         function.run_passes("simplifycfg,sroa", Some(options.machine))?;
     }
     Ok(PrivateUse { bytes: space.stride, per_tile: true })

@@ -1,17 +1,17 @@
 //! Carries values from one region into another, so that no use of a value lies in another region than its definition.
 //!
-//! Cheap values are computed again. Of the rest, those that the whole box agrees on are kept once, in a stack
+//! Cheap values are computed again. Of the rest, those that the whole range agrees on are kept once, in a stack
 //! variable, and the others in each tile's private memory.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::{Primitive, edit, effects};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Value};
 
 use super::Resume;
-use crate::analysis::effects;
+use crate::PRIVATE_ALIGN;
+use crate::analysis::primitive::is_query;
 use crate::analysis::shape::{Shapes, Sources};
-use crate::primitive::{self, Primitive};
-use crate::{PRIVATE_ALIGN, edit};
 
 /// The most instructions that are repeated to spare one value its slot.
 const MAX_REPEATED: u32 = 12;
@@ -60,7 +60,8 @@ pub fn save(module: &Module, function: Value, resumes: &[Resume], shapes: Option
         let variable = shared(value).then(|| edit::variable(function, ty));
         let offset = if variable.is_some() { 0 } else { saved.reserve(layout.size(ty), align.into()) };
         let slot = |build: &Builder| {
-            variable.unwrap_or_else(|| build.offset(primitive::private(module, build), Value::i64(offset as i64)))
+            variable
+                .unwrap_or_else(|| build.offset(Primitive::Private.call(module, build, &[]), Value::i64(offset as i64)))
         };
         saved.shared.extend(variable);
         let build = Builder::after(value);
@@ -127,10 +128,8 @@ fn crossing(function: Value, resumes: &[Resume]) -> Vec<Value> {
 
 fn is_cheap(inst: Value) -> bool {
     match inst.opcode() {
-        Some(LLVMCall) => matches!(
-            Primitive::of(inst),
-            Some(Primitive::Item(_) | Primitive::Extent(_) | Primitive::Private | Primitive::Fixed)
-        ),
+        Some(LLVMCall) => Primitive::of(inst)
+            .is_some_and(|found| is_query(found) || matches!(found, Primitive::Item | Primitive::Private)),
         Some(LLVMGetElementPtr | LLVMICmp | LLVMSelect | LLVMInsertElement | LLVMShuffleVector) => true,
         Some(LLVMFDiv | LLVMFRem) => false,
         _ => inst.is_cast() || inst.is_binary() && !effects::is_division(inst),

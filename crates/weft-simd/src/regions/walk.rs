@@ -1,10 +1,10 @@
-//! The loops over the tiles of a box.
+//! The loops over the tiles of a group range.
 
+use weft_ir::Primitive;
+use weft_ir::edit::CountedLoop;
 use weft_llvm::{Block, Builder, Module, Type, Value};
 
-use crate::Extent;
-use crate::edit::CountedLoop;
-use crate::primitive::{self, Primitive};
+use crate::options::Extent;
 use crate::tile::Tile;
 
 pub struct Space<'a> {
@@ -28,7 +28,7 @@ impl Walk {
         let mut walk = Self {
             loops: Vec::new(),
             first_item: [Value::i32(0); 3],
-            private: primitive::private(space.module, build),
+            private: Primitive::Private.call(space.module, build, &[]),
         };
         let mut number = Value::i32(0);
         for dim in (0..3).rev() {
@@ -36,7 +36,7 @@ impl Walk {
             let end = match space.extents[dim] {
                 Extent::Exactly(size) if size <= space.tile.size(dim) => continue,
                 Extent::Exactly(size) => Value::i32(size as i32),
-                _ => primitive::extent(space.module, build, dim),
+                _ => Primitive::Extent.call_for(space.module, build, dim),
             };
             let count = build.udiv(build.add(end, build.sub(step, Value::i32(1))), step);
             let before = build.mul(number, count).set_no_wrap(true, true);
@@ -54,7 +54,7 @@ impl Walk {
     pub fn enter(&self, blocks: &[Block]) {
         for inst in blocks.iter().flat_map(|block| block.instructions()) {
             match Primitive::of(inst) {
-                Some(Primitive::Item(dim)) => inst.replace_and_erase(self.first_item[dim]),
+                Some(Primitive::Item) => inst.replace_and_erase(self.first_item[weft_ir::primitive::dimension(inst)]),
                 Some(Primitive::Private) => inst.replace_and_erase(self.private),
                 _ => {}
             }

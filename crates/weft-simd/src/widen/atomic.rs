@@ -5,21 +5,9 @@
 use weft_llvm::names::*;
 use weft_llvm::{AtomicOp, Builder, Type, Value};
 
-use super::{Widener, mask};
-use crate::analysis::Facts;
-
-/// The operand with which an operation on integers changes nothing.
-fn neutral(op: AtomicOp, ty: Type) -> Option<i64> {
-    let lowest = -1i64 << (ty.bits().clamp(1, 64) - 1);
-    Some(match op {
-        LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub => 0,
-        LLVMAtomicRMWBinOpOr | LLVMAtomicRMWBinOpXor | LLVMAtomicRMWBinOpUMax => 0,
-        LLVMAtomicRMWBinOpAnd | LLVMAtomicRMWBinOpUMin => -1,
-        LLVMAtomicRMWBinOpMax => lowest,
-        LLVMAtomicRMWBinOpMin => !lowest,
-        _ => return None,
-    })
-}
+use super::mask;
+use super::values::Values;
+use crate::analysis::operation::neutral;
 
 /// The intrinsic that joins a vector of operands into one, for an operation with a [`neutral`].
 fn reduction(op: AtomicOp) -> &'static str {
@@ -55,85 +43,76 @@ pub fn atomic_result(build: &Builder, op: AtomicOp, old: Value, operand: Value) 
     })
 }
 
-pub fn combines(facts: &Facts, inst: Value) -> bool {
-    inst.is(LLVMAtomicRMW)
-        && facts.shapes.of(inst.operand(0)).is_uniform()
-        && match inst.atomic_op() {
-            LLVMAtomicRMWBinOpXchg => !inst.ty().is_ptr(),
-            LLVMAtomicRMWBinOpFAdd | LLVMAtomicRMWBinOpFSub => !inst.is_used() && inst.ty().bits() >= 32,
-            op => neutral(op, inst.ty()).is_some(),
-        }
+/// For an `atomicrmw` that the plan combines.
+pub fn emit_combined(values: &mut Values, inst: Value, part: usize) -> Value {
+    let (code, build) = (values.code, &values.code.build);
+    let op = inst.atomic_op();
+    let Some(neutral) = neutral(op, inst.ty()) else {
+        let is_exchange = op == LLVMAtomicRMWBinOpXchg;
+        return if is_exchange { emit_exchange(values, inst, part) } else { emit_float_sum(values, inst, part) };
+    };
+    let operands = values.vector(inst.operand(1), part);
+    let neutral = operands.ty().const_int(neutral);
+    let operands = build.select(values.mask.parts[part], operands, neutral);
+    let total = build.intrinsic(reduction(op), &[operands.ty()], &[operands]);
+    let old = emit_once(values, inst, part, total);
+
+    let join = if op == LLVMAtomicRMWBinOpSub { LLVMAtomicRMWBinOpAdd } else { op };
+    let apply = |op, a, b| atomic_result(build, op, a, b).expect("it has a neutral operand");
+    let widen_span = |joined, power: u32| apply(join, joined, shift_up(build, joined, 1 << power, neutral));
+    let up_to_own = (0..code.tile.lanes.ilog2()).fold(operands, widen_span);
+    apply(op, old, shift_up(build, up_to_own, 1, neutral))
 }
 
-impl Widener<'_> {
-    /// Needs [`combines`].
-    pub(super) fn emit_combined_atomic(&mut self, inst: Value, part: usize) -> Value {
-        let op = inst.atomic_op();
-        let Some(neutral) = neutral(op, inst.ty()) else {
-            let is_exchange = op == LLVMAtomicRMWBinOpXchg;
-            return if is_exchange { self.emit_exchange(inst, part) } else { self.emit_float_sum(inst, part) };
-        };
-        let operands = self.vector(inst.operand(1), part);
-        let neutral = operands.ty().const_int(neutral);
-        let operands = self.build.select(self.mask.parts[part], operands, neutral);
-        let total = self.build.intrinsic(reduction(op), &[operands.ty()], &[operands]);
-        let old = self.emit_once(inst, part, total);
-
-        let join = if op == LLVMAtomicRMWBinOpSub { LLVMAtomicRMWBinOpAdd } else { op };
-        let apply = |op, a, b| atomic_result(&self.build, op, a, b).expect("it has a neutral operand");
-        let widen_span = |joined, power: u32| apply(join, joined, self.shift_up(joined, 1 << power, neutral));
-        let up_to_own = (0..self.tile.lanes.ilog2()).fold(operands, widen_span);
-        apply(op, old, self.shift_up(up_to_own, 1, neutral))
+/// Each lane gets the operand of the nearest lane below that is on. The last one's goes to memory.
+fn emit_exchange(values: &mut Values, inst: Value, part: usize) -> Value {
+    let (code, build) = (values.code, &values.code.build);
+    let (mut latest, mut found) = (values.vector(inst.operand(1), part), values.mask.parts[part]);
+    let none = found.ty().zero();
+    for by in (0..code.tile.lanes.ilog2()).map(|power| 1 << power) {
+        latest = build.select(found, latest, shift_up(build, latest, by, latest));
+        found = build.or(found, shift_up(build, found, by, none));
     }
+    let last = build.extract_element(latest, Value::i64(i64::from(code.tile.lanes) - 1));
+    let old = emit_once(values, inst, part, last);
+    build.select(shift_up(build, found, 1, none), shift_up(build, latest, 1, old), old)
+}
 
-    /// Each lane gets the operand of the nearest lane below that is on. The last one's goes to memory.
-    fn emit_exchange(&mut self, inst: Value, part: usize) -> Value {
-        let (mut latest, mut found) = (self.vector(inst.operand(1), part), self.mask.parts[part]);
-        let none = found.ty().zero();
-        for by in (0..self.tile.lanes.ilog2()).map(|power| 1 << power) {
-            latest = self.build.select(found, latest, self.shift_up(latest, by, latest));
-            found = self.build.or(found, self.shift_up(found, by, none));
-        }
-        let last = self.build.extract_element(latest, Value::i64(i64::from(self.tile.lanes) - 1));
-        let old = self.emit_once(inst, part, last);
-        self.build.select(self.shift_up(found, 1, none), self.shift_up(latest, 1, old), old)
-    }
+/// Runs `inst` with `operand` if any lane is on, and gives all lanes the old value.
+fn emit_once(values: &mut Values, inst: Value, part: usize, operand: Value) -> Value {
+    let (code, build) = (values.code, &values.code.build);
+    let address = values.scalar(inst.operand(0), part);
+    let any = mask::any(build, values.mask.parts[part]);
+    let old = values.only_if(any, inst.ty(), |_| code.copy_with(inst, &[address, operand]));
+    code.spread(old, 0)
+}
 
-    /// Runs `inst` with `operand` if any lane is on, and gives all lanes the old value.
-    fn emit_once(&mut self, inst: Value, part: usize, operand: Value) -> Value {
-        let address = self.scalar(inst.operand(0), part);
-        let any = mask::any(&self.build, self.mask.parts[part]);
-        let old = self.only_if(any, inst.ty(), |this| this.with_operands(inst, &[address, operand]));
-        self.spread(old, 0)
-    }
+/// Moves each element `by` lanes up. The lowest lanes come from `fill`.
+fn shift_up(build: &Builder, vector: Value, by: i32, fill: Value) -> Value {
+    let width = vector.ty().count() as i32;
+    build.shuffle(fill, vector, (0..width).map(|lane| width + lane - by))
+}
 
-    /// Moves each element `by` lanes up. The lowest lanes come from `fill`.
-    fn shift_up(&self, vector: Value, by: i32, fill: Value) -> Value {
-        let width = self.tile.lanes as i32;
-        self.build.shuffle(fill, vector, (0..width).map(|lane| width + lane - by))
-    }
-
-    /// Rounding forbids adding up the lanes first, so they are added to the old value one by one, within one swap.
-    fn emit_float_sum(&mut self, inst: Value, part: usize) -> Value {
-        let (operands, lanes) = (self.vector(inst.operand(1), part), self.mask.parts[part]);
-        let terms = if inst.atomic_op() == LLVMAtomicRMWBinOpFSub { self.build.fneg(operands) } else { operands };
-        let terms = self.build.select(lanes, terms, terms.ty().const_float(-0.0));
-        let (address, bits) = (self.scalar(inst.operand(0), part), Type::int(inst.ty().bits()));
-        self.only_if(mask::any(&self.build, lanes), Type::void(), |this| {
-            let (build, relaxed) = (&this.build, LLVMAtomicOrderingMonotonic);
-            let first = (build.load(bits, address).set_ordering(relaxed), build.block());
-            let (attempt, done) = (this.function.append_block(""), this.function.append_block(""));
-            build.br(attempt);
-            build.seek_end(attempt);
-            let seen = build.phi(bits, &[first]);
-            let sum =
-                build.intrinsic("llvm.vector.reduce.fadd", &[terms.ty()], &[build.bitcast(seen, inst.ty()), terms]);
-            let swap = build.cmpxchg(address, seen, build.bitcast(sum, bits), inst.ordering(), relaxed);
-            seen.add_incoming(build.extract(swap, 0), attempt);
-            build.cond_br(build.extract(swap, 1), done, attempt);
-            build.seek_end(done);
-            swap
-        });
-        operands.ty().poison()
-    }
+/// Rounding forbids adding up the lanes first, so they are added to the old value one by one, within one swap.
+fn emit_float_sum(values: &mut Values, inst: Value, part: usize) -> Value {
+    let (code, build) = (values.code, &values.code.build);
+    let (operands, lanes) = (values.vector(inst.operand(1), part), values.mask.parts[part]);
+    let terms = if inst.atomic_op() == LLVMAtomicRMWBinOpFSub { build.fneg(operands) } else { operands };
+    let terms = build.select(lanes, terms, terms.ty().const_float(-0.0));
+    let (address, bits) = (values.scalar(inst.operand(0), part), Type::int(inst.ty().bits()));
+    values.only_if(mask::any(build, lanes), Type::void(), |_| {
+        let relaxed = LLVMAtomicOrderingMonotonic;
+        let first = (build.load(bits, address).set_ordering(relaxed), build.block());
+        let (attempt, done) = (code.new_block(), code.new_block());
+        build.br(attempt);
+        build.seek_end(attempt);
+        let seen = build.phi(bits, &[first]);
+        let sum = build.intrinsic("llvm.vector.reduce.fadd", &[terms.ty()], &[build.bitcast(seen, inst.ty()), terms]);
+        let swap = build.cmpxchg(address, seen, build.bitcast(sum, bits), inst.ordering(), relaxed);
+        seen.add_incoming(build.extract(swap, 0), attempt);
+        build.cond_br(build.extract(swap, 1), done, attempt);
+        build.seek_end(done);
+        swap
+    });
+    operands.ty().poison()
 }

@@ -4,20 +4,27 @@
 //! node's scope, and LLVM's `sroa` makes phis of them again.
 
 use rustc_hash::FxHashMap;
+use weft_ir::cfg::Kind;
+use weft_ir::{Primitive, edit};
 use weft_llvm::names::*;
 use weft_llvm::{Block, Value};
 
-use super::Widener;
-use super::mask::{self, Mask};
-use super::schedule::{Step, schedule};
-use crate::analysis::cfg::Kind;
+use super::code::Code;
+use super::mask::Mask;
+use super::primitive::Primitives;
+use super::values::{Values, pack};
+use super::{instruction, mask};
 use crate::analysis::shape::Sources;
-use crate::edit;
+use crate::plan::Plan;
 use crate::plan::packs::Pack;
-use crate::primitive::Primitive;
 
-struct Flow {
-    steps: Vec<Step>,
+/// How often the two sides of a branch on [`Primitive::Any`] run.
+const RARE_TO_USUAL: [i32; 2] = [1, 2000];
+
+pub struct Flow<'a> {
+    code: &'a Code<'a>,
+    plan: &'a Plan,
+    /// The first block of each node.
     entries: Vec<Block>,
     /// The nodes that each node is the scope of.
     children: Vec<Vec<usize>>,
@@ -28,208 +35,222 @@ struct Flow {
     phi_variables: FxHashMap<Value, Vec<(usize, Value)>>,
 }
 
-impl Widener<'_> {
-    pub(super) fn emit_function(&mut self) {
-        let cfg = &self.facts.cfg;
-        let mut flow = Flow {
-            steps: schedule(cfg, &self.facts.shapes, &self.tile),
-            entries: cfg.nodes.iter().map(|_| self.function.append_block("")).collect(),
-            children: vec![Vec::new(); cfg.nodes.len()],
-            masks: FxHashMap::from_iter([(0, self.box_mask().parts)]),
+/// Emits every node. The lanes of `on` enter the function.
+pub fn emit_body(values: &mut Values, primitives: &Primitives, on: Mask) {
+    let (mut flow, build) = (Flow::new(values.code, values.plan, on), &values.code.build);
+    build.br(flow.entries[0]);
+    for (node, info) in values.plan.facts.cfg.nodes.iter().enumerate() {
+        flow.entries[node].move_after(build.block());
+        build.seek_end(flow.entries[node]);
+        match info.kind {
+            Kind::End => _ = build.ret(None),
+            Kind::Repeat(header) => {
+                flow.enter(node);
+                build.br(flow.entries[header]);
+            }
+            Kind::Block(block) => {
+                values.enter_block(flow.enter(node));
+                flow.emit_block(values, primitives, node, block);
+            }
+        }
+    }
+}
+
+impl<'a> Flow<'a> {
+    fn new(code: &'a Code, plan: &'a Plan, on: Mask) -> Self {
+        let cfg = &plan.facts.cfg;
+        let mut children = vec![Vec::new(); cfg.nodes.len()];
+        (1..cfg.end()).for_each(|node| children[cfg.nodes[node].scope].push(node));
+        Self {
+            code,
+            plan,
+            entries: cfg.nodes.iter().map(|_| code.new_block()).collect(),
+            children,
+            masks: FxHashMap::from_iter([(0, on.parts)]),
             mask_variables: FxHashMap::default(),
             phi_variables: FxHashMap::default(),
-        };
-        (1..cfg.end()).for_each(|node| flow.children[cfg.nodes[node].scope].push(node));
-        self.build.br(flow.entries[0]);
-        for (node, info) in cfg.nodes.iter().enumerate() {
-            flow.entries[node].move_after(self.build.block());
-            self.build.seek_end(flow.entries[node]);
-            self.cache.clear();
-            match info.kind {
-                Kind::End => _ = self.build.ret(None),
-                Kind::Repeat(header) => {
-                    self.enter(&mut flow, node);
-                    self.build.br(flow.entries[header]);
-                }
-                Kind::Block(block) => {
-                    self.enter(&mut flow, node);
-                    self.emit_block(&mut flow, node, block);
-                }
-            }
         }
     }
 
     /// Finds the node's mask, and skips the node if it should.
-    fn enter(&mut self, flow: &mut Flow, node: usize) {
-        let step = &flow.steps[node];
+    fn enter(&mut self, node: usize) -> Mask {
+        let (code, step) = (self.code, &self.plan.steps[node]);
         if step.mask == node && node > 0 {
-            let loaded = flow.mask_variables[&node].iter().map(|&variable| self.build.load(self.mask_type(), variable));
-            flow.masks.insert(node, loaded.collect());
+            let loaded = self.mask_variables[&node].iter().map(|&variable| code.build.load(code.mask_type(), variable));
+            self.masks.insert(node, loaded.collect());
         }
-        self.mask = Mask { parts: flow.masks[&step.mask].clone(), occupied: false };
+        let mask = Mask { parts: self.masks[&step.mask].clone(), occupied: false };
         if let Some(skip) = step.next(&[]).filter(|_| step.guarded) {
-            let body = self.function.append_block("");
-            body.move_after(self.build.block());
-            self.build.cond_br(self.any_of(&self.mask, Sources::NONE, 0), body, flow.entries[skip]);
-            self.build.seek_end(body);
+            let body = code.next_block();
+            code.build.cond_br(mask.any_of(code, Sources::NONE, 0), body, self.entries[skip]);
+            code.build.seek_end(body);
         }
-        self.mask.occupied = step.occupied;
+        Mask { occupied: step.occupied, ..mask }
     }
 
-    fn emit_block(&mut self, flow: &mut Flow, node: usize, block: Block) {
-        for child in flow.children[node].clone() {
-            self.declare_variables(flow, child);
+    fn emit_block(&mut self, values: &mut Values, primitives: &Primitives, node: usize, block: Block) {
+        let build = &self.code.build;
+        for child in self.children[node].clone() {
+            self.declare_variables(child);
         }
         for inst in block.instructions() {
             if inst.is(LLVMPHI) {
-                for &(part, variable) in &flow.phi_variables[&inst] {
-                    self.define(
-                        inst,
-                        self.shape(inst).sources,
-                        part,
-                        self.build.load(variable.allocated_type(), variable),
-                    );
+                let sources = values.shape(inst).sources;
+                for &(part, variable) in &self.phi_variables[&inst] {
+                    values.define(inst, sources, part, build.load(variable.allocated_type(), variable));
                 }
             } else if inst.is_terminator() {
-                self.build.locate(Some(inst));
-                self.emit_terminator(flow, node, inst);
+                build.locate(Some(inst));
+                self.emit_terminator(values, node, inst);
             } else {
-                self.emit_instruction(inst);
+                instruction::emit(values, primitives, inst);
             }
         }
     }
 
-    fn declare_variables(&mut self, flow: &mut Flow, node: usize) {
+    fn declare_variables(&mut self, node: usize) {
+        let (code, plan) = (self.code, self.plan);
         let cleared = |value: Value| {
-            let variable = edit::variable(self.function, value.ty());
-            self.build.store(value, variable);
+            let variable = edit::variable(code.function, value.ty());
+            code.build.store(value, variable);
             variable
         };
-        if flow.steps[node].mask == node {
-            flow.mask_variables
-                .insert(node, (0..self.tile.parts()).map(|_| cleared(self.mask_type().zero())).collect());
+        if plan.steps[node].mask == node {
+            let variables = (0..plan.tile.parts()).map(|_| cleared(code.mask_type().zero()));
+            self.mask_variables.insert(node, variables.collect());
         }
-        for phi in self.facts.cfg.block(node).map(Block::phis).unwrap_or_default() {
-            let shape = self.shape(phi);
-            let ty = match self.packs.of(phi) {
-                Some(pack) => self.holders(pack).contains(&phi).then(|| phi.ty().vector(pack.width)),
-                None if shape.is_varying() => Some(self.wide_type(phi.ty())),
+        for phi in plan.facts.cfg.block(node).map(Block::phis).unwrap_or_default() {
+            let shape = plan.facts.shapes.of(phi);
+            let ty = match plan.packs.of(phi) {
+                Some(pack) => pack::holders(code, pack).contains(&phi).then(|| phi.ty().vector(pack.width)),
+                None if shape.is_varying() => Some(code.wide_type(phi.ty())),
                 None => Some(phi.ty()),
             };
             let variable = |part| Some((part, cleared(ty?.poison())));
-            flow.phi_variables.insert(phi, self.leaders(shape.sources).filter_map(variable).collect());
+            self.phi_variables.insert(phi, plan.tile.leaders(shape.sources).filter_map(variable).collect());
         }
     }
 
-    fn emit_terminator(&mut self, flow: &Flow, node: usize, end: Value) {
-        let (cfg, step) = (&self.facts.cfg, &flow.steps[node]);
+    /// Where the tile goes from `node`, once it has sent lanes to `targets`.
+    fn next(&self, node: usize, targets: &[usize]) -> Block {
+        self.entries[self.plan.steps[node].next(targets).unwrap_or(self.plan.facts.cfg.end())]
+    }
+
+    fn emit_terminator(&self, values: &mut Values, node: usize, end: Value) {
+        let cfg = &self.plan.facts.cfg;
         let mut targets = end.successors();
         targets.sort_by_key(|&to| cfg.target(node, to));
         targets.dedup();
-        let next = |targets: &[usize]| flow.entries[step.next(targets).unwrap_or(cfg.end())];
-        let Some(condition) = end.condition().filter(|_| !step.diverges) else {
-            for &to in &targets {
-                let lanes = if targets.len() > 1 { self.lanes_along(end, to) } else { self.mask.clone() };
-                self.send(flow, node, to, &lanes);
-            }
-            self.build.br(next(&cfg.nodes[node].successors));
-            return;
-        };
-
-        let mut condition = self.scalar(condition, 0);
-        if !self.mask.occupied {
-            condition = self.build.freeze(condition);
+        if end.condition().is_some() && !self.plan.control.diverges[node] {
+            return self.emit_uniform_branch(values, node, end, &targets);
         }
-        let branch = self.build.copy(end);
-        branch.set_operand(0, condition);
-        branch.set_metadata("llvm.loop", None);
-        if end.is(LLVMBr) && Primitive::of(end.operand(0)) == Some(Primitive::Any) {
-            edit::weigh(branch, [1, 2000]);
+        for &to in &targets {
+            let lanes = if targets.len() > 1 { lanes_along(values, end, to) } else { values.mask.clone() };
+            self.send(values, node, to, &lanes);
         }
-        for to in targets {
-            let edge = self.function.append_block("");
-            edge.move_after(self.build.block());
-            branch.replace_operand(to.as_value(), edge.as_value());
-            self.build.seek_end(edge);
-            self.aside(|this| this.send(flow, node, to, &this.mask.clone()));
-            self.build.br(next(&[cfg.target(node, to)]));
-        }
+        self.code.build.br(self.next(node, &cfg.nodes[node].successors));
     }
 
-    /// The lanes that a divergent branch sends to `to`.
-    fn lanes_along(&mut self, end: Value, to: Block) -> Mask {
-        let parts = 0..self.tile.parts();
-        let lanes = |part| {
-            let tested = self.frozen_vector(end.operand(0), part);
-            let build = &self.build;
-            let first = end.successors()[0] == to;
-            let taken = if end.is(LLVMBr) {
-                if first { tested } else { build.not(tested) }
-            } else {
-                // The default takes what goes nowhere else.
-                let cases = end.cases().into_iter().filter(|&(_, target)| (target == to) != first);
-                let hits = cases.map(|(case, _)| build.icmp(LLVMIntEQ, tested, build.splat(case, self.tile.lanes)));
-                let hit = hits.fold(self.mask_type().zero(), |any, hit| build.or(any, hit));
-                if first { build.not(hit) } else { hit }
-            };
-            mask::and(build, self.mask.parts[part], taken)
-        };
-        Mask { parts: parts.map(lanes).collect(), occupied: false }
+    /// Copies a branch on which the tile agrees, with a new block on each edge for its assignments.
+    fn emit_uniform_branch(&self, values: &mut Values, node: usize, end: Value, targets: &[Block]) {
+        let (build, lanes) = (&self.code.build, values.mask.clone());
+        let condition = values.scalar(end.operand(0), 0);
+        let condition = if lanes.occupied { condition } else { build.freeze(condition) };
+        let branch = self.code.copy_with(end, &[condition]);
+        branch.set_metadata("llvm.loop", None);
+        if end.is(LLVMBr) && Primitive::of(end.operand(0)) == Some(Primitive::Any) {
+            edit::weigh(branch, RARE_TO_USUAL);
+        }
+        for &to in targets {
+            let edge = self.code.next_block();
+            branch.replace_operand(to.as_value(), edge.as_value());
+            build.seek_end(edge);
+            values.in_side_block(|values| self.send(values, node, to, &lanes));
+            build.br(self.next(node, &[self.plan.facts.cfg.target(node, to)]));
+        }
     }
 
     /// Sends `lanes` along the edge from `node` to `to`.
-    fn send(&mut self, flow: &Flow, node: usize, to: Block, lanes: &Mask) {
-        let cfg = &self.facts.cfg;
+    fn send(&self, values: &mut Values, node: usize, to: Block, lanes: &Mask) {
+        let cfg = &self.plan.facts.cfg;
         let (target, Some(from), Some(own)) = (cfg.target(node, to), cfg.block(node), cfg.node_of(to)) else { return };
+        // A loop's header starts afresh with the lanes of one edge. A back edge's target is the `Repeat` before it.
         let is_header = cfg.nodes[own].repeat.is_some();
-        // A loop's header starts afresh with the lanes of one edge.
-        for collector in [Some(target), (own != target).then_some(own)].into_iter().flatten() {
-            for (&variable, &more) in flow.mask_variables.get(&collector).into_iter().flatten().zip(&lanes.parts) {
-                let all =
-                    if is_header { more } else { mask::or(&self.build, self.build.load(more.ty(), variable), more) };
-                self.build.store(all, variable);
-            }
+        self.send_mask(target, lanes, is_header);
+        if own != target {
+            self.send_mask(own, lanes, is_header);
         }
-        let replaces = is_header || flow.steps[target].direct;
+        let blended = (!is_header && !self.plan.steps[target].direct).then_some(lanes);
         for phi in to.phis() {
-            if let Some(pack) = self.packs.of(phi) {
-                if pack.anchor == phi {
-                    self.send_pack(flow, pack, from, (!replaces).then_some(lanes));
-                }
-                continue;
-            }
-            let Some(value) = phi.incoming_from(from).filter(|value| !value.is_undef()) else { continue };
-            let shape = self.shape(phi);
-            for &(part, variable) in &flow.phi_variables[&phi] {
-                let mut new = if shape.is_varying() { self.vector(value, part) } else { self.scalar(value, part) };
-                if !replaces {
-                    let old = self.build.load(new.ty(), variable);
-                    new = if shape.is_varying() {
-                        self.blend(self.lanes_of(lanes, shape.sources, part), new, old)
-                    } else {
-                        self.build.select(self.any_of(lanes, shape.sources, part), new, old)
-                    };
-                }
-                self.build.store(new, variable);
+            match self.plan.packs.of(phi) {
+                Some(pack) if pack.anchor == phi => self.assign_pack(values, pack, from, blended),
+                Some(_) => {}
+                None => self.assign_phi(values, phi, from, blended),
             }
         }
     }
 
-    /// Assigns a pack of phis its values for the edge `from`, in `lanes` or else in all.
-    fn send_pack(&mut self, flow: &Flow, pack: &Pack, from: Block, lanes: Option<&Mask>) {
+    /// Adds `lanes` to those that `node` collects, if it does.
+    fn send_mask(&self, node: usize, lanes: &Mask, replaces: bool) {
+        let build = &self.code.build;
+        for (&variable, &more) in self.mask_variables.get(&node).into_iter().flatten().zip(&lanes.parts) {
+            let all = if replaces { more } else { mask::or(build, build.load(more.ty(), variable), more) };
+            build.store(all, variable);
+        }
+    }
+
+    /// Assigns a phi its value for the edge `from`, in `lanes` or else in all.
+    fn assign_phi(&self, values: &mut Values, phi: Value, from: Block, lanes: Option<&Mask>) {
+        let Some(value) = phi.incoming_from(from).filter(|value| !value.is_undef()) else { return };
+        let (code, shape) = (self.code, values.shape(phi));
+        for &(part, variable) in &self.phi_variables[&phi] {
+            let mut new = if shape.is_varying() { values.vector(value, part) } else { values.scalar(value, part) };
+            if let Some(lanes) = lanes {
+                let old = code.build.load(new.ty(), variable);
+                new = if shape.is_varying() {
+                    code.blend(lanes.lanes_of(code, shape.sources, part), new, old)
+                } else {
+                    code.build.select(lanes.any_of(code, shape.sources, part), new, old)
+                };
+            }
+            code.build.store(new, variable);
+        }
+    }
+
+    /// The same for a pack of phis.
+    fn assign_pack(&self, values: &mut Values, pack: &Pack, from: Block, lanes: Option<&Mask>) {
         let column: Option<Vec<_>> = pack.members.iter().map(|member| member.incoming_from(from)).collect();
         let Some(column) = column else { return };
-        let sources = self.shape(pack.anchor).sources;
-        for (number, part) in self.leaders(sources).enumerate() {
-            let chunks = self.chunks(pack, &column, part);
-            let masks = lanes.map(|lanes| self.repeat_lanes(pack, self.lanes_of(lanes, sources, part)));
+        let (code, sources) = (self.code, values.shape(pack.anchor).sources);
+        for (number, part) in code.tile.leaders(sources).enumerate() {
+            let chunks = pack::chunks(values, pack, &column, part);
+            let masks = lanes.map(|lanes| pack::repeat_lanes(code, pack, lanes.lanes_of(code, sources, part)));
             for (at, mut new) in chunks.into_iter().enumerate() {
-                let variable = flow.phi_variables[&pack.members[at]][number].1;
+                let variable = self.phi_variables[&pack.members[at]][number].1;
                 if let Some(masks) = &masks {
-                    new = self.blend(masks[at], new, self.build.load(new.ty(), variable));
+                    new = code.blend(masks[at], new, code.build.load(new.ty(), variable));
                 }
-                self.build.store(new, variable);
+                code.build.store(new, variable);
             }
         }
     }
+}
+
+/// The lanes that a divergent branch sends to `to`.
+fn lanes_along(values: &mut Values, end: Value, to: Block) -> Mask {
+    let (code, build, is_first) = (values.code, &values.code.build, end.successors()[0] == to);
+    let lanes = |part| {
+        let tested = values.frozen_vector(end.operand(0), part);
+        let taken = if end.is(LLVMBr) {
+            if is_first { tested } else { build.not(tested) }
+        } else {
+            // The default takes what goes nowhere else.
+            let cases = end.cases().into_iter().filter(|&(_, target)| (target == to) != is_first);
+            let hits = cases.map(|(case, _)| build.icmp(LLVMIntEQ, tested, build.splat(case, code.tile.lanes)));
+            let hit = hits.fold(code.mask_type().zero(), |any, hit| build.or(any, hit));
+            if is_first { build.not(hit) } else { hit }
+        };
+        mask::and(build, values.mask.parts[part], taken)
+    };
+    Mask { parts: (0..code.tile.parts()).map(lanes).collect(), occupied: false }
 }

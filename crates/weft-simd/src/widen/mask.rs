@@ -1,11 +1,12 @@
 //! Which lanes are on. Masks are never poison.
 
+use weft_ir::Primitive;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
 
-use super::Widener;
+use super::code::Code;
 use crate::analysis::shape::Sources;
-use crate::{Extent, primitive};
+use crate::options::Extent;
 
 #[derive(Clone, Default)]
 pub struct Mask {
@@ -55,40 +56,40 @@ pub fn all(build: &Builder, mask: Value) -> Value {
     build.icmp(LLVMIntEQ, bits, bits.ty().ones())
 }
 
-impl Widener<'_> {
-    pub(super) fn mask_type(&self) -> Type {
-        Type::i1().vector(self.tile.lanes)
+impl Mask {
+    pub fn full(code: &Code) -> Self {
+        Self { parts: vec![code.mask_type().ones(); code.tile.parts()], occupied: true }
     }
 
-    /// The lanes that lie inside the box. Tiles overhang it only in the direction of their lanes.
-    pub(super) fn box_mask(&self) -> Mask {
-        let (build, dim) = (&self.build, self.tile.dim);
-        let extent = self.options.extents[dim];
+    /// The lanes that lie inside the group range, whose `extent` along them tiles may overhang.
+    pub fn inside(&Code { module, ref build, tile, .. }: &Code, extent: Extent) -> Self {
         let inside = |part| {
             let (end, first) = match extent {
-                _ if extent.is_multiple_of(self.tile.size(dim)) => return self.mask_type().ones(),
-                Extent::Exactly(size) if size < self.tile.size(dim) => (Value::i32(size as i32), Value::i32(0)),
-                Extent::Exactly(size) => (Value::i32(size as i32), primitive::item(self.module, build, dim)),
-                _ => (primitive::extent(self.module, build, dim), primitive::item(self.module, build, dim)),
+                Extent::Exactly(size) if size < tile.size(tile.dim) => (Value::i32(size as i32), Value::i32(0)),
+                Extent::Exactly(size) => (Value::i32(size as i32), Primitive::Item.call_for(module, build, tile.dim)),
+                _ => (
+                    Primitive::Extent.call_for(module, build, tile.dim),
+                    Primitive::Item.call_for(module, build, tile.dim),
+                ),
             };
-            let offset = self.tile.offset(part, dim);
-            let lanes: Vec<_> = (0..self.tile.lanes).map(|lane| Value::i32((offset + lane) as i32)).collect();
-            build.icmp(LLVMIntSLT, Value::const_vector(&lanes), build.splat(build.sub(end, first), self.tile.lanes))
+            let offset = tile.offset(part, tile.dim);
+            let lanes: Vec<_> = (0..tile.lanes).map(|lane| Value::i32((offset + lane) as i32)).collect();
+            build.icmp(LLVMIntSLT, Value::const_vector(&lanes), build.splat(build.sub(end, first), tile.lanes))
         };
-        Mask { parts: (0..self.tile.parts()).map(inside).collect(), occupied: true }
+        Self { parts: (0..tile.parts()).map(inside).collect(), occupied: true }
     }
 
     /// The lanes that are on in `leader`, or in any part that shares its values of `sources`.
-    pub(super) fn lanes_of(&self, mask: &Mask, sources: Sources, leader: usize) -> Value {
-        let followers = (0..self.tile.parts()).filter(|&part| self.tile.leader(part, sources) == leader);
-        followers.fold(mask.parts[leader], |lanes, part| or(&self.build, lanes, mask.parts[part]))
+    pub fn lanes_of(&self, code: &Code, sources: Sources, leader: usize) -> Value {
+        let followers = code.tile.followers(leader, sources);
+        followers.fold(self.parts[leader], |lanes, part| or(&code.build, lanes, self.parts[part]))
     }
 
     /// Whether any of [`Self::lanes_of`] is on.
-    pub(super) fn any_of(&self, mask: &Mask, sources: Sources, leader: usize) -> Value {
-        if mask.occupied && self.tile.copies(sources) == 1 {
+    pub fn any_of(&self, code: &Code, sources: Sources, leader: usize) -> Value {
+        if self.occupied && code.tile.copies(sources) == 1 {
             return Value::bool(true);
         }
-        any(&self.build, self.lanes_of(mask, sources, leader))
+        any(&code.build, self.lanes_of(code, sources, leader))
     }
 }

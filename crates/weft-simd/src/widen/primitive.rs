@@ -1,86 +1,102 @@
 //! The primitives: a work-item's place, and what the lanes of a vector do together.
 
+use weft_ir::Primitive;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
 
-use super::{Widener, mask, shuffle};
+use super::code::Code;
+use super::mask::Mask;
+use super::values::Values;
+use super::{mask, shuffle};
 use crate::analysis::shape::Sources;
-use crate::primitive::{self, Primitive};
 
-impl Widener<'_> {
-    pub(super) fn emit_primitive(&mut self, call: Value, primitive: Primitive, part: usize) -> Value {
-        let (build, lanes) = (&self.build, Value::i32(self.tile.lanes as i32));
+/// Narrower registers have no permutation of words by variable indices.
+const LEAST_PERMUTED_BITS: u32 = 256;
+
+pub struct Primitives {
+    /// The private memory of one part.
+    pub part_bytes: u64,
+    pub register_bits: u32,
+}
+
+impl Primitives {
+    pub fn emit(&self, values: &mut Values, call: Value, primitive: Primitive, part: usize) -> Value {
+        let (code, build) = (values.code, &values.code.build);
+        let lanes = Value::i32(code.tile.lanes as i32);
         match primitive {
-            Primitive::Item(dim) => self.first_item(dim, part),
-            Primitive::Private => build.offset(
-                primitive::private(self.module, build),
-                Value::i64(self.part_bytes.wrapping_mul(part as u64) as i64),
-            ),
+            Primitive::Item => first_item(code, weft_ir::primitive::dimension(call), part),
+            Primitive::Private => {
+                let offset = Value::i64(self.part_bytes.wrapping_mul(part as u64) as i64);
+                build.offset(Primitive::Private.call(code.module, build, &[]), offset)
+            }
             Primitive::Lane => Value::i32(0),
-            // Lanes run in step, so a sub-group has nothing to wait for.
-            Primitive::Lanes | Primitive::SubGroupBarrier => lanes,
-            Primitive::SubGroupId => {
-                let rows = |rows, dim| {
-                    build.add(build.mul(rows, primitive::extent(self.module, build, dim)), self.first_item(dim, part))
-                };
-                build.udiv([1, 0].into_iter().fold(self.first_item(2, part), rows), lanes)
-            }
-            Primitive::Ballot => {
-                let votes = self.votes(call.operand(0), part);
-                self.build.zext(mask::bits(&self.build, votes), call.ty())
-            }
-            Primitive::Any if self.tile.agrees_on(self.shape(call.operand(0))) => self.scalar(call.operand(0), 0),
+            Primitive::Lanes => lanes,
+            Primitive::SubGroupId => build.udiv(linear_id(code, part), lanes),
+            Primitive::Ballot => build.zext(mask::bits(build, votes(values, call.operand(0), part)), call.ty()),
+            Primitive::Any if code.tile.agrees_on(values.shape(call.operand(0))) => values.scalar(call.operand(0), 0),
             Primitive::Any => {
-                let votes = (0..self.tile.parts()).map(|part| self.votes(call.operand(0), part)).collect();
-                self.any_of(&mask::Mask { parts: votes, occupied: false }, Sources::NONE, 0)
+                let votes = (0..code.tile.parts()).map(|part| votes(values, call.operand(0), part)).collect();
+                Mask { parts: votes, occupied: false }.any_of(code, Sources::NONE, 0)
             }
-            Primitive::Shuffle => self.emit_shuffle(call, part),
-            Primitive::Barrier | Primitive::Yield | Primitive::Extent(_) | Primitive::Fixed => build.copy(call),
+            Primitive::Shuffle => self.emit_shuffle(values, call, part),
+            Primitive::Barrier | Primitive::Yield => build.copy(call),
+            _ => unreachable!("the plan leaves {primitive:?} to the back end"),
         }
     }
 
-    fn first_item(&self, dim: usize, part: usize) -> Value {
-        let offset = Value::i32(self.tile.offset(part, dim) as i32);
-        self.build.add(primitive::item(self.module, &self.build, dim), offset).set_no_wrap(true, true)
-    }
-
-    fn votes(&mut self, vote: Value, part: usize) -> Value {
-        let votes = self.vector(vote, part);
-        mask::and(&self.build, self.mask.parts[part], self.build.freeze(votes))
-    }
-
-    fn emit_shuffle(&mut self, call: Value, part: usize) -> Value {
-        let (value, lane, last) = (call.operand(0), call.operand(1), self.tile.lanes as i32 - 1);
-        if self.shape(value).is_uniform() {
-            return self.scalar(value, part);
+    fn emit_shuffle(&self, values: &mut Values, call: Value, part: usize) -> Value {
+        let Code { build, tile, .. } = values.code;
+        let (value, lane, last) = (call.operand(0), call.operand(1), tile.lanes as i32 - 1);
+        if values.shape(value).is_uniform() {
+            return values.scalar(value, part);
         }
-        let values = self.frozen_vector(value, part);
-        if self.shape(lane).is_uniform() {
-            return self.build.extract_element(values, self.build.and(self.scalar(lane, part), Value::i32(last)));
+        let table = values.frozen_vector(value, part);
+        if values.shape(lane).is_uniform() {
+            return build.extract_element(table, build.and(values.scalar(lane, part), Value::i32(last)));
         }
-        let sources = self.vector(lane, part);
-        let build = &self.build;
+        let sources = values.vector(lane, part);
         let sources = build.and(sources, sources.ty().const_int(last.into()));
-        let constants = (0..self.tile.lanes).map(|lane| Some(sources.const_member(lane)?.as_int()? as i32));
+        let constants = (0..tile.lanes).map(|lane| Some(sources.const_member(lane)?.as_int()? as i32));
         if let Some(order) = constants.collect::<Option<Vec<_>>>() {
-            return build.shuffle(values, values.ty().poison(), order);
+            return build.shuffle(table, table.ty().poison(), order);
         }
-        // LLVM finds a permutation by variable indices only within one register, and SSE has none for words.
-        let bits = self.options.unit.bits;
-        let width = if bits < 256 { self.tile.lanes } else { self.tile.lanes.min(bits / 32) };
-        let tables = shuffle::rechunk(build, vec![values], width);
-        let look_up = |sources: Value| {
-            let constant = |value: u32| sources.ty().const_int(value.into());
-            let within = build.and(sources, constant(width - 1));
-            let choices = tables.iter().zip(0..).map(|(&table, number)| (permute(build, table, within), number));
-            let choose = |(below, _), (chosen, number)| {
-                (build.select(build.icmp(LLVMIntSLT, sources, constant(number * width)), below, chosen), number)
-            };
-            choices.reduce(choose).map_or(sources, |(chosen, _)| chosen)
-        };
-        let pieces = shuffle::rechunk(build, vec![sources], width).into_iter().map(look_up).collect();
-        shuffle::rechunk(build, pieces, self.tile.lanes)[0]
+        // LLVM finds a permutation by variable indices only within one register.
+        let bits = self.register_bits;
+        let width = if bits < LEAST_PERMUTED_BITS { tile.lanes } else { tile.lanes.min(bits / 32) };
+        let tables = shuffle::rechunk(build, vec![table], width);
+        let pieces = shuffle::rechunk(build, vec![sources], width).into_iter();
+        shuffle::rechunk(build, pieces.map(|sources| look_up(build, &tables, sources)).collect(), tile.lanes)[0]
     }
+}
+
+fn first_item(code: &Code, dim: usize, part: usize) -> Value {
+    let offset = Value::i32(code.tile.offset(part, dim) as i32);
+    code.build.add(Primitive::Item.call_for(code.module, &code.build, dim), offset).set_no_wrap(true, true)
+}
+
+/// Of the part's first work-item, in the group range.
+fn linear_id(code: &Code, part: usize) -> Value {
+    let build = &code.build;
+    let rows = |rows, dim| {
+        build.add(build.mul(rows, Primitive::Extent.call_for(code.module, build, dim)), first_item(code, dim, part))
+    };
+    [1, 0].into_iter().fold(first_item(code, 2, part), rows)
+}
+
+fn votes(values: &mut Values, vote: Value, part: usize) -> Value {
+    let (build, votes) = (&values.code.build, values.vector(vote, part));
+    mask::and(build, values.mask.parts[part], build.freeze(votes))
+}
+
+/// The elements at `indices` of `tables`, which are as long as `indices` and lie end to end.
+fn look_up(build: &Builder, tables: &[Value], indices: Value) -> Value {
+    let (width, constant) = (indices.ty().count() as i64, |value| indices.ty().const_int(value));
+    let within = build.and(indices, constant(width - 1));
+    let choose = |below, (&table, number): (&Value, i64)| {
+        let chosen = permute(build, table, within);
+        build.select(build.icmp(LLVMIntSLT, indices, constant(number * width)), below, chosen)
+    };
+    tables[1..].iter().zip(1..).fold(permute(build, tables[0], within), choose)
 }
 
 fn permute(build: &Builder, table: Value, indices: Value) -> Value {

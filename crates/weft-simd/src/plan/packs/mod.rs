@@ -7,19 +7,18 @@ mod border;
 mod search;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::effects::accessed_type;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
 use self::border::{Border, sort};
 use self::search::Search;
 use crate::analysis::Facts;
-use crate::analysis::effects::accessed_type;
+use crate::analysis::operation::vector_operands;
 use crate::analysis::shape::Shape;
-use crate::widen::vector_operands;
-use crate::{Options, Tile};
-
-/// The share of the usual shuffles below which memory's order is worth having.
-const GAIN: f64 = 0.8;
+use crate::options::Options;
+use crate::plan::cost::frequency::plain_frequencies;
+use crate::tile::Tile;
 
 /// Like instructions of one block, one for each member, whose lanes lie as in memory: all of lane 0, then of lane 1.
 pub struct Pack {
@@ -75,10 +74,11 @@ pub fn varies(column: &[Value], shape: impl Fn(Value) -> Shape) -> Varies {
 }
 
 impl Packs {
-    /// `tile` gives the lanes. Drawn tiles serve tests, and half of those take every pack that is possible.
+    /// `tile` gives the lanes.
     pub fn new(facts: &Facts, tile: &Tile, options: &Options) -> Self {
         let Some(search) = Search::new(facts) else { return Self::default() };
-        let weights = super::weights(&facts.cfg, |_| 0.5);
+        let assumed = &options.costs.assumptions;
+        let weights = plain_frequencies(&facts.cfg, assumed);
         let mut kept = Self::default();
         for web in search.packs.webs() {
             let members = || web.iter().map(|&at| &search.packs.all[at].members);
@@ -86,7 +86,7 @@ impl Packs {
             let moved = members().filter(|members| facts.accesses.of(members[0]).is_some());
             let usual: f64 = moved.map(|members| weights[search.node(members[0])] * sort(members.len())).sum();
             let left: f64 = borders.iter().map(|border| weights[border.node] * border.shuffles).sum();
-            if left < GAIN * usual || options.tile_seed.is_some_and(|seed| seed & 2 == 0) {
+            if left < assumed.pack_margin * usual || options.switches.every_pack {
                 let widest =
                     members().map(|members| accessed_type(members[0]).bits()).fold(8, u32::max).next_power_of_two();
                 for pack in web.iter().map(|&at| &search.packs.all[at]) {

@@ -1,14 +1,14 @@
 //! Finds every pack that is possible.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::effects::accessed_type;
 use weft_llvm::names::*;
 use weft_llvm::{Type, Value};
 
 use super::{Pack, Packs, columns, inputs};
 use crate::analysis::Facts;
 use crate::analysis::access::{Bundle, Pattern};
-use crate::analysis::effects::accessed_type;
-use crate::widen::{has_vector_form, vector_operands};
+use crate::analysis::operation::{has_vector_form, vector_operands};
 
 fn is_number(ty: Type) -> bool {
     ty.bits() != 0 && !ty.is_ptr()

@@ -5,22 +5,21 @@
 
 use std::collections::BTreeSet;
 
+use weft_ir::cfg::{Cfg, Kind};
+use weft_ir::effects;
 use weft_llvm::names::*;
 
-use crate::analysis::cfg::{Cfg, Kind};
-use crate::analysis::effects;
-use crate::analysis::shape::Shapes;
-use crate::tile::Tile;
+use super::control::{Control, LoopStrategy};
 
 /// Fewer instructions than this run faster than a test for skipping them.
 const SKIP_COST: usize = 8;
+/// The instructions that a call or a division of real numbers counts as.
+const SLOW_OPERATION: usize = 3;
 
 #[derive(Clone, Default)]
 pub struct Step {
     /// Where lanes may be waiting while this node runs.
     waiting: BTreeSet<usize>,
-    /// Whether the tile may disagree on the node's branch.
-    pub diverges: bool,
     /// The node whose mask this one has: itself, if it collects the lanes of its incoming edges.
     pub mask: usize,
     /// Whether the tile comes here only straight along one edge, with all its running lanes.
@@ -38,22 +37,19 @@ impl Step {
     }
 }
 
-pub fn schedule(cfg: &Cfg, shapes: &Shapes, tile: &Tile) -> Vec<Step> {
+pub fn schedule(cfg: &Cfg, control: &Control) -> Vec<Step> {
     let mut steps = vec![Step::default(); cfg.nodes.len()];
-    for (node, step) in steps.iter_mut().enumerate() {
-        step.diverges = cfg.condition(node).is_some_and(|condition| !tile.agrees_on(shapes.of(condition)));
-    }
     let worth_skipping = worth_skipping(cfg);
-    while find_waiting(cfg, &mut steps, &worth_skipping) {}
+    while find_waiting(cfg, control, &mut steps, &worth_skipping) {}
 
     let waited_at: BTreeSet<_> = steps.iter().flat_map(|step| &step.waiting).copied().collect();
     steps[0].occupied = true;
     for (node, info) in cfg.nodes.iter().enumerate().skip(1) {
         let scope = &steps[info.scope];
-        let straight = |&from: &usize| !steps[from].diverges && steps[from].mask == scope.mask;
+        let straight = |&from: &usize| !control.diverges[from] && steps[from].mask == scope.mask;
         let direct = !waited_at.contains(&node) && info.predecessors.iter().all(straight);
         let inherits = match info.repeat {
-            Some(_) => cfg.loop_controls(node).all(|control| !steps[control].diverges),
+            Some(_) => control.strategy(node) == LoopStrategy::Uniform,
             None => direct || cfg.follows_scope(node),
         };
         let alone = steps[node].waiting.is_empty();
@@ -73,10 +69,10 @@ pub fn schedule(cfg: &Cfg, shapes: &Shapes, tile: &Tile) -> Vec<Step> {
 }
 
 /// One pass over the nodes. Returns whether a loop's header learnt of more waiting lanes.
-fn find_waiting(cfg: &Cfg, steps: &mut [Step], may_skip: &[bool]) -> bool {
+fn find_waiting(cfg: &Cfg, control: &Control, steps: &mut [Step], may_skip: &[bool]) -> bool {
     let mut again = false;
     for (node, info) in cfg.nodes.iter().enumerate() {
-        let (waiting, diverges) = (steps[node].waiting.clone(), steps[node].diverges);
+        let (waiting, diverges) = (steps[node].waiting.clone(), control.diverges[node]);
         let mut go = |targets: &[usize]| {
             let mut all = waiting.clone();
             all.extend(targets);
@@ -108,7 +104,7 @@ fn worth_skipping(cfg: &Cfg) -> Vec<bool> {
                 .into_iter()
                 .map(|inst| match inst.opcode() {
                     Some(LLVMPHI | LLVMBr) => 0,
-                    Some(LLVMFDiv | LLVMCall) if !effects::touches_memory(inst) => 3,
+                    Some(LLVMFDiv | LLVMCall) if !effects::touches_memory(inst) => SLOW_OPERATION,
                     _ if effects::touches_memory(inst) || effects::is_division(inst) => SKIP_COST,
                     _ => 1,
                 })

@@ -1,0 +1,106 @@
+//! Addresses that differ between lanes, kept as a scalar base and a narrow index for as long as possible.
+
+use weft_llvm::names::*;
+use weft_llvm::{Builder, Type, Value};
+
+use crate::analysis::shape::{Shapes, gep_terms};
+use crate::widen::mask;
+use crate::widen::values::Values;
+
+/// The most offsets and casts that are looked through for a common base.
+const MAX_DEPTH: usize = 6;
+/// With a shorter step than this, every lane's offset fits 32 bits.
+const NARROW_STEP: u64 = 1 << 24;
+
+/// `base` plus `scale` times `index`, extended.
+#[derive(Clone, Copy)]
+pub struct Indexed {
+    pub base: Value,
+    pub index: Value,
+    signed: bool,
+    scale: i64,
+}
+
+impl Indexed {
+    /// `None` where the lanes' pointers have no common base.
+    pub fn of(values: &mut Values, pointer: Value, part: usize) -> Option<Self> {
+        let (code, build) = (values.code, &values.code.build);
+        let (root, constant, terms) = peel_offsets(&values.plan.facts.shapes, pointer);
+        let step = values.shape(root).step()?;
+        let (uniform, varying): (Vec<_>, Vec<_>) =
+            terms.into_iter().partition(|&(index, _)| values.shape(index).is_uniform());
+        let add_term = |sum, index: Value, scale| {
+            let wide = index.ty().with_scalar(Type::i64());
+            build.add(sum, build.mul(build.sext(index, wide), wide.const_int(scale)))
+        };
+        let add_uniform = |sum, (index, scale)| add_term(sum, values.scalar(index, part), scale);
+        let offset = uniform.into_iter().fold(Value::i64(constant), add_uniform);
+        let base = build.offset(build.pointer_cast(values.scalar(root, part), pointer.ty()), offset);
+        Some(match varying[..] {
+            [] if step.unsigned_abs() < NARROW_STEP => {
+                Self { base, index: code.steps(Type::i32(), step), signed: true, scale: 1 }
+            }
+            [(index, scale @ 1..)] if step == 0 => {
+                let narrow = if index.is(LLVMSExt) || index.is(LLVMZExt) { index.operand(0) } else { index };
+                let signed = !index.is(LLVMZExt) || index.is_non_negative();
+                Self { base, index: values.vector(narrow, part), signed, scale }
+            }
+            _ => {
+                let add_varying = |sum, (index, scale)| add_term(sum, values.vector(index, part), scale);
+                let index = varying.into_iter().fold(code.steps(Type::i64(), step), add_varying);
+                Self { base, index, signed: true, scale: 1 }
+            }
+        })
+    }
+
+    fn plus(self, build: &Builder, bytes: i64) -> Self {
+        Self { base: build.offset(self.base, Value::i64(bytes)), ..self }
+    }
+
+    /// The address for `index`, which is this one's or a lane of it.
+    pub fn at(&self, build: &Builder, index: Value) -> Value {
+        let wide = index.ty().with_scalar(Type::i64());
+        let index = if self.signed { build.sext(index, wide) } else { build.zext(index, wide) };
+        build.gep(Type::i8().array(self.scale as u64), self.base, &[index])
+    }
+}
+
+/// The pointer under the varying offsets of `pointer`, their constant bytes, and each other index with its scale.
+fn peel_offsets(shapes: &Shapes, mut pointer: Value) -> (Value, i64, Vec<(Value, i64)>) {
+    let (mut offset, mut terms) = (0i64, Vec::new());
+    for _ in 0..MAX_DEPTH {
+        if !(shapes.of(pointer).is_varying() && (pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast))) {
+            break;
+        }
+        if pointer.is(LLVMGetElementPtr) {
+            let (constant, indices) = gep_terms(pointer, shapes.layout);
+            offset = offset.wrapping_add(constant);
+            terms.extend(indices);
+        }
+        pointer = pointer.operand(0);
+    }
+    (pointer, offset, terms)
+}
+
+/// A vector of each lane's `pointer` plus `offset` bytes.
+pub fn vector(values: &mut Values, pointer: Value, offset: i64, part: usize) -> Value {
+    let build = &values.code.build;
+    match Indexed::of(values, pointer, part) {
+        Some(indexed) => indexed.plus(build, offset).at(build, indexed.index),
+        None => build.offset(values.vector(pointer, part), Value::i64(offset)),
+    }
+}
+
+/// Each lane's `pointer` plus `offset` bytes, or the sink where it is off.
+pub fn each_lane(values: &mut Values, pointer: Value, offset: i64, part: usize, lanes: Value) -> Vec<Value> {
+    let (code, build) = (values.code, &values.code.build);
+    let each = 0..code.tile.lanes;
+    if mask::is_full(lanes)
+        && let Some(indexed) = Indexed::of(values, pointer, part)
+    {
+        let indexed = indexed.plus(build, offset);
+        return each.map(|lane| indexed.at(build, build.extract(indexed.index, lane))).collect();
+    }
+    let pointers = code.or_sink(lanes, vector(values, pointer, offset, part));
+    each.map(|lane| build.extract(pointers, lane)).collect()
+}

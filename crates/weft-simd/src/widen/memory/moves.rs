@@ -1,0 +1,247 @@
+//! The ways to load and store for a vector's lanes.
+//!
+//! Each takes the vectors to store and returns the vectors loaded, one for each member of a bundle or each chunk
+//! of a pack.
+
+use weft_llvm::{Attribute, Builder, Slot, Type, Value};
+
+use super::address;
+use crate::plan::access::{Access, Fallback, Partial};
+use crate::widen::code::Code;
+use crate::widen::values::Values;
+use crate::widen::{mask, shuffle};
+
+/// The bytes of a register within which shuffles are cheapest.
+const SHUFFLE_BLOCK: u32 = 16;
+
+/// One part's share of a bundle.
+#[derive(Clone, Copy)]
+pub struct Move<'a> {
+    pub access: &'a Access,
+    /// Each member's distance in elements from the lowest.
+    pub distances: &'a [u32],
+    pub part: usize,
+    pub lanes: Value,
+    /// The anchor's address, and the bytes from there to the lowest member.
+    pub pointer: Value,
+    pub to_lowest: i64,
+    pub element: Type,
+    pub align: u32,
+    /// Empty for loads.
+    pub stored: &'a [Value],
+    /// For a pack, whose vectors are in memory's order, the elements of each.
+    pub chunk: Option<u32>,
+    /// Whether the stores bypass the caches.
+    pub streams: bool,
+}
+
+impl Move<'_> {
+    pub fn size(&self) -> i64 {
+        (self.element.bits() / 8).into()
+    }
+
+    pub fn distances(&self) -> impl Iterator<Item = u32> {
+        self.distances.iter().copied()
+    }
+
+    pub fn length(&self) -> u32 {
+        self.distances().max().unwrap_or(0) + 1
+    }
+
+    fn loads(&self) -> bool {
+        self.stored.is_empty()
+    }
+
+    /// The same, for code that runs only when all lanes are on.
+    pub fn unmasked(self) -> Self {
+        Self { lanes: self.lanes.ty().ones(), ..self }
+    }
+
+    /// The stored vectors by distance. They fill the gaps too: LLVM 22 cannot select some shuffles with poison there.
+    fn in_order(&self, count: u32) -> Vec<Value> {
+        let index = |distance| self.distances().position(|own| own == distance).unwrap_or(distance as usize);
+        let at = |distance| self.stored[index(distance) % self.stored.len()];
+        (0..count).map(at).collect()
+    }
+
+    /// What is stored, in memory's order, where each lane has `count` elements. `orient` may turn each member round.
+    fn stored_chunks(&self, build: &Builder, count: u32, orient: impl Fn(Value) -> Value) -> Vec<Value> {
+        match self.chunk {
+            Some(_) => self.stored.to_vec(),
+            None => shuffle::interleave(build, &self.in_order(count).into_iter().map(orient).collect::<Vec<_>>()),
+        }
+    }
+
+    /// The results, from what was loaded in memory's order.
+    fn sort_loaded(&self, build: &Builder, chunks: Vec<Value>, orient: impl Fn(Value) -> Value) -> Vec<Value> {
+        if self.chunk.is_some() {
+            return chunks;
+        }
+        let members = shuffle::deinterleave(build, &chunks);
+        self.distances().map(|distance| orient(members[distance as usize])).collect()
+    }
+
+    /// `call` is of a masked intrinsic, and `pointer` the place of its address.
+    fn aligned(&self, call: Value, pointer: u32) -> Value {
+        call.add_attribute(Slot::Param(pointer), Attribute::number("align", self.align.into()));
+        call
+    }
+
+    /// For lanes that lie anywhere.
+    pub fn fall_back(self, values: &mut Values) -> Vec<Value> {
+        match self.access.fallback {
+            Fallback::Runs => self.runs(values),
+            Fallback::Gather => self.gather(values),
+        }
+    }
+
+    /// Of several stores to one address, any may win.
+    pub fn one_address(self, code: &Code, base: Value) -> Vec<Value> {
+        let build = &code.build;
+        let address = code.or_sink(mask::any(build, self.lanes), base);
+        let [stored] = self.stored else {
+            return vec![build.splat(build.load(self.element, address).set_alignment(self.align), code.tile.lanes)];
+        };
+        let bits = mask::bits(build, self.lanes);
+        let lane = build.intrinsic("llvm.cttz", &[bits.ty()], &[bits, Value::bool(false)]);
+        build.store(build.extract_element(*stored, lane), address).set_alignment(self.align);
+        Vec::new()
+    }
+
+    /// As [`Self::wide`] if the guess `holds` and `partial` allows it.
+    pub fn wide_or_fall_back(
+        self,
+        values: &mut Values,
+        base: Value,
+        pitch: i64,
+        partial: Partial,
+        holds: Value,
+    ) -> Vec<Value> {
+        let code = values.code;
+        let all_on = mask::all(&code.build, self.lanes);
+        let masked = |_: &mut Values| self.wide(code, base, pitch);
+        let unmasked = |_: &mut Values| self.unmasked().wide(code, base, pitch);
+        let fall_back = |values: &mut Values| self.fall_back(values);
+        match partial {
+            Partial::Masked => values.either(holds, masked, fall_back),
+            Partial::MaskedAfterTest => {
+                values.either(holds, |values| values.either(all_on, unmasked, masked), fall_back)
+            }
+            Partial::FallsBack => values.either(mask::and(&code.build, holds, all_on), unmasked, fall_back),
+        }
+    }
+
+    /// Lanes lie `pitch` elements apart from `base` on.
+    pub fn wide(self, code: &Code, base: Value, pitch: i64) -> Vec<Value> {
+        let (build, width, count) = (&code.build, code.tile.lanes, pitch.unsigned_abs() as u32);
+        let upwards = |vector| if pitch < 0 { shuffle::reverse(build, vector) } else { vector };
+        let start = self.to_lowest + pitch.min(0) * (i64::from(width) - 1) * self.size();
+        let (lanes, each) = (upwards(self.lanes), self.chunk.unwrap_or(width));
+        let places = (0..count * width).step_by(each as usize).map(|first| {
+            let on = self.elements_on(build, lanes, count, first..first + each);
+            (build.offset(base, Value::i64(start + i64::from(first) * self.size())), on)
+        });
+        if self.loads() {
+            let loaded = places.map(|(address, on)| self.load_chunk(build, address, on)).collect();
+            return self.sort_loaded(build, loaded, upwards);
+        }
+        let stored = self.stored_chunks(build, count, upwards);
+        places.zip(stored).for_each(|((address, on), chunk)| self.store_chunk(build, chunk, address, on));
+        Vec::new()
+    }
+
+    /// The mask of some `elements` of a wide access, in which each of `lanes` has `count`.
+    fn elements_on(&self, build: &Builder, lanes: Value, count: u32, elements: std::ops::Range<u32>) -> Value {
+        let width = lanes.ty().count() as u32;
+        // A load may read the gaps between what it needs.
+        if self.loads() && mask::is_full(lanes) && elements.end <= (width - 1) * count + self.length() {
+            return lanes.ty().scalar().vector(elements.len() as u32).ones();
+        }
+        if count == 1 {
+            return lanes;
+        }
+        let is_wanted = |element: u32| self.distances().any(|distance| distance == element % count);
+        let source = |element| if is_wanted(element) { element / count } else { width } as i32;
+        build.shuffle(lanes, lanes.ty().zero(), elements.map(source))
+    }
+
+    fn load_chunk(&self, build: &Builder, address: Value, on: Value) -> Value {
+        let ty = on.ty().with_scalar(self.element);
+        if mask::is_full(on) {
+            return build.load(ty, address).set_alignment(self.align);
+        }
+        self.aligned(build.intrinsic("llvm.masked.load", &[ty, address.ty()], &[address, on, ty.zero()]), 0)
+    }
+
+    fn store_chunk(&self, build: &Builder, chunk: Value, address: Value, on: Value) {
+        if mask::is_full(on) {
+            let hint = self.streams.then(|| Value::md_node(&[Value::i32(1)]));
+            build.store(chunk, address).set_alignment(self.align).set_metadata("nontemporal", hint);
+        } else {
+            self.aligned(build.intrinsic("llvm.masked.store", &[chunk.ty(), address.ty()], &[chunk, address, on]), 1);
+        }
+    }
+
+    /// A short vector for each lane.
+    pub fn runs(self, values: &mut Values) -> Vec<Value> {
+        let addresses = address::each_lane(values, self.pointer, self.to_lowest, self.part, self.lanes);
+        let (code, build, count) = (values.code, &values.code.build, self.length());
+        let block = SHUFFLE_BLOCK / self.size() as u32;
+        if self.chunk.is_none() && count >= block && code.tile.lanes >= block {
+            let squares = |first| self.square_runs(code, &addresses, first, block);
+            let members: Vec<_> = (0..count).step_by(block as usize).flat_map(squares).collect();
+            return self.distances().filter_map(|distance| members.get(distance as usize).copied()).collect();
+        }
+        if self.loads() {
+            let load = |address| build.load(self.element.vector(count), address).set_alignment(self.align);
+            let runs = addresses.into_iter().map(load).collect();
+            let chunks = shuffle::rechunk(build, runs, self.chunk.unwrap_or(code.tile.lanes));
+            return self.sort_loaded(build, chunks, |vector| vector);
+        }
+        let runs = shuffle::rechunk(build, self.stored_chunks(build, count, |vector| vector), count);
+        for (run, address) in runs.into_iter().zip(addresses) {
+            build.store(run, address).set_alignment(self.align);
+        }
+        Vec::new()
+    }
+
+    /// Moves `block` elements of each lane's run, from `first` on, as squares. Gives what it loads by distance.
+    fn square_runs(&self, code: &Code, addresses: &[Value], first: u32, block: u32) -> Vec<Value> {
+        let build = &code.build;
+        let row = |row| addresses.iter().skip(row).step_by(block as usize);
+        let at = |&address: &Value| build.offset(address, Value::i64(i64::from(first) * self.size()));
+        if self.loads() {
+            let load = |address| build.load(self.element.vector(block), at(address)).set_alignment(self.align);
+            let rows = (0..block as usize)
+                .flat_map(|number| shuffle::rechunk(build, row(number).map(load).collect(), code.tile.lanes));
+            return shuffle::transpose_blocks(build, &rows.collect::<Vec<_>>());
+        }
+        let members = &self.in_order(first + block)[first as usize..];
+        for (number, vector) in shuffle::transpose_blocks(build, members).into_iter().enumerate() {
+            for (run, address) in shuffle::rechunk(build, vec![vector], block).into_iter().zip(row(number)) {
+                build.store(run, at(address)).set_alignment(self.align);
+            }
+        }
+        Vec::new()
+    }
+
+    /// A gather or a scatter for each member.
+    pub fn gather(self, values: &mut Values) -> Vec<Value> {
+        let (code, build) = (values.code, &values.code.build);
+        let (ty, mut loaded) = (self.element.vector(code.tile.lanes), Vec::new());
+        for (number, distance) in self.distances().enumerate() {
+            let offset = self.to_lowest + i64::from(distance) * self.size();
+            let (mut pointers, mut lanes) = (address::vector(values, self.pointer, offset, self.part), self.lanes);
+            // LLVM would branch for each lane.
+            if !self.access.native_gather {
+                (pointers, lanes) = (code.or_sink(lanes, pointers), lanes.ty().ones());
+            }
+            let call = |name, args: [Value; 3]| build.intrinsic(name, &[ty, pointers.ty()], &args);
+            match self.stored.get(number) {
+                Some(&vector) => _ = self.aligned(call("llvm.masked.scatter", [vector, pointers, lanes]), 1),
+                None => loaded.push(self.aligned(call("llvm.masked.gather", [pointers, lanes, ty.zero()]), 0)),
+            }
+        }
+        loaded
+    }
+}
