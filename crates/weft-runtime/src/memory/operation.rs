@@ -122,6 +122,11 @@ impl Operation {
         Self(Kind::Migrate { objects, how })
     }
 
+    /// A copy between raw addresses, which the caller keeps valid until it has run.
+    pub fn copy_places(from: Place, to: Place) -> Self {
+        Self(Kind::Copy { from: Area::Pointer(from), to: Area::Pointer(to) })
+    }
+
     /// A copy between two objects.
     pub(super) fn copy_between(from: Area, to: Area) -> Result<Self> {
         if let (Area::Object(source, read), Area::Object(target, written)) = (&from, &to) {

@@ -132,11 +132,6 @@ impl Queue {
         self.state.lock().unfinished.count() == 0
     }
 
-    /// Like [`Self::finish`], but leaves a failure for the queue's own next blocking call.
-    pub(crate) fn settle(self: &Arc<Self>) {
-        drop(self.drain());
-    }
-
     fn drain<'a>(self: &'a Arc<Self>) -> Result<MutexGuard<'a, State>> {
         self.check_process()?;
         let mut state = self.state.lock();
