@@ -11,6 +11,7 @@ use weft_runtime::{Result, ensure, object};
 use crate::dispatch;
 use crate::ffi::{Handle, In, InfoOut, Out, Plain};
 
+pub const VENDOR: &str = "The Weft project";
 pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.1 Weft ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = version(3, 1, 0);
@@ -83,7 +84,7 @@ fn get_info(
         CL_PLATFORM_VERSION: &str = VERSION,
         CL_PLATFORM_NUMERIC_VERSION: cl_version = NUMERIC_VERSION,
         CL_PLATFORM_NAME: &str = "Weft",
-        CL_PLATFORM_VENDOR: &str = "The Weft project",
+        CL_PLATFORM_VENDOR: &str = VENDOR,
         CL_PLATFORM_EXTENSIONS: String = joined(&extensions()),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION: Vec<Named> = extensions(),
         CL_PLATFORM_HOST_TIMER_RESOLUTION: cl_ulong = 1,

@@ -93,6 +93,8 @@ pub fn describe(processor: &Processor, isa: Isa) -> DeviceInfo {
         preferred_device_queue_size: 1 << 20,
         max_device_queue_size: 4 << 20,
         timer_resolution: 1,
+
+        extension_queries: Vec::new(),
     }
 }
 

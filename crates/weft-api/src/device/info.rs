@@ -23,6 +23,9 @@ const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Applications keep binaries by the driver's version, and those of plain runs lack the lines that reports name.
 const SANITIZER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+sanitize");
 
+/// Neither PCI nor Khronos has given Weft a number.
+const NO_VENDOR_ID: cl_uint = 0;
+
 /// The query has no way to say "none"; this is the earliest date of the required form.
 const NO_CONFORMANCE_SUBMISSION: &str = "v0000-01-01-00";
 
@@ -35,6 +38,11 @@ pub fn get_info(
 ) -> Result<()> {
     let device = device.get()?;
     let info = device.info();
+    if let Some((_, answer)) = info.extension_queries.iter().find(|(query, _)| *query == name) {
+        return InfoOut { size, value, size_ret }.write(&answer.as_slice());
+    }
+    // Programs take a GPU of a processor's maker for that maker's graphics, and choose code that only suits those.
+    let is_disguised = shown_type(info.kind) != info.kind;
     let has = |name| info.supports(name);
     let lanes = |bytes: u32| (info.vector_bytes / bytes).clamp(1, 16);
     let only_if = |present: bool, bits: cl_bitfield| if present { bits } else { 0 };
@@ -43,8 +51,8 @@ pub fn get_info(
         // Identity.
         CL_DEVICE_TYPE: cl_device_type = shown_type(info.kind),
         CL_DEVICE_NAME: &str = &info.name,
-        CL_DEVICE_VENDOR: &str = &info.vendor,
-        CL_DEVICE_VENDOR_ID: cl_uint = info.vendor_id,
+        CL_DEVICE_VENDOR: &str = if is_disguised { platform::VENDOR } else { &info.vendor },
+        CL_DEVICE_VENDOR_ID: cl_uint = if is_disguised { NO_VENDOR_ID } else { info.vendor_id },
         CL_DEVICE_PLATFORM: &Arc<Platform> = platform::platform(),
         CL_DEVICE_PROFILE: &str = platform::PROFILE,
         CL_DEVICE_VERSION: &str = platform::VERSION,

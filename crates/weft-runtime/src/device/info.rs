@@ -75,6 +75,9 @@ pub struct DeviceInfo {
     pub preferred_device_queue_size: u32,
     pub max_device_queue_size: u32,
     pub timer_resolution: usize,
+
+    /// The queries of extensions that only this device has, each with its answer.
+    pub extension_queries: Vec<(cl_device_info, Vec<cl_uint>)>,
 }
 
 /// All zero without images.
