@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import ROOT, WEFT, refusal, run, weft
 
 DEVICES = "import pyopencl as cl; print([(p.name, len(p.get_devices(cl.device_type.{}))) for p in cl.get_platforms()])"
@@ -69,6 +70,21 @@ def test_run_shows_weft_alone_whatever_the_environment_names() -> None:
 def test_run_shows_the_cpu_as_a_gpu() -> None:
     listed = weft("run", "--as-gpu", sys.executable, "-c", DEVICES.format("GPU"), CUDA_VISIBLE_DEVICES="").stdout
     assert listed == "[('Weft', 1)]\n"
+
+
+def test_a_cpu_shown_as_a_gpu_names_weft_as_its_vendor() -> None:
+    vendor = "import pyopencl as cl; d = cl.get_platforms()[0].get_devices()[0]; print(d.vendor, d.vendor_id)"
+    assert weft("run", "--as-gpu", sys.executable, "-c", vendor).stdout == "The Weft project 0\n"
+    assert "Weft" not in weft("run", sys.executable, "-c", vendor).stdout
+
+
+def test_run_reveals_devices_to_frameworks_unless_the_user_has_chosen(monkeypatch: pytest.MonkeyPatch) -> None:
+    names = ["SYCL_DEVICE_ALLOWLIST", "OPENCV_OPENCL_DEVICE"]
+    for name in names:
+        monkeypatch.delenv(name, raising=False)
+    assert weft("run", "printenv", *names).stdout == "\nWeft::\n"
+    assert all(f"export {name}=" in weft("doctor").stdout for name in names)
+    assert weft("run", "printenv", *names, OPENCV_OPENCL_DEVICE="disabled").stdout == "\ndisabled\n"
 
 
 def test_x_explains_itself() -> None:

@@ -3,6 +3,7 @@
 mod child;
 mod commands;
 mod compilation;
+mod frameworks;
 mod icd;
 mod output;
 mod probe;

@@ -9,6 +9,7 @@ use serde::Serialize;
 use weft_client::sys;
 use weft_runtime::cache::{self, Cache};
 
+use crate::frameworks::{FRAMEWORKS, Framework};
 use crate::{icd, output, probe, tree};
 
 /// Says why a platform or the GPU is not found, and how to mend it
@@ -59,6 +60,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     findings.extend(gpu());
     findings.extend(icd::visible().iter().filter_map(|driver| other_driver(driver)));
     findings.push(kernel_cache());
+    findings.extend(FRAMEWORKS.iter().map(framework));
     findings.extend(environment());
 
     let healthy = findings.iter().all(|finding| finding.health != Health::Problem);
@@ -170,6 +172,14 @@ fn kernel_cache() -> Finding {
     match Cache::open(directory.clone(), cache::limit()).and_then(|_| tempfile::tempfile_in(&directory)) {
         Ok(_) => Finding::new("cache", Health::Ok, directory.display()),
         Err(error) => unused(format!("cannot use {} ({error})", directory.display())).remedy(remedy),
+    }
+}
+
+fn framework(&Framework { name, variable, value, otherwise }: &Framework) -> Finding {
+    match env::var_os(variable) {
+        Some(own) => Finding::new(name, Health::Ok, format!("{variable}={} chooses the devices", own.display())),
+        None => Finding::new(name, Health::Note, format!("without {variable}, {otherwise}"))
+            .remedy(format!("Run `export {variable}={value}`, or start programs with `weft run`, which sets it.")),
     }
 }
 

@@ -9,7 +9,7 @@ use weft_client::Vendors;
 
 use crate::recording::{self, Recording};
 use crate::sanitizing::{self, Sanitizing};
-use crate::{child, tree};
+use crate::{child, frameworks, tree};
 
 /// Runs a program with Weft as its only OpenCL platform
 #[derive(clap::Args)]
@@ -32,6 +32,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]);
     Vendors::select(&mut command, vendors.path());
+    frameworks::reveal_devices(&mut command);
     if arguments.as_gpu {
         command.env("WEFT_AS_GPU", "1");
     }

@@ -1,0 +1,36 @@
+//! Frameworks that pass over Weft's devices unless a variable of theirs is set.
+
+use std::env;
+use std::process::Command;
+
+pub struct Framework {
+    pub name: &'static str,
+    pub variable: &'static str,
+    pub value: &'static str,
+    /// What happens without the variable.
+    pub otherwise: &'static str,
+}
+
+pub const FRAMEWORKS: [Framework; 2] = [
+    Framework {
+        name: "sycl",
+        variable: "SYCL_DEVICE_ALLOWLIST",
+        // Any value replaces the list in `sycl.conf`, and an empty one hides nothing.
+        value: "",
+        otherwise: "Intel's SYCL runtime, and so dpnp, may hide the devices of other vendors",
+    },
+    Framework {
+        name: "opencv",
+        variable: "OPENCV_OPENCL_DEVICE",
+        // A platform without a type of device means its GPU, or else its CPU.
+        value: "Weft::",
+        otherwise: "OpenCV uses no CPU device",
+    },
+];
+
+/// Sets the variables that the user has not.
+pub fn reveal_devices(command: &mut Command) {
+    for framework in FRAMEWORKS.iter().filter(|framework| env::var_os(framework.variable).is_none()) {
+        command.env(framework.variable, framework.value);
+    }
+}
