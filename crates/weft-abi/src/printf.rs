@@ -26,6 +26,8 @@ pub enum Kind {
     Literal,
     /// `count` characters of a string that only the running kernel knows.
     Text,
+    /// As `Literal`, for the format of a record that reports a failure, such as that of an assertion.
+    Failure,
 }
 
 /// The first word of an item.
@@ -42,7 +44,8 @@ impl Tag {
     }
 
     fn from_bits(bits: u64) -> Option<Self> {
-        let kind = *[Kind::Integer, Kind::Float, Kind::Literal, Kind::Text].get(usize::from(bits as u8))?;
+        let kind =
+            *[Kind::Integer, Kind::Float, Kind::Literal, Kind::Text, Kind::Failure].get(usize::from(bits as u8))?;
         Some(Self { kind, width: (bits >> 8) as u8, count: (bits >> 32) as u32 })
     }
 
@@ -74,6 +77,8 @@ pub enum Argument<'a> {
 pub struct Record<'a> {
     pub format: &'a [u8],
     pub arguments: Vec<Argument<'a>>,
+    /// Whether the program must end with this message.
+    pub is_failure: bool,
 }
 
 /// Reads `bytes`, the `min(used, capacity)` bytes after the header, up to the first damaged record.
@@ -82,9 +87,10 @@ pub fn records<'a>(mut bytes: &'a [u8], strings: &'a [Vec<u8>]) -> impl Iterator
         let size = usize::try_from(u64::from_le_bytes(*bytes.first_chunk()?)).ok()?;
         let mut items = bytes.get(8..size)?;
         bytes = &bytes[size..];
+        let is_failure = items.first() == Some(&(Kind::Failure as u8));
         let Argument::String(format) = take_item(&mut items, strings)? else { return None };
         let arguments = std::iter::from_fn(|| take_item(&mut items, strings)).collect();
-        Some(Record { format, arguments })
+        Some(Record { format, arguments, is_failure })
     })
 }
 
@@ -97,7 +103,7 @@ fn take_item<'a>(items: &mut &'a [u8], strings: &'a [Vec<u8>]) -> Option<Argumen
     match tag.kind {
         Kind::Integer => matches!(width, 1 | 2 | 4 | 8).then_some(Argument::Integer { width, bytes }),
         Kind::Float => matches!(width, 2 | 4 | 8).then_some(Argument::Float { width, bytes }),
-        Kind::Literal => strings.get(tag.count as usize).map(|string| Argument::String(string)),
+        Kind::Literal | Kind::Failure => strings.get(tag.count as usize).map(|string| Argument::String(string)),
         Kind::Text => Some(Argument::String(bytes)),
     }
 }

@@ -24,6 +24,16 @@ pub struct Globals {
     pub initial: Vec<u8>,
     /// Offsets of the 64-bit words to which the block's address must be added.
     pub relocations: Vec<u64>,
+    /// The variables that the host may read and write.
+    pub host_variables: Vec<HostVariable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostVariable {
+    pub name: String,
+    /// In the block.
+    pub offset: u64,
+    pub size: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -136,3 +136,15 @@ fn uses_of_builtin(name: &str) -> Uses {
         grouping: ["local", "group", "nvvm"].iter().any(|part| name.contains(part)),
     }
 }
+
+/// `functions`, and all that call one of them, directly or not. The order is the same in every run.
+pub fn with_callers(functions: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), Vec::from_iter(functions));
+    while let Some(function) = pending.pop() {
+        if seen.insert(function) {
+            found.push(function);
+            pending.extend(function.calls().into_iter().map(Value::function));
+        }
+    }
+    found
+}

@@ -70,7 +70,8 @@ fn is_provided(function: Value, target: &Target) -> bool {
     if function.is_intrinsic() {
         return !name.starts_with("llvm.nvvm.") || matches!(target, Target::Gpu(_));
     }
-    [printf::PRINTF, samplers::INITIALIZER].contains(&name.as_str())
+    name == samplers::INITIALIZER
+        || printf::is_lowered(&name)
         || enqueue::is_lowered(&name)
         || weft_builtins::provides(&name, device(target))
 }
@@ -87,6 +88,7 @@ fn fault(inst: Value, target: &Target) -> Option<String> {
         }
         LLVMIndirectBr | LLVMCallBr => Some("the target of a 'goto' must be a label".into()),
         LLVMCall => match inst.callee() {
+            Some(callee) if callee.is_declaration() && printf::is_lowered(&callee.name()) => None,
             Some(callee) if callee.value_type() != inst.called_type() => {
                 Some(format!("the call of '{}' does not match its definition", source_name(&callee.name())))
             }
@@ -94,9 +96,7 @@ fn fault(inst: Value, target: &Target) -> Option<String> {
                 Some(format!("'{}' takes a variable number of arguments", source_name(&callee.name())))
             }
             Some(_) => None,
-            None if inst.called_value().kind() != LLVMInlineAsmValueKind => {
-                Some("OpenCL has no calls through function pointers".into())
-            }
+            None if inst.inline_assembly().is_none() => Some("OpenCL has no calls through function pointers".into()),
             None => matches!(target, Target::Cpu(_)).then(|| "inline assembly is PTX, which the CPU cannot run".into()),
         },
         _ => None,

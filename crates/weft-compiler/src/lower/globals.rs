@@ -5,12 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use weft_abi::program::Globals;
+use weft_abi::program::{Globals, HostVariable};
+use weft_ir::primitive::Primitive;
 use weft_llvm::names::*;
-use weft_llvm::{Layout, Module, Value, space};
+use weft_llvm::{Attribute, Layout, Module, Slot, Value, space};
 
-use super::primitive;
 use super::relocate::{self, Offsets};
+use crate::spirv::marks::HOST_NAME;
 use crate::{Error, Result};
 
 /// The most bytes of initialised variables, which travel with the program.
@@ -18,22 +19,35 @@ const MAX_INITIAL_SIZE: u64 = 256 << 20;
 
 pub fn lower(module: &Module) -> Result<Globals> {
     let layout = module.layout();
-    let mut variables = movable(module);
+    let mut globals = Globals { align: 1, ..Globals::default() };
+    let offsets = arrange(layout, movable(module), &mut globals);
+    write_initial_bytes(layout, &offsets, &mut globals)?;
+    globals.host_variables = offsets.iter().filter_map(|&(variable, at)| host_variable(layout, variable, at)).collect();
+    relocate::run(layout, &offsets, |build| {
+        let block = Primitive::Globals.call(module, build, &[]);
+        block.add_attribute(Slot::Result, Attribute::number("align", globals.align));
+        block
+    });
+    Ok(globals)
+}
+
+/// Gives each variable its offset, and the block its size and alignment.
+fn arrange(layout: Layout, mut variables: Vec<Value>, globals: &mut Globals) -> Offsets {
     // Those without initial bytes go last, where they take no room in `Globals::initial`.
     variables.sort_by_key(|variable| variable.initializer().is_none_or(is_blank));
-    let mut globals = Globals { align: 1, ..Globals::default() };
-    let mut offsets = Offsets::new();
-    for variable in variables {
+    let place = |variable: Value| {
         let align = relocate::alignment(layout, variable);
         let offset = globals.size.checked_next_multiple_of(align).unwrap_or(u64::MAX);
         globals.size = offset.saturating_add(layout.size(variable.value_type()));
         globals.align = globals.align.max(align);
-        offsets.push((variable, offset));
-    }
+        (variable, offset)
+    };
+    variables.into_iter().map(place).collect()
+}
 
-    let align = globals.align;
-    let mut writer = Writer { layout, offsets: offsets.iter().copied().collect(), globals: &mut globals };
-    for &(variable, offset) in &offsets {
+fn write_initial_bytes(layout: Layout, offsets: &Offsets, globals: &mut Globals) -> Result<()> {
+    let mut writer = Writer { layout, offsets: offsets.iter().copied().collect(), globals };
+    for &(variable, offset) in offsets {
         let Some(value) = variable.initializer().filter(|&value| !is_blank(value)) else { continue };
         if offset.saturating_add(layout.size(value.ty())) > MAX_INITIAL_SIZE {
             let limit = MAX_INITIAL_SIZE >> 20;
@@ -43,8 +57,12 @@ pub fn lower(module: &Module) -> Result<Globals> {
             Error::Program(format!("the initialiser of '{}' is neither data nor an address", variable.name()))
         })?;
     }
-    relocate::run(layout, &offsets, |build| primitive::address(module, build, "__weft_globals", space::GLOBAL, align));
-    Ok(globals)
+    Ok(())
+}
+
+fn host_variable(layout: Layout, variable: Value, offset: u64) -> Option<HostVariable> {
+    let name = variable.metadata(HOST_NAME)?.md_members().first()?.as_md_string()?;
+    Some(HostVariable { name, offset, size: layout.size(variable.value_type()) })
 }
 
 fn is_blank(constant: Value) -> bool {

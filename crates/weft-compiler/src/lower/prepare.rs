@@ -1,11 +1,14 @@
 //! From a portable module to a prepared program.
 
 mod assembly;
+mod assertions;
+mod function_pointers;
 
 use std::fmt::Write;
 
 use weft_abi::program::{KernelInfo, KernelRole, ProgramInfo};
 use weft_abi::target::Target;
+use weft_ir::pipeline::{self, Pass, Unit};
 use weft_llvm::names::*;
 use weft_llvm::{Module, Slot, Value};
 
@@ -22,59 +25,97 @@ pub(super) fn kernel_symbol(index: usize) -> String {
     format!("weft.kernel.{index}")
 }
 
+/// A program on its way through [`PASSES`].
+struct Program {
+    module: Module,
+    target: Target,
+    /// In the order of [`ProgramInfo::kernels`].
+    kernels: Vec<(Value, KernelRole)>,
+    /// It joins `kernels` last.
+    constructor: Option<Value>,
+    info: ProgramInfo,
+}
+
+impl Unit for Program {
+    type Error = Error;
+
+    fn module(&self) -> &Module {
+        &self.module
+    }
+}
+
+const PASSES: &[Pass<Program>] = &[
+    Pass::new("constructors", |program| program.constructor = constructors::gather(&program.module)),
+    Pass::fallible("function-pointers", |program| function_pointers::lower(&program.module)),
+    Pass::fallible("remove-unreachable", |program| remove_unreachable(&program.module)),
+    Pass::fallible("assertions", |program| assertions::lower(&program.module)),
+    Pass::new("empty-assembly", |program| assembly::remove_empty(&program.module, device(&program.target))),
+    Pass::fallible("check", |program| check::program(&program.module, &program.target)),
+    Pass::fallible("enqueue", Program::add_blocks),
+    Pass::fallible("printf", |program| printf::lower(&program.module).map(|strings| program.info.strings = strings)),
+    Pass::new("samplers", |program| samplers::lower(&program.module)),
+    Pass::fallible("globals", |program| globals::lower(&program.module).map(|block| program.info.globals = block)),
+    Pass::fallible("describe", Program::describe),
+    Pass::new("separate-kernels", Program::separate_kernels),
+];
+
 /// Removes tail recursion, and the calls that constants rule out.
-const SIMPLIFY: &str = "function(sroa,simplifycfg,tailcallelim),cgscc(inline,function(sroa,sccp,simplifycfg))";
+const SIMPLIFY: &[Pass<Program>] = &[
+    Pass::new("forget-noalias", |program| aliasing::forget_in_callees(&program.module)),
+    Pass::llvm("simplify", "function(sroa,simplifycfg,tailcallelim),cgscc(inline,function(sroa,sccp,simplifycfg))"),
+];
 
 /// Checks, describes and lowers a whole program. Warnings go to `log`.
 pub fn prepare(portable: &[u8], target: &Target, log: &mut String) -> Result<(Vec<u8>, ProgramInfo)> {
-    let (prepared, info) = prepare_or_simplify(portable, target, log)?;
-    for fault in info.kernels.iter().filter_map(|kernel| check::launch_fault(kernel, target)) {
+    let program = match Program::read(portable, target)?.run(PASSES) {
+        Err(refusal @ (Error::Program(_) | Error::Diagnostics(_))) => retry_simplified(portable, target, refusal, log),
+        outcome => outcome,
+    }?;
+    for fault in program.info.kernels.iter().filter_map(|kernel| check::launch_fault(kernel, target)) {
         let _ = writeln!(log, "warning: {fault}");
     }
-    Ok((prepared, info))
+    Ok((encode(&program.module, &program.info.kernels)?, program.info))
 }
 
-fn prepare_or_simplify(portable: &[u8], target: &Target, log: &mut String) -> Result<(Vec<u8>, ProgramInfo)> {
-    let (module, kernels) = portable::read_reachable(portable)?;
-    let refusal = match prepare_as_it_is(&module, &kernels, target) {
-        Err(refusal @ (Error::Program(_) | Error::Diagnostics(_))) => refusal,
-        outcome => return outcome,
-    };
-    // Other drivers look for faults only after optimising, so programs have faults that they never show.
-    let (module, kernels) = portable::read_reachable(portable)?;
-    aliasing::forget_in_callees(&module);
-    module.run_passes(SIMPLIFY, None).map_err(Error::Internal)?;
-    let Ok(prepared) = prepare_as_it_is(&module, &kernels, target) else { return Err(refusal) };
+/// Other drivers look for faults only after optimising, so programs have faults that they never show.
+fn retry_simplified(portable: &[u8], target: &Target, refusal: Error, log: &mut String) -> Result<Program> {
+    let Ok(program) = Program::read(portable, target)?.run(SIMPLIFY)?.run(PASSES) else { return Err(refusal) };
     for fault in refusal.to_string().lines() {
         let _ = writeln!(log, "warning: {}, but the optimiser removes that", fault.trim_start_matches("error: "));
     }
-    Ok(prepared)
+    Ok(program)
 }
 
-fn prepare_as_it_is(module: &Module, names: &[String], target: &Target) -> Result<(Vec<u8>, ProgramInfo)> {
-    let mut kernels: Vec<_> =
-        names.iter().filter_map(|name| Some((module.function(name)?, KernelRole::User))).collect();
-    let constructor = constructors::gather(module);
-    remove_unreachable(module)?;
-    assembly::remove_empty(module, device(target));
-    check::program(module, target)?;
-
-    let blocks = enqueue::lower(module, kernels.len() as u32)?;
-    kernels.extend(blocks.into_iter().map(|block| (block, KernelRole::Block)));
-    kernels.extend(constructor.map(|constructor| (constructor, KernelRole::Constructor)));
-    let strings = printf::lower(module)?;
-    samplers::lower(module);
-    let globals = globals::lower(module)?;
-
-    let graph = CallGraph::new(module)?;
-    let mut infos = Vec::new();
-    for &(kernel, role) in &kernels {
-        infos.push(describe::kernel(module, &graph, kernel, role));
+impl Program {
+    fn read(portable: &[u8], target: &Target) -> Result<Self> {
+        let (module, names) = portable::read_reachable(portable)?;
+        let kernels = names.iter().filter_map(|name| Some((module.function(name)?, KernelRole::User))).collect();
+        Ok(Self { module, target: target.clone(), kernels, constructor: None, info: ProgramInfo::default() })
     }
-    describe::add_descendants(&mut infos);
 
-    make_separable(module, kernels.iter().map(|&(kernel, _)| without_wrapper(module, kernel)).collect());
-    Ok((encode(module, &infos)?, ProgramInfo { kernels: infos, globals, strings }))
+    fn run(mut self, passes: &[Pass<Self>]) -> Result<Self> {
+        pipeline::run(passes, &mut self).map(|()| self)
+    }
+
+    fn add_blocks(&mut self) -> Result<()> {
+        let blocks = enqueue::lower(&self.module, self.kernels.len() as u32)?;
+        self.kernels.extend(blocks.into_iter().map(|block| (block, KernelRole::Block)));
+        Ok(())
+    }
+
+    fn describe(&mut self) -> Result<()> {
+        self.kernels.extend(self.constructor.take().map(|constructor| (constructor, KernelRole::Constructor)));
+        let graph = CallGraph::new(&self.module)?;
+        let describe = |&(kernel, role): &(Value, KernelRole)| describe::kernel(&self.module, &graph, kernel, role);
+        self.info.kernels = self.kernels.iter().map(describe).collect();
+        describe::add_descendants(&mut self.info.kernels);
+        Ok(())
+    }
+
+    fn separate_kernels(&mut self) {
+        let kernels = self.kernels.drain(..).map(|(kernel, _)| without_wrapper(&self.module, kernel));
+        make_separable(&self.module, kernels.collect());
+    }
 }
 
 /// Code that no kernel reaches may call undefined functions, as on other drivers.
@@ -121,9 +162,6 @@ fn make_separable(module: &Module, kernels: Vec<Value>) {
 }
 
 fn encode(module: &Module, kernels: &[KernelInfo]) -> Result<Vec<u8>> {
-    if cfg!(debug_assertions) {
-        module.verify().map_err(Error::Internal)?;
-    }
     let encode = || {
         let kernels = kernels.iter().map(postcard::to_stdvec).collect::<postcard::Result<Vec<_>>>()?;
         postcard::to_stdvec(&(kernels, weft_abi::protocol::ByteBuf::from(module.to_bitcode())))

@@ -3,6 +3,7 @@
 //! `rspirv` supplies the grammar only: its parser panics on some damaged modules and refuses some valid ones.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
@@ -75,19 +76,49 @@ static GRAMMAR: LazyLock<HashMap<u32, (Op, bool, bool)>> = LazyLock::new(|| {
     rows.collect()
 });
 
-pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
-    let (mut all, mut rest) = (Vec::new(), &words[HEADER_WORDS..]);
-    while let Some(&first) = rest.first() {
-        let position = words.len() - rest.len();
-        let wrong_length = || format!("the instruction at word {position} has an impossible length");
-        let Some([_, operands @ ..]) = rest.split_off(..(first >> 16) as usize) else { return Err(wrong_length()) };
-        let Some(&(op, has_type, has_result)) = GRAMMAR.get(&(first & 0xffff)) else {
-            return Err(format!("the opcode {} at word {position} is unknown", first & 0xffff));
-        };
-        let mut operands = operands;
-        let mut take = |present| if present { operands.split_off_first().copied() } else { Some(0) };
-        let (type_id, id) = take(has_type).zip(take(has_result)).ok_or_else(wrong_length)?;
-        all.push(Instruction { op, type_id, id, operands, position });
+/// Joins an instruction that is too long for one word count with those that continue it, which moves their words.
+/// An instruction is decoded only when it is asked for, so an unknown extension is met before its opcodes.
+pub fn instructions(words: &mut [u32]) -> Result<impl Iterator<Item = Result<Instruction<'_>>>> {
+    let mut extents: Vec<Range<usize>> = Vec::new();
+    let mut position = HEADER_WORDS;
+    while let Some(&first) = words.get(position) {
+        let end = position + (first >> 16) as usize;
+        if end == position || end > words.len() {
+            return Err(wrong_length(position));
+        }
+        match extents.last_mut() {
+            Some(previous) if continues(first & 0xffff, words[previous.start] & 0xffff) => {
+                let operands = position + 1..end;
+                words.copy_within(operands.clone(), previous.end);
+                previous.end += operands.len();
+            }
+            _ => extents.push(position..end),
+        }
+        position = end;
     }
-    Ok(all)
+    let words = &*words;
+    Ok(extents.into_iter().map(|extent| decode(extent.start, &words[extent])))
+}
+
+fn continues(opcode: u32, previous: u32) -> bool {
+    let pairs = [
+        (Op::TypeStructContinuedINTEL, Op::TypeStruct),
+        (Op::ConstantCompositeContinuedINTEL, Op::ConstantComposite),
+        (Op::SpecConstantCompositeContinuedINTEL, Op::SpecConstantComposite),
+    ];
+    pairs.into_iter().any(|(continuation, start)| (continuation as u32, start as u32) == (opcode, previous))
+}
+
+fn wrong_length(position: usize) -> String {
+    format!("the instruction at word {position} has an impossible length")
+}
+
+fn decode(position: usize, words: &[u32]) -> Result<Instruction<'_>> {
+    let (opcode, mut operands) = (words[0] & 0xffff, &words[1..]);
+    let Some(&(op, has_type, has_result)) = GRAMMAR.get(&opcode) else {
+        return Err(format!("the opcode {opcode} at word {position} is unknown"));
+    };
+    let mut take = |present| if present { operands.split_off_first().copied() } else { Some(0) };
+    let (type_id, id) = take(has_type).zip(take(has_result)).ok_or_else(|| wrong_length(position))?;
+    Ok(Instruction { op, type_id, id, operands, position })
 }

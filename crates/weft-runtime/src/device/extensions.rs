@@ -9,6 +9,7 @@ const EXTENSIONS: &[&str] = &[
     "cl_ext_image_from_buffer",
     "cl_ext_image_unorm_int_2_101010",
     "cl_ext_immutable_memory_objects",
+    "cl_intel_devicelib_assert",
     "cl_intel_required_subgroup_size",
     "cl_intel_subgroup_local_block_io",
     "cl_intel_subgroups",

@@ -4,11 +4,14 @@
 //! no format can harm the host.
 
 use std::ffi::{CString, c_char};
+use std::io::Write;
 
 use weft_abi::printf::{Argument, Header, Record, records};
 
 /// The largest width or precision that is honoured.
 const MAX_FIELD: usize = 1 << 16;
+/// The most failures that are shown, since every work-item may have the same.
+const MAX_FAILURES: usize = 16;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -19,15 +22,30 @@ pub(super) fn print(buffer: &[u8], strings: &[Vec<u8>]) -> bool {
     let Some((header, body)) = buffer.split_at_checked(size_of::<Header>()) else { return true };
     // SAFETY: `header` has the size of a `Header`, for which all bytes are valid.
     let Header { used, capacity } = unsafe { header.as_ptr().cast::<Header>().read_unaligned() };
-    let mut text = Vec::new();
+    let (mut text, mut failures) = (Vec::new(), Vec::new());
     for record in records(&body[..body.len().min(used.min(capacity) as usize)], strings) {
+        if record.is_failure {
+            failures.push(record);
+            continue;
+        }
         format(&record, &mut text);
         if text.len() > MAX_FIELD {
             write_out(&std::mem::take(&mut text));
         }
     }
     write_out(&text);
+    if !failures.is_empty() {
+        abort(&failures);
+    }
     used <= capacity
+}
+
+/// Ends the process, as a failed `assert` does on the host.
+fn abort(failures: &[Record]) -> ! {
+    let mut text = Vec::new();
+    failures.iter().take(MAX_FAILURES).for_each(|failure| format(failure, &mut text));
+    let _ = std::io::stderr().write_all(&text);
+    std::process::abort()
 }
 
 /// Goes through C's stream, to stay in order with what the host prints.
@@ -217,7 +235,7 @@ mod tests {
 
     fn text(template: &str, arguments: &[Argument]) -> String {
         let mut text = Vec::new();
-        format(&Record { format: template.as_bytes(), arguments: arguments.to_vec() }, &mut text);
+        format(&Record { format: template.as_bytes(), arguments: arguments.to_vec(), is_failure: false }, &mut text);
         String::from_utf8_lossy(&text).into_owned()
     }
 

@@ -5,3 +5,4 @@ mod nesting;
 mod opencl_c;
 mod printf;
 mod spirv;
+mod spirv_extensions;

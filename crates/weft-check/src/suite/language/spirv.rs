@@ -9,12 +9,18 @@ tests! {
 }
 
 /// A kernel `k(global int *out)` whose `body` has the work-item's `%id` and defines the `%result` to store.
-fn module(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
+pub fn module(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
+    extended_module("", decorations, declarations, body)
+}
+
+/// The same with further capabilities and extensions.
+pub fn extended_module(requirements: &str, decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
     let text = format!(
         r#"OpCapability Addresses
         OpCapability Kernel
         OpCapability Int64
         OpCapability Linkage
+        {requirements}
         %std = OpExtInstImport "OpenCL.std"
         OpMemoryModel Physical64 OpenCL
         OpEntryPoint Kernel %k "k" %ids
@@ -44,20 +50,28 @@ fn module(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
     spirv::assemble(&text, 0)
 }
 
-fn load(cl: &Cl, module: &[u8]) -> Program {
+pub fn load(cl: &Cl, module: &[u8]) -> Program {
     cl.require("cl_khr_il_program");
     Program::own(create!(clCreateProgramWithIL(cl.context.raw(), module.as_ptr().cast(), module.len())))
 }
 
-fn results(cl: &Cl, program: &Program) -> Vec<i32> {
+pub fn results(cl: &Cl, program: &Program) -> Vec<i32> {
     let out = cl.zeroed::<i32>(24);
     cl.run(&program.kernel("k"), Range::new([24]).local([24]), &[&out]);
     cl.read(&out)
 }
 
-fn built(cl: &Cl, program: Program) -> Program {
+pub fn built(cl: &Cl, program: Program) -> Program {
     program.build(cl.device, "").unwrap();
     program
+}
+
+pub fn linked(cl: &Cl, parts: [Program; 2]) -> Program {
+    let raw = parts.each_ref().map(Program::raw);
+    for part in raw {
+        call!(clCompileProgram(part, 0, null(), null(), 0, null(), null_mut(), None, null_mut()));
+    }
+    Program::own(create!(clLinkProgram(cl.context.raw(), 0, null(), null(), 2, raw.as_ptr(), None, null_mut())))
 }
 
 fn computes_with_signs_from_opcodes(cl: &Cl) {
@@ -116,12 +130,7 @@ fn links_with_opencl_c(cl: &Cl) {
         load(cl, &module(import, declarations, "%result = OpFunctionCall %int %cube %id")),
         cl.context.program("int cube(int x) { return x * x * x; }"),
     ];
-    let raw = parts.each_ref().map(Program::raw);
-    for part in raw {
-        call!(clCompileProgram(part, 0, null(), null(), 0, null(), null_mut(), None, null_mut()));
-    }
-    let whole = create!(clLinkProgram(cl.context.raw(), 0, null(), null(), 2, raw.as_ptr(), None, null_mut()));
-    assert_each(&results(cl, &Program::own(whole)), |i| i.pow(3) as i32);
+    assert_each(&results(cl, &linked(cl, parts)), |i| i.pow(3) as i32);
 }
 
 fn refuses_a_mistyped_module(cl: &Cl) {

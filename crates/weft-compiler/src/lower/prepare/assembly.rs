@@ -9,23 +9,10 @@ use weft_llvm::{Builder, Layout, Module, Type, Value};
 
 pub fn remove_empty(module: &Module, device: Device) {
     for call in module.functions().into_iter().flat_map(Value::instructions) {
-        if let Some((_, constraints)) = inline_assembly(call).filter(|(template, _)| is_empty(template)) {
+        if let Some((_, constraints)) = call.inline_assembly().filter(|(template, _)| is_empty(template)) {
             replace(call, &Operands::of(call, &constraints), module.layout(), device);
         }
     }
-}
-
-/// The template and the constraints, if this is a call of inline assembly.
-fn inline_assembly(call: Value) -> Option<(String, String)> {
-    use weft_llvm::sys::core::{LLVMGetInlineAsmAsmString, LLVMGetInlineAsmConstraintString};
-    let assembly = call.is(LLVMCall).then(|| call.called_value()).filter(|c| c.kind() == LLVMInlineAsmValueKind)?;
-    let [template, constraints] = [LLVMGetInlineAsmAsmString, LLVMGetInlineAsmConstraintString].map(|get| {
-        let mut length = 0;
-        // SAFETY: the value is inline assembly, which owns the `length` bytes that LLVM points to.
-        let bytes = unsafe { std::slice::from_raw_parts(get(assembly.raw(), &mut length).cast(), length) };
-        String::from_utf8_lossy(bytes).into_owned()
-    });
-    Some((template, constraints))
 }
 
 /// Whether a template has only blanks, separators and comments.

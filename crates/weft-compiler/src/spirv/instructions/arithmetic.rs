@@ -1,13 +1,13 @@
 //! Arithmetic, bit operations and comparisons.
 
-use rspirv::spirv::{Decoration, FPFastMathMode, Op};
+use rspirv::spirv::Op;
 
-use super::Translated;
+use super::flags::with_flags;
+use super::{Operation, Translated};
 use crate::spirv::Result;
-use crate::spirv::binary::Instruction;
-use crate::spirv::emit::Val;
-use crate::spirv::reader::Reader;
-use crate::spirv::types::Ty;
+use crate::spirv::builder::Builder;
+use crate::spirv::ty::Ty;
+use crate::spirv::value::Val;
 
 /// The operations that are one LLVM instruction on two operands of one type.
 fn plain_operation(op: Op) -> Option<&'static str> {
@@ -71,148 +71,153 @@ fn classification(op: Op) -> Option<&'static str> {
     })
 }
 
-impl Reader<'_> {
-    pub(super) fn arithmetic(&mut self, inst: &Instruction, ty: &Ty) -> Translated {
-        if let Some(operation) = plain_operation(inst.op) {
-            let [a, b] = self.operands(inst, 0)?;
-            return Ok(Some(self.binary(&self.with_flags(operation, inst), &a, &b)));
+pub(super) fn translate(build: &mut Builder, inst: &Operation, ty: &Ty) -> Translated {
+    if let Some(operation) = plain_operation(inst.op) {
+        let [a, b] = inst.values(0)?;
+        return Ok(Some(build.binary(&with_flags(operation, inst), &a, &b)));
+    }
+    if let Some(comparison) = comparison(inst.op) {
+        let [a, b] = inst.values(0)?;
+        return Ok(Some(build.compare(comparison, &a, &b)));
+    }
+    if let Some(function) = classification(inst.op) {
+        return classify(build, function, &inst.value(0)?, ty).map(Some);
+    }
+    let only = || inst.value(0);
+    Ok(Some(match inst.op {
+        Op::SNegate => only().map(|x| build.binary(&with_flags("sub", inst), &Val::zero(ty), &x))?,
+        Op::FNegate => only().map(|x| build.emit(ty, format_args!("fneg {x}")))?,
+        Op::Not | Op::LogicalNot => only().map(|x| build.binary("xor", &x, &Val::splat(ty, -1)))?,
+        Op::Any => only().and_then(|x| build.reduce("or", &x))?,
+        Op::All => only().and_then(|x| build.reduce("and", &x))?,
+        Op::BitReverse => only().and_then(|x| on_bits(build, "bit_reverse", "bitreverse", x))?,
+        Op::BitCount => {
+            let count = on_bits(build, "popcount", "ctpop", only()?)?;
+            build.resize(&count, ty, false)?
         }
-        if let Some(comparison) = comparison(inst.op) {
-            let [a, b] = self.operands(inst, 0)?;
-            return Ok(Some(self.compare(comparison, &a, &b)));
+        Op::BitwiseFunctionINTEL => by_truth_table(build, inst.values(0)?, inst.number(3)?),
+        Op::FmaKHR => build.builtin("fma", ty, &inst.values::<3>(0)?)?,
+        Op::Select => inst.values(0).map(|[condition, a, b]| build.select(&condition, &a, &b))?,
+        Op::ShiftLeftLogical => shift(build, inst, "shl")?,
+        Op::ShiftRightLogical => shift(build, inst, "lshr")?,
+        Op::ShiftRightArithmetic => shift(build, inst, "ashr")?,
+        Op::FRem => inst.values::<2>(0).and_then(|args| build.builtin("fmod", ty, &args))?,
+        Op::SMod | Op::FMod => modulo(build, inst)?,
+        Op::VectorTimesScalar => {
+            let [vector, factor] = inst.values(0)?;
+            let factors = build.compose(ty, &vec![factor; ty.length() as usize])?;
+            build.binary(&with_flags("fmul", inst), &vector, &factors)
         }
-        if let Some(function) = classification(inst.op) {
-            let value = self.operand(inst, 0)?;
-            let elements = self.elements(&value)?;
-            let truths =
-                elements.into_iter().map(|x| self.builtin(function, &Ty::Bool, &[x])).collect::<Result<Vec<_>>>()?;
-            return self.compose(ty, &truths).map(Some);
+        Op::Dot => {
+            let [a, b] = inst.values(0)?;
+            let products = build.binary("fmul contract", &a, &b);
+            build.reduce("fadd contract", &products)?
         }
-        let mut only = || self.operand(inst, 0);
-        Ok(Some(match inst.op {
-            Op::SNegate => only().map(|x| self.binary(&self.with_flags("sub", inst), &Val::zero(ty), &x))?,
-            Op::FNegate => only().map(|x| self.emit(ty, format_args!("fneg {x}")))?,
-            Op::Not | Op::LogicalNot => only().map(|x| self.binary("xor", &x, &Val::splat(ty, -1)))?,
-            Op::Any => only().and_then(|x| self.reduce("or", &x))?,
-            Op::All => only().and_then(|x| self.reduce("and", &x))?,
-            Op::BitReverse => only().and_then(|x| self.builtin("bit_reverse", ty, &[x]))?,
-            Op::BitCount => {
-                let count = only().and_then(|x| self.builtin("popcount", &x.ty.clone(), &[x]))?;
-                self.resize(&count, ty, false)?
-            }
-            Op::Select => self.operands(inst, 0).map(|[condition, a, b]| self.select(&condition, &a, &b))?,
-            Op::ShiftLeftLogical => self.shift(inst, "shl")?,
-            Op::ShiftRightLogical => self.shift(inst, "lshr")?,
-            Op::ShiftRightArithmetic => self.shift(inst, "ashr")?,
-            Op::FRem => self.operands::<2>(inst, 0).and_then(|args| self.builtin("fmod", ty, &args))?,
-            Op::SMod | Op::FMod => self.modulo(inst)?,
-            Op::VectorTimesScalar => {
-                let [vector, factor] = self.operands(inst, 0)?;
-                let factors = self.compose(ty, &vec![factor; ty.length() as usize])?;
-                self.binary(&self.with_flags("fmul", inst), &vector, &factors)
-            }
-            Op::Dot => {
-                let [a, b] = self.operands(inst, 0)?;
-                let products = self.binary("fmul contract", &a, &b);
-                self.reduce("fadd contract", &products)?
-            }
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.two_part(inst, ty)?,
-            Op::BitFieldInsert => self.bit_field(inst, "bitfield_insert", 2, ty)?,
-            Op::BitFieldSExtract => self.bit_field(inst, "bitfield_extract_signed", 1, ty)?,
-            Op::BitFieldUExtract => self.bit_field(inst, "bitfield_extract_unsigned", 1, ty)?,
-            Op::SDot | Op::SDotAccSat => self.integer_dot(inst, [true, true], ty)?,
-            Op::SUDot | Op::SUDotAccSat => self.integer_dot(inst, [true, false], ty)?,
-            Op::UDot | Op::UDotAccSat => self.integer_dot(inst, [false, false], ty)?,
-            _ => return Ok(None),
-        }))
-    }
+        Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => two_part(build, inst, ty)?,
+        Op::BitFieldInsert => bit_field(build, inst, "bitfield_insert", 2, ty)?,
+        Op::BitFieldSExtract => bit_field(build, inst, "bitfield_extract_signed", 1, ty)?,
+        Op::BitFieldUExtract => bit_field(build, inst, "bitfield_extract_unsigned", 1, ty)?,
+        Op::SDot | Op::SDotAccSat => integer_dot(build, inst, [true, true], ty)?,
+        Op::SUDot | Op::SUDotAccSat => integer_dot(build, inst, [true, false], ty)?,
+        Op::UDot | Op::UDotAccSat => integer_dot(build, inst, [false, false], ty)?,
+        _ => return Ok(None),
+    }))
+}
 
-    /// `operation` with what the decorations and the build options let LLVM assume.
-    fn with_flags(&self, operation: &str, inst: &Instruction) -> String {
-        let has = |decoration| self.decorations.has(inst.id, decoration);
-        let mode = self.decorations.literal(inst.id, Decoration::FPFastMathMode).unwrap_or(0);
-        let mode = FPFastMathMode::from_bits_truncate(mode);
-        let fast = mode.contains(FPFastMathMode::FAST) || self.options.fast_relaxed_math;
-        let (finite, inexact) = (fast || self.options.finite_math_only, fast || self.options.unsafe_math);
-        let flags: &[_] = match operation {
-            "add" | "sub" | "mul" | "shl" => {
-                &[(has(Decoration::NoSignedWrap), "nsw"), (has(Decoration::NoUnsignedWrap), "nuw")]
-            }
-            "fadd" | "fsub" | "fmul" | "fdiv" => &[
-                (finite || mode.contains(FPFastMathMode::NOT_NAN), "nnan"),
-                (finite || mode.contains(FPFastMathMode::NOT_INF), "ninf"),
-                (inexact || self.options.no_signed_zeros || mode.contains(FPFastMathMode::NSZ), "nsz"),
-                (inexact || mode.contains(FPFastMathMode::ALLOW_RECIP), "arcp"),
-                (inexact, "reassoc afn"),
-                (inexact || self.contracts && !has(Decoration::NoContraction), "contract"),
-            ],
-            _ => &[],
-        };
-        flags.iter().filter(|(on, _)| *on).fold(operation.into(), |text, (_, flag)| text + " " + flag)
-    }
+fn classify(build: &mut Builder, function: &str, value: &Val, ty: &Ty) -> Result<Val> {
+    let elements = build.elements(value)?;
+    let truths = elements.into_iter().map(|x| build.builtin(function, &Ty::Bool, &[x])).collect::<Result<Vec<_>>>()?;
+    build.compose(ty, &truths)
+}
 
-    /// Too large a count gives an undefined value in SPIR-V, which is milder than LLVM's poison.
-    fn shift(&mut self, inst: &Instruction, operation: &str) -> Result<Val> {
-        let [value, count] = self.operands(inst, 0)?;
-        let count = self.resize(&count, &value.ty, false)?;
-        let count = self.binary("and", &count, &Val::splat(&value.ty, value.ty.bits()? - 1));
-        Ok(self.binary(&self.with_flags(operation, inst), &value, &count))
+/// Calls OpenCL C's `function`, or LLVM's `intrinsic` for a width that OpenCL C lacks.
+fn on_bits(build: &mut Builder, function: &str, intrinsic: &str, value: Val) -> Result<Val> {
+    let ty = value.ty.clone();
+    if ty.has_odd_width() {
+        Ok(build.intrinsic(intrinsic, &ty, &[value]))
+    } else {
+        build.builtin(function, &ty, &[value])
     }
+}
 
-    /// The remainder with the divisor's sign.
-    fn modulo(&mut self, inst: &Instruction) -> Result<Val> {
-        let [dividend, divisor] = self.operands(inst, 0)?;
-        let (remainder, [less, differs, add]) = if inst.op == Op::FMod {
-            let remainder = self.builtin("fmod", &divisor.ty, &[dividend, divisor.clone()])?;
-            (remainder, ["fcmp olt", "fcmp one", "fadd"])
-        } else {
-            (self.binary("srem", &dividend, &divisor), ["icmp slt", "icmp ne", "add"])
-        };
-        let zero = Val::zero(&divisor.ty);
-        let signs = [&remainder, &divisor].map(|value| self.compare(less, value, &zero));
-        let (opposed, nonzero) = (self.binary("xor", &signs[0], &signs[1]), self.compare(differs, &remainder, &zero));
-        let (wrong, moved) = (self.binary("and", &opposed, &nonzero), self.binary(add, &remainder, &divisor));
-        Ok(self.select(&wrong, &moved, &remainder))
-    }
-
-    /// The operations whose result is a pair: the low bits, and what did not fit into them.
-    fn two_part(&mut self, inst: &Instruction, ty: &Ty) -> Result<Val> {
-        let [a, b] = self.operands(inst, 0)?.map(|value| value.with_sign(inst.op == Op::SMulExtended));
-        let parts = if matches!(inst.op, Op::IAddCarry | Op::ISubBorrow) {
-            let adds = inst.op == Op::IAddCarry;
-            let low = self.binary(if adds { "add" } else { "sub" }, &a, &b);
-            let wrapped = self.compare("icmp ult", if adds { &low } else { &a }, &b);
-            [low, self.cast("zext", &wrapped, &a.ty)]
-        } else {
-            [self.binary("mul", &a, &b), self.builtin("mul_hi", &a.ty.clone(), &[a, b])?]
-        };
-        self.compose(ty, &parts)
-    }
-
-    /// The operands are `values` of the result's type, an offset and a count.
-    fn bit_field(&mut self, inst: &Instruction, function: &str, values: usize, ty: &Ty) -> Result<Val> {
-        let mut args = self.values_of(inst.operands)?;
-        for number in args.iter_mut().skip(values) {
-            *number = self.resize(number, &Ty::I32, false)?;
+/// Bit `n` of `table` is the result where the operands' bits spell `n`, with the first operand lowest.
+fn by_truth_table(build: &mut Builder, operands: [Val; 3], table: u64) -> Val {
+    let (ones, mut result) = (Val::splat(&operands[0].ty, -1), Val::zero(&operands[0].ty));
+    for row in (0..8).filter(|row| table >> row & 1 != 0) {
+        let mut term = ones.clone();
+        for (place, operand) in operands.iter().enumerate() {
+            let factor = if row >> place & 1 != 0 { operand.clone() } else { build.binary("xor", operand, &ones) };
+            term = build.binary("and", &term, &factor);
         }
-        self.builtin(function, ty, &args)
+        result = build.binary("or", &result, &term);
     }
+    result
+}
 
-    fn integer_dot(&mut self, inst: &Instruction, signed: [bool; 2], ty: &Ty) -> Result<Val> {
-        let mut widened = |index: usize| {
-            let mut vector = self.operand(inst, index)?;
-            if vector.ty.length() == 1 {
-                vector = self.cast("bitcast", &vector, &Ty::Int(8).vector(4));
-            }
-            self.resize(&vector, &vector.ty.with_scalar(ty.scalar().clone()), signed[index])
-        };
-        let (a, b) = (widened(0)?, widened(1)?);
-        let products = self.binary("mul", &a, &b);
-        let sum = self.reduce("add", &products)?;
-        if matches!(inst.op, Op::SDot | Op::SUDot | Op::UDot) {
-            return Ok(sum);
-        }
-        let args = [sum, self.operand(inst, 2)?].map(|value| value.with_sign(signed[0]));
-        self.builtin("add_sat", ty, &args)
+/// Too large a count gives an undefined value in SPIR-V, which is milder than LLVM's poison.
+fn shift(build: &mut Builder, inst: &Operation, operation: &str) -> Result<Val> {
+    let [value, count] = inst.values(0)?;
+    let count = build.resize(&count, &value.ty, false)?;
+    let count = match value.ty.bits()? {
+        bits if bits.is_power_of_two() => build.binary("and", &count, &Val::splat(&value.ty, bits - 1)),
+        bits => build.binary("urem", &count, &Val::splat(&value.ty, bits)),
+    };
+    Ok(build.binary(&with_flags(operation, inst), &value, &count))
+}
+
+/// The remainder with the divisor's sign.
+fn modulo(build: &mut Builder, inst: &Operation) -> Result<Val> {
+    let [dividend, divisor] = inst.values(0)?;
+    let (remainder, [less, differs, add]) = if inst.op == Op::FMod {
+        let remainder = build.builtin("fmod", &divisor.ty, &[dividend, divisor.clone()])?;
+        (remainder, ["fcmp olt", "fcmp one", "fadd"])
+    } else {
+        (build.binary("srem", &dividend, &divisor), ["icmp slt", "icmp ne", "add"])
+    };
+    let zero = Val::zero(&divisor.ty);
+    let signs = [&remainder, &divisor].map(|value| build.compare(less, value, &zero));
+    let (opposed, nonzero) = (build.binary("xor", &signs[0], &signs[1]), build.compare(differs, &remainder, &zero));
+    let (wrong, moved) = (build.binary("and", &opposed, &nonzero), build.binary(add, &remainder, &divisor));
+    Ok(build.select(&wrong, &moved, &remainder))
+}
+
+/// The operations whose result is a pair: the low bits, and what did not fit into them.
+fn two_part(build: &mut Builder, inst: &Operation, ty: &Ty) -> Result<Val> {
+    let [a, b] = inst.values(0)?.map(|value| value.with_sign(inst.op == Op::SMulExtended));
+    let parts = if matches!(inst.op, Op::IAddCarry | Op::ISubBorrow) {
+        let adds = inst.op == Op::IAddCarry;
+        let low = build.binary(if adds { "add" } else { "sub" }, &a, &b);
+        let wrapped = build.compare("icmp ult", if adds { &low } else { &a }, &b);
+        [low, build.cast("zext", &wrapped, &a.ty)]
+    } else {
+        [build.binary("mul", &a, &b), build.builtin("mul_hi", &a.ty.clone(), &[a, b])?]
+    };
+    build.compose(ty, &parts)
+}
+
+/// The operands are `values` of the result's type, an offset and a count.
+fn bit_field(build: &mut Builder, inst: &Operation, function: &str, values: usize, ty: &Ty) -> Result<Val> {
+    let mut args = inst.values_from(0)?;
+    for number in args.iter_mut().skip(values) {
+        *number = build.resize(number, &Ty::I32, false)?;
     }
+    build.builtin(function, ty, &args)
+}
+
+fn integer_dot(build: &mut Builder, inst: &Operation, signed: [bool; 2], ty: &Ty) -> Result<Val> {
+    let mut widened = |index: usize| {
+        let mut vector = inst.value(index)?;
+        if vector.ty.length() == 1 {
+            vector = build.cast("bitcast", &vector, &Ty::Int(8).vector(4));
+        }
+        build.resize(&vector, &vector.ty.with_scalar(ty.scalar().clone()), signed[index])
+    };
+    let (a, b) = (widened(0)?, widened(1)?);
+    let products = build.binary("mul", &a, &b);
+    let sum = build.reduce("add", &products)?;
+    if matches!(inst.op, Op::SDot | Op::SUDot | Op::UDot) {
+        return Ok(sum);
+    }
+    let args = [sum, inst.value(2)?].map(|value| value.with_sign(signed[0]));
+    build.builtin("add_sat", ty, &args)
 }

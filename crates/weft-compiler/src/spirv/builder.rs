@@ -1,131 +1,77 @@
-//! Values, and the small steps from which instructions are written.
+//! The small steps from which instructions are written.
 
-use std::fmt::{self, Display, Write};
-use std::rc::Rc;
+use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
 
-use rspirv::spirv::AccessQualifier;
-use weft_builtins::{Param, Scalar, Signature};
+use weft_builtins::{Param, Signature};
 use weft_llvm::space;
 
 use super::Result;
-use super::reader::Reader;
-use super::types::Ty;
+use super::opencl_c::plain_param;
+use super::ty::Ty;
+use super::types::Types;
+use super::value::{Val, align_suffix, list};
 
-/// A constant expression repeats the text of its operands, so a longer one goes on in instructions.
-const MAX_NESTED_TEXT: usize = 4096;
+/// What instructions add to the module, by symbol: declarations of built-in functions, and the kernels of blocks.
+pub type Support = BTreeMap<String, String>;
 
-/// An operand of LLVM's text. It prints with its type.
-#[derive(Clone)]
-pub struct Val {
-    pub ty: Ty,
-    pub text: Rc<str>,
-    /// Whether OpenCL C sees an integer as unsigned. SPIR-V says so only in the name of an operation.
-    pub unsigned: bool,
+/// Writes the instructions of one function. It knows nothing of ids.
+pub struct Builder<'a> {
+    types: &'a Types,
+    support: &'a mut Support,
+    allocations: String,
+    text: String,
+    temporaries: u32,
 }
 
-impl Val {
-    pub fn new(ty: &Ty, text: impl Display) -> Self {
-        Self { ty: ty.clone(), text: text.to_string().into(), unsigned: false }
+impl<'a> Builder<'a> {
+    pub fn new(types: &'a Types, support: &'a mut Support) -> Self {
+        Self { types, support, allocations: String::new(), text: String::new(), temporaries: 0 }
     }
 
-    /// A number, in each element of a vector.
-    pub fn splat(ty: &Ty, number: impl Display) -> Self {
-        if ty.length() == 1 {
-            Self::new(ty, number)
-        } else {
-            Self::new(ty, format!("splat ({} {number})", ty.scalar()))
-        }
+    /// The length of the text so far.
+    pub fn position(&self) -> usize {
+        self.text.len()
     }
 
-    pub fn i32(number: impl Display) -> Self {
-        Self::new(&Ty::I32, number)
+    /// Gives what was written since the last call, except for allocations.
+    pub fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.text)
     }
 
-    pub fn zero(ty: &Ty) -> Self {
-        Self::new(ty, if matches!(ty, Ty::Int(_)) { "0" } else { "zeroinitializer" })
+    /// The instructions that must start the function.
+    pub fn into_allocations(self) -> String {
+        self.allocations
     }
 
-    pub fn is_constant(&self) -> bool {
-        !self.text.starts_with('%')
+    pub fn start_block(&mut self, label: impl Display) {
+        let _ = writeln!(self.text, "{label}:");
     }
 
-    /// Whether it may be the operand of a constant expression.
-    pub fn can_nest(&self) -> bool {
-        self.is_constant() && self.text.len() <= MAX_NESTED_TEXT
+    /// Adds a declaration or a definition to the module, unless it has that symbol.
+    pub fn require(&mut self, symbol: &str, text: impl FnOnce() -> String) {
+        self.support.entry(symbol.into()).or_insert_with(text);
     }
 
-    /// A constant integer, without a sign.
-    pub fn as_number(&self) -> Option<u64> {
-        let Ty::Int(bits) = self.ty else { return None };
-        Some(self.text.parse::<i128>().ok()? as u64 & u64::MAX >> (64 - bits))
+    fn temporary(&mut self, ty: &Ty) -> Val {
+        self.temporaries += 1;
+        Val::new(ty, format_args!("%t{}", self.temporaries))
     }
 
-    pub fn with_sign(self, signed: bool) -> Self {
-        Self { unsigned: !signed, ..self }
+    pub fn allocate(&mut self, ty: &Ty, align: Option<u32>) -> Val {
+        let memory = self.temporary(&Ty::pointer(space::PRIVATE));
+        let _ = writeln!(self.allocations, "  {} = alloca {ty}{}", memory.text, align_suffix(align));
+        memory
     }
 
-    pub fn unsigned(self) -> Self {
-        self.with_sign(false)
-    }
-
-    /// The same bits, under a type that prints the same.
-    pub fn retyped(self, ty: &Ty) -> Self {
-        Self { ty: ty.clone(), ..self }
-    }
-}
-
-impl Display for Val {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.ty, self.text)
-    }
-}
-
-pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// A name as LLVM's text quotes it, whatever it holds.
-pub fn quoted(name: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", name.bytes().map(escape).collect::<String>())
-}
-
-pub fn scalar(ty: &Ty, unsigned: bool) -> Result<Scalar> {
-    let either = |signed, without_sign| Ok(if unsigned { without_sign } else { signed });
-    match ty {
-        Ty::Int(8) => either(Scalar::Char, Scalar::UChar),
-        Ty::Int(16) => either(Scalar::Short, Scalar::UShort),
-        Ty::Int(32) => either(Scalar::Int, Scalar::UInt),
-        Ty::Int(_) => either(Scalar::Long, Scalar::ULong),
-        Ty::Float(16) => Ok(Scalar::Half),
-        Ty::Float(32) => Ok(Scalar::Float),
-        Ty::Float(_) => Ok(Scalar::Double),
-        _ => Err(format!("{ty} is not a numeric type")),
-    }
-}
-
-/// A numeric type's name in OpenCL C.
-pub fn type_name(ty: &Ty, unsigned: bool) -> Result<String> {
-    Ok(format!("{:?}{}", scalar(ty.scalar(), unsigned)?, width_suffix(ty)).to_lowercase())
-}
-
-/// What names such as `vload4` end in.
-pub fn width_suffix(ty: &Ty) -> String {
-    if ty.length() == 1 { String::new() } else { ty.length().to_string() }
-}
-
-impl Reader<'_> {
     /// Writes an instruction, and gives its result unless `ty` is `void`.
     pub fn emit(&mut self, ty: &Ty, instruction: impl Display) -> Val {
         if matches!(ty, Ty::Void) {
-            let _ = writeln!(self.body.text, "  {instruction}");
+            let _ = writeln!(self.text, "  {instruction}");
             return Val::new(ty, "poison");
         }
-        let result = self.body.temporary(ty);
-        let _ = writeln!(self.body.text, "  {} = {instruction}", result.text);
+        let result = self.temporary(ty);
+        let _ = writeln!(self.text, "  {} = {instruction}", result.text);
         result
     }
 
@@ -144,7 +90,7 @@ impl Reader<'_> {
 
     /// Does nothing between types that print the same. A constant address stays a constant.
     pub fn cast(&mut self, operation: &str, value: &Val, to: &Ty) -> Val {
-        if value.ty.to_string() == to.to_string() {
+        if value.ty.prints_as(to) {
             value.clone().retyped(to)
         } else if value.can_nest() && matches!(operation, "addrspacecast" | "ptrtoint" | "inttoptr") {
             Val::new(to, format_args!("{operation} ({value} to {to})"))
@@ -218,17 +164,29 @@ impl Reader<'_> {
 
     /// Private memory that holds `value`.
     pub fn spill(&mut self, value: &Val) -> Val {
-        let memory = self.body.allocate(&value.ty, None);
+        let memory = self.allocate(&value.ty, None);
         self.emit(&Ty::Void, format_args!("store {value}, {memory}"));
         memory
     }
 
+    /// A copy onto itself is allowed, as it is for LLVM's `memcpy`.
+    pub fn copy(&mut self, to: &Val, from: &Val, size: &Val, volatile: bool) -> Val {
+        let spaces = [to, from].map(|pointer| pointer.ty.address_space().unwrap_or_default());
+        let intrinsic = format!("llvm.memcpy.p{}.p{}.i64", spaces[0], spaces[1]);
+        self.emit(&Ty::Void, format_args!("call void @{intrinsic}({to}, {from}, {size}, i1 {volatile})"))
+    }
+
     /// Calls a function by its symbol, and declares it.
     pub fn call(&mut self, symbol: &str, result: &Ty, args: &[Val]) -> Val {
-        self.support.entry(symbol.into()).or_insert_with(|| {
+        self.require(symbol, || {
             format!("declare {result} @{symbol}({}) convergent nounwind\n", list(args.iter().map(|arg| &arg.ty)))
         });
         self.emit(result, format_args!("call {result} @{symbol}({})", list(args)))
+    }
+
+    /// Calls an intrinsic that is overloaded on its result. LLVM's parser declares it, and adds the suffix.
+    pub fn intrinsic(&mut self, name: &str, result: &Ty, args: &[Val]) -> Val {
+        self.emit(result, format_args!("call {result} @llvm.{name}({})", list(args)))
     }
 
     /// Calls a function of OpenCL C. Booleans go in and come out as `int`s.
@@ -251,27 +209,10 @@ impl Reader<'_> {
     pub fn params(&self, args: &[Val]) -> Result<Vec<Param>> {
         let param = |arg: &Val| match arg.ty {
             Ty::Pointer { space, .. } => {
-                Ok(Param::Pointer(space, plain_param(&self.pointee(&arg.ty)?, arg.unsigned)?.into()))
+                Ok(Param::Pointer(space, plain_param(&self.types.pointee(&arg.ty)?, arg.unsigned)?.into()))
             }
             _ => plain_param(&arg.ty, arg.unsigned),
         };
         args.iter().map(param).collect()
     }
-}
-
-fn plain_param(ty: &Ty, unsigned: bool) -> Result<Param> {
-    Ok(match ty {
-        Ty::Vector(element, length) => Param::Vector(scalar(element, unsigned)?, *length),
-        Ty::Sampler => Param::Named("ocl_sampler".into()),
-        Ty::Handle(name) => Param::Named((*name).into()),
-        Ty::Image(image) => {
-            let access = match image.access {
-                AccessQualifier::ReadOnly => "ro",
-                AccessQualifier::WriteOnly => "wo",
-                AccessQualifier::ReadWrite => "rw",
-            };
-            Param::Named(format!("ocl_{}_{access}", image.name()))
-        }
-        _ => Param::Scalar(scalar(ty, unsigned)?),
-    })
 }
