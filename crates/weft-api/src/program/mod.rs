@@ -7,6 +7,7 @@ mod arguments;
 mod build;
 mod command_buffer;
 mod create;
+mod global_variable;
 mod kernel;
 mod launch;
 mod mutable_dispatch;
@@ -26,6 +27,7 @@ pub const TABLES: &[&[Entry]] = &[
     build::ENTRY_POINTS,
     command_buffer::ENTRY_POINTS,
     create::ENTRY_POINTS,
+    global_variable::ENTRY_POINTS,
     kernel::ENTRY_POINTS,
     launch::ENTRY_POINTS,
     mutable_dispatch::ENTRY_POINTS,

@@ -6,3 +6,4 @@ mod opencl_c;
 mod printf;
 mod spirv;
 mod spirv_extensions;
+mod sycl;
