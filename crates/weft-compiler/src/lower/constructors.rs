@@ -2,7 +2,7 @@
 //!
 //! Destructors do not run: the language leaves that to the implementation.
 
-use weft_llvm::{Builder, Module, Type, Value};
+use weft_llvm::{Builder, Module, Slot, Type, Value};
 
 use super::primitive::calls_of;
 
@@ -22,6 +22,9 @@ pub fn gather(module: &Module) -> Option<Value> {
     let kernel = module.add_function("__construct_globals", Type::function(Type::void(), &[]));
     let build = Builder::at_end(kernel.append_block(""));
     for (_, constructor) in constructors {
+        // Clang makes it a kernel, which nothing may call.
+        constructor.set_calling_convention(0);
+        constructor.remove_attribute(Slot::Function, "noinline");
         build.call(constructor, &[]);
     }
     build.ret(None);
