@@ -8,4 +8,4 @@ mod guest;
 mod limits;
 mod queues;
 mod scale;
-mod support;
+pub(super) mod support;
