@@ -28,11 +28,16 @@ class Fault:
 
 FAULTS = [
     Fault("A phi ignores divergent branches", "analysis/shape.rs", "choice.is_uniform()", "true"),
-    Fault("An index never wraps", "widen/guess.rs", "no_wrap(0, signed)", "Value::bool(true)"),
-    Fault("The last vector is not masked", "widen/mask.rs", "extent.is_multiple_of(self.tile.size(dim))", "true"),
-    Fault("Lanes that are off still load", "widen/memory.rs", "self.disarm(pointers, lanes)", "pointers"),
+    Fault("An index never wraps", "widen/values/guess.rs", "self.does_not_wrap(0, signed)", "Value::bool(true)"),
+    Fault(
+        "The last vector is not masked",
+        "plan/mod.rs",
+        "options.extents[tile.dim].is_multiple_of(tile.size(tile.dim))",
+        "true",
+    ),
+    Fault("Lanes that are off still load", "widen/memory/moves.rs", "code.or_sink(lanes, pointers)", "pointers"),
     Fault("A load overtakes a store", "analysis/access.rs", "effects::writes(other)", "false"),
-    Fault("A pack's lanes are in the wrong order", "widen/pack.rs", "at / pack.members.len() as i32", "at % 4"),
+    Fault("A pack's lanes are in the wrong order", "widen/values/pack.rs", "at / pack.members.len() as i32", "at % 4"),
     Fault(
         "What differs between rows is saved once a group",
         "regions/save.rs",
@@ -42,7 +47,7 @@ FAULTS = [
     Fault(
         "Lanes that are off join an atomic",
         "widen/atomic.rs",
-        "self.build.select(self.mask.parts[part], operands, neutral)",
+        "build.select(values.mask.parts[part], operands, neutral)",
         "operands",
     ),
 ]

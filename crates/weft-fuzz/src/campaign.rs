@@ -1,5 +1,6 @@
 //! Runs kernels on a reference and on candidates, and reports where they differ.
 
+use std::collections::HashMap;
 use std::ops::{AddAssign, Range};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -8,8 +9,8 @@ use std::{io, mem};
 use fastrand::Rng;
 use serde::Serialize;
 use weft_client::Target;
-use weft_client::process::End;
 
+use crate::finding::{self, Finding, Reference};
 use crate::worker::{self, Outcome};
 use crate::{Case, Config, Recipe, generate, shrink};
 
@@ -17,10 +18,14 @@ const WIDTHS: [u32; 6] = [2, 4, 8, 16, 32, 64];
 /// The widest take many times longer to compile, and the compiler itself never chooses them.
 const LIKELY_WIDTHS: [u32; 20] = [2, 2, 4, 4, 4, 4, 4, 8, 8, 8, 8, 8, 8, 16, 16, 16, 16, 16, 32, 64];
 const TILE_SEEDS: Range<u32> = 0..4;
+/// For `WEFT_TEST_SWITCHES`: choices that the compiler seldom makes by itself.
+const SWITCHES: [&str; 4] = ["quick-build", "stream", "every-pack", "whole-loads"];
 
 pub struct Campaign {
     /// The vendors directory of the driver under test.
     pub vendors: PathBuf,
+    /// Whether that driver is Weft. The evaluator cannot know what another does where the specification is silent.
+    pub is_weft: bool,
     /// Other drivers, by name and vendors directory.
     pub peers: Vec<(String, PathBuf)>,
     /// Whether the driver's GPU device is a candidate too.
@@ -37,23 +42,6 @@ pub enum Breadth {
     Everything,
 }
 
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub case: Case,
-    pub reference: Config,
-    pub candidate: Config,
-    pub description: String,
-    fault: Fault,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Fault {
-    Differs,
-    /// Holds the failure's [`signature`].
-    ReferenceFails(String),
-    CandidateFails(String),
-}
-
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Tally {
     pub kernels: usize,
@@ -61,6 +49,19 @@ pub struct Tally {
     pub comparisons: usize,
     /// Those of them whose candidate is a peer.
     pub with_peers: usize,
+    /// Those whose candidate is the GPU.
+    pub on_gpu: usize,
+    /// Those whose reference is the evaluator. That of the others is the scalar path.
+    pub with_evaluator: usize,
+}
+
+impl Tally {
+    fn count(&mut self, reference: &Reference, candidate: &Config) {
+        self.comparisons += 1;
+        self.with_peers += usize::from(candidate.peer.is_some());
+        self.on_gpu += usize::from(candidate.gpu);
+        self.with_evaluator += usize::from(*reference == Reference::Evaluator);
+    }
 }
 
 impl AddAssign for Tally {
@@ -68,6 +69,8 @@ impl AddAssign for Tally {
         self.kernels += other.kernels;
         self.comparisons += other.comparisons;
         self.with_peers += other.with_peers;
+        self.on_gpu += other.on_gpu;
+        self.with_evaluator += other.with_evaluator;
     }
 }
 
@@ -83,25 +86,51 @@ impl Campaign {
         let cache = tempfile::tempdir()?;
         let mut tally = Tally { kernels: cases.len(), ..Tally::default() };
         let mut findings: Vec<Finding> = Vec::new();
-        for (reference, candidates) in self.configs(&mut Rng::with_seed(seed)) {
-            let expected = worker::run(&cases.iter().collect::<Vec<_>>(), &reference, cache.path())?;
+        let mut evaluations = HashMap::new();
+        for (scalar, candidates) in self.configs(&mut Rng::with_seed(seed)) {
+            let on_scalar_path = self.run_scalar_path(cases, &scalar, &candidates, cache.path())?;
             for candidate in candidates {
-                let suits = |case: &Case| case.setup.portable || !candidate.needs_portable_kernels();
                 let is_new = |case: &Case| findings.iter().all(|finding| finding.case != *case);
-                let pairs = cases.iter().zip(&expected).filter(|(case, _)| suits(case) && is_new(case));
-                let (cases, expected): (Vec<_>, Vec<_>) = pairs.unzip();
-                tally.comparisons += cases.len();
-                tally.with_peers += if candidate.peer.is_some() { cases.len() } else { 0 };
-                let outcomes = worker::run(&cases, &candidate, cache.path())?;
-                for ((case, expected), got) in cases.into_iter().zip(expected).zip(&outcomes) {
-                    findings.extend(compare(case, (&reference, expected), (&candidate, got)));
+                let has_reference = |case: &Case| self.evaluates(case) || candidate != scalar;
+                let is_due = |case: &Case| candidate.suits(&case.setup) && has_reference(case) && is_new(case);
+                let (indices, due): (Vec<_>, Vec<_>) =
+                    cases.iter().enumerate().filter(|(_, case)| is_due(case)).unzip();
+                for (index, got) in indices.into_iter().zip(worker::run(&due, &candidate, cache.path())?) {
+                    let case = &cases[index];
+                    let (reference, expected) = match on_scalar_path.get(&index) {
+                        Some(expected) => (Reference::Run(scalar.clone()), expected),
+                        None => {
+                            let choices = finding::choices(case, &candidate, &got);
+                            let known = evaluations.entry((index, choices));
+                            (Reference::Evaluator, &*known.or_insert_with(|| finding::evaluated(case, choices)))
+                        }
+                    };
+                    tally.count(&reference, &candidate);
+                    findings.extend(Finding::compare(case, (&reference, expected), (&candidate, &got)));
                 }
             }
         }
         Ok((tally, findings))
     }
 
-    /// References, each with its candidates. Only one instruction set's results need agree in floating point.
+    fn evaluates(&self, case: &Case) -> bool {
+        case.setup.exact && (self.is_weft || case.setup.portable)
+    }
+
+    /// The outcomes, by index, of the cases that some candidate runs and the evaluator does not.
+    fn run_scalar_path(
+        &self,
+        cases: &[Case],
+        scalar: &Config,
+        candidates: &[Config],
+        cache: &Path,
+    ) -> io::Result<HashMap<usize, Outcome>> {
+        let is_due = |case: &Case| !self.evaluates(case) && candidates.iter().any(|it| it.suits(&case.setup));
+        let (indices, due): (Vec<_>, Vec<_>) = cases.iter().enumerate().filter(|(_, case)| is_due(case)).unzip();
+        Ok(indices.into_iter().zip(worker::run(&due, scalar, cache)?).collect())
+    }
+
+    /// Scalar paths, each with its candidates. Only one instruction set's results need agree in floating point.
     fn configs(&self, rng: &mut Rng) -> Vec<(Config, Vec<Config>)> {
         let base = Config::new(self.vendors.clone());
         let all = Target::host_isas();
@@ -116,17 +145,22 @@ impl Campaign {
             // Only specialised code has a choice of tiles.
             let drawn = |seed| Config { tile_seed: Some(seed), ..on(isa, None, true) };
             let candidates: Vec<_> = if let Breadth::Sample(count) = self.breadth {
-                let draw = |_| match rng.u8(..8) {
-                    0..=2 => drawn(rng.u32(TILE_SEEDS)),
-                    3..=5 => on(isa, rng.choice(LIKELY_WIDTHS), rng.u8(..3) == 0),
-                    choice => on(isa, None, choice == 6),
+                let draw = |_| {
+                    let config = match rng.u8(..10) {
+                        0..=2 => drawn(rng.u32(TILE_SEEDS)),
+                        3..=5 => on(isa, rng.choice(LIKELY_WIDTHS), rng.u8(..3) == 0),
+                        6 => on(isa, Some(1), rng.bool()),
+                        choice => on(isa, None, choice != 7),
+                    };
+                    Config { switches: SWITCHES.into_iter().filter(|_| rng.u8(..8) == 0).collect(), ..config }
                 };
                 (0..count).map(draw).collect()
             } else {
-                let widths = [None].into_iter().chain(WIDTHS.map(Some));
+                let widths = [None, Some(1)].into_iter().chain(WIDTHS.map(Some));
                 let both = widths.flat_map(|lanes| [on(isa, lanes, false), on(isa, lanes, true)]);
-                let rest = [on(isa, Some(1), true), Config { optimised: false, ..on(isa, None, false) }];
-                both.chain(TILE_SEEDS.map(drawn)).chain(rest).collect()
+                let switched = SWITCHES.map(|switch| Config { switches: vec![switch], ..on(isa, None, true) });
+                let unoptimised = Config { optimised: false, ..on(isa, None, false) };
+                both.chain(TILE_SEEDS.map(drawn)).chain(switched).chain([unoptimised]).collect()
             };
             groups.push((on(isa, Some(1), false), candidates));
         }
@@ -151,59 +185,4 @@ impl Campaign {
         });
         Ok(smallest)
     }
-}
-
-impl Finding {
-    fn try_again(&self, case: &Case, cache: &Path) -> Option<Self> {
-        let run = |config| worker::run(&[case], config, cache).ok()?.pop();
-        // A failure shows in one configuration alone.
-        let unknown = || Some(Outcome::Results(Vec::new()));
-        let expected = if matches!(self.fault, Fault::CandidateFails(_)) { unknown() } else { run(&self.reference) }?;
-        let got = if matches!(self.fault, Fault::ReferenceFails(_)) { unknown() } else { run(&self.candidate) }?;
-        compare(case, (&self.reference, &expected), (&self.candidate, &got)).filter(|found| found.fault == self.fault)
-    }
-}
-
-fn compare(
-    case: &Case,
-    (reference, expected): (&Config, &Outcome),
-    (candidate, got): (&Config, &Outcome),
-) -> Option<Finding> {
-    let (fault, description) = match (expected, got) {
-        (Outcome::Failed { end, output }, _) => {
-            (Fault::ReferenceFails(signature(*end, output)), format!("{reference} fails with {end}\n{output}"))
-        }
-        (_, Outcome::Failed { end, output }) => {
-            (Fault::CandidateFails(signature(*end, output)), format!("{candidate} fails with {end}\n{output}"))
-        }
-        (Outcome::Results(expected), Outcome::Results(got)) => {
-            let word = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes);
-            let pairs = expected.as_chunks().0.iter().zip(got.as_chunks().0).enumerate();
-            let mut wrong = (expected != got).then_some(pairs.filter(|(_, (expected, got))| expected != got))?;
-            let (index, (expected, got)) = wrong.next()?;
-            let (place, expected, got, others) = (locate(case, index), word(expected), word(got), wrong.count());
-            let text =
-                format!("{place} is {got:#x} on {candidate} but {expected:#x} on {reference}; {others} more differ");
-            (Fault::Differs, text)
-        }
-    };
-    let description = description.trim_end().into();
-    Some(Finding { case: case.clone(), reference: reference.clone(), candidate: candidate.clone(), description, fault })
-}
-
-/// What stays the same about a failure while its kernel shrinks.
-fn signature(end: End, output: &str) -> String {
-    let letters = output.lines().take(1).flat_map(str::chars).filter(|letter| letter.is_alphabetic());
-    format!("{end} {}", letters.take(80).collect::<String>())
-}
-
-/// Names the word at `index` of a case's results.
-fn locate(case: &Case, mut index: usize) -> String {
-    for (name, bytes) in worker::output_sizes(&case.setup) {
-        match index.checked_sub(bytes / 4) {
-            Some(rest) => index = rest,
-            None => return format!("word {index} of {name}"),
-        }
-    }
-    unreachable!("the results are those buffers")
 }

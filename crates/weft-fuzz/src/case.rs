@@ -1,5 +1,6 @@
 //! A kernel with all that is needed to run it, and its form as a file.
 
+use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use weft_client::Range;
 
@@ -12,6 +13,14 @@ pub const BUFFER_ALIGN: usize = 128;
 /// The parameters of every kernel. `twin` is as large as `out`, and may be the same buffer.
 pub const PARAMETERS: &str = "global uint *out, global uint *twin, global void *typed, global uint *shared,\n\
     global const uint *in, constant uint *table, local uint *lent, int n, uint u, ulong w";
+/// These follow if the kernel has [`SpecialArguments`]. It may take the same bits as integers.
+pub const SPECIAL_PARAMETERS: &str = ",\nfloat x, float y, double z, int s, int t, long l";
+pub const SPECIAL_PARAMETERS_AS_BITS: &str = ",\nuint x_bits, uint y_bits, ulong z_bits, int s, int t, long l";
+/// These come last if the kernel has [`Setup::links`].
+pub const LINK_PARAMETERS: &str = ",\nglobal uint *global *links, ulong address";
+
+/// This word of `shared` starts as zero. All other memory starts as [`noise`].
+pub const LOCK_WORD: usize = 0;
 
 const HEADER: &str = "// weft fuzz ";
 
@@ -35,6 +44,12 @@ pub struct Setup {
     pub enqueues: bool,
     /// Whether the specification fixes every bit of the result, so that other drivers must agree.
     pub portable: bool,
+    /// Whether Weft defines every bit of the result, and the evaluator can compute it.
+    #[serde(default)]
+    pub exact: bool,
+    /// Whether the address of `out` is also in the first word of a buffer `links`, and in the integer `address`.
+    #[serde(default)]
+    pub links: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +57,36 @@ pub struct Launch {
     pub u: u32,
     pub w: u64,
     pub twin_is_out: bool,
+    pub special: Option<SpecialArguments>,
+}
+
+/// Values at the edges of their types. Floating-point ones are held as bits, since JSON has no NaN.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SpecialArguments {
+    pub floats: [u32; 2],
+    pub double: u64,
+    pub ints: [i32; 2],
+    pub long: i64,
+}
+
+pub fn noise(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    Rng::with_seed(length as u64).fill(&mut bytes);
+    bytes
+}
+
+impl Setup {
+    /// The names and sizes of the buffers that hold the results.
+    pub fn outputs(&self) -> [(&'static str, usize); 4] {
+        [("out", self.out_bytes), ("twin", self.out_bytes), ("typed", self.typed_bytes), ("shared", self.shared_bytes)]
+    }
+
+    /// What those buffers hold before the first launch.
+    pub fn initial_outputs(&self) -> [Vec<u8>; 4] {
+        let [out, twin, typed, mut shared] = self.outputs().map(|(_, bytes)| noise(bytes));
+        shared.chunks_mut(4).skip(LOCK_WORD).take(1).for_each(|lock| lock.fill(0));
+        [out, twin, typed, shared]
+    }
 }
 
 pub fn kernel_name(seed: u64) -> String {
@@ -51,6 +96,10 @@ pub fn kernel_name(seed: u64) -> String {
 impl Case {
     pub fn name(&self) -> String {
         kernel_name(self.setup.seed)
+    }
+
+    pub fn uses_sub_groups(&self) -> bool {
+        self.source.contains("sub_group")
     }
 
     /// OpenCL C whose first line is a comment with the set-up.

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use weft_client::Target;
 
+use crate::case::Setup;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
     /// What reports call the driver, if it is not the one under test.
@@ -15,6 +17,8 @@ pub struct Config {
     pub target: Target,
     /// For `WEFT_TILE_SEED`.
     pub tile_seed: Option<u32>,
+    /// For `WEFT_TEST_SWITCHES`.
+    pub switches: Vec<&'static str>,
     /// Whether the most specialised variant runs, or the generic one.
     pub specialised: bool,
     pub optimised: bool,
@@ -28,14 +32,16 @@ impl Config {
             gpu: false,
             target: Target::default(),
             tile_seed: None,
+            switches: Vec::new(),
             specialised: false,
             optimised: true,
         }
     }
 
-    /// Whether it may round or form sub-groups in another way than the scalar path does.
-    pub fn needs_portable_kernels(&self) -> bool {
-        self.peer.is_some() || self.gpu || !self.optimised
+    /// Whether it is known what this must give for a kernel.
+    pub(crate) fn suits(&self, setup: &Setup) -> bool {
+        let rounds_like_the_scalar_path = !self.gpu && self.optimised;
+        setup.portable || self.peer.is_none() && (setup.exact || rounds_like_the_scalar_path)
     }
 }
 
@@ -47,6 +53,7 @@ impl fmt::Display for Config {
             None => self.target.fmt(out)?,
         }
         self.tile_seed.map_or(Ok(()), |seed| write!(out, "-tile{seed}"))?;
+        self.switches.iter().try_for_each(|switch| write!(out, "+{switch}"))?;
         let flags = [(self.specialised, "-specialised"), (!self.optimised, "-unoptimised")];
         flags.into_iter().filter(|(set, _)| *set).try_for_each(|(_, name)| out.write_str(name))
     }

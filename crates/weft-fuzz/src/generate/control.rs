@@ -3,8 +3,8 @@
 use super::Generator;
 use super::scope::{Flow, Level, Within};
 use super::statement::MAX_TRIPS;
-use super::types::UINT;
 use crate::node::Node;
+use crate::types::UINT;
 
 impl Generator {
     fn inner_flow(&mut self, flow: &Flow) -> Flow {
@@ -74,7 +74,7 @@ impl Generator {
     }
 
     pub(super) fn switch(&mut self, flow: &Flow) -> Node {
-        let inner = self.inner_flow(flow).catching("break");
+        let inner = self.inner_flow(flow).among_labels().catching("break");
         let count = self.rng.usize(2..=5);
         let mut labels: Vec<_> = (0..count + 1).map(|value| format!("case {value}")).collect();
         labels.push("default".into());
@@ -89,14 +89,14 @@ impl Generator {
 
     pub(super) fn forward_label(&mut self, flow: &Flow) -> Node {
         let label = self.fresh("past");
-        let inner = self.inner_flow(flow).catching(&format!("goto {label}"));
+        let inner = self.inner_flow(flow).among_labels().catching(&format!("goto {label}"));
         let parts = vec![self.block(&inner), self.jump(&inner).or_nothing(), self.block(&inner)];
         Node::new(format!("@{label}:;\n"), [Node::join(parts, "")]).or_child_unless(0, &[&label])
     }
 
     /// A loop made of `goto`, often with a second entry, which makes it irreducible.
     pub(super) fn backward_label(&mut self, flow: &Flow) -> Node {
-        let inner = self.inner_flow(flow).repeated(3);
+        let inner = self.inner_flow(flow).among_labels().repeated(3);
         let (top, middle, left) = (self.fresh("top"), self.fresh("middle"), self.fresh("left"));
         let entry = if self.chance(60) { self.condition(inner.level, 1) } else { Node::text(0) };
         let entry = Node::new(format!("if (@) goto {middle};\n"), [entry]).or_nothing();

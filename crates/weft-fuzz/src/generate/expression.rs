@@ -1,9 +1,9 @@
 //! Expressions without side effects, each of exactly the type asked for.
 
 use super::scope::{Level, Within};
-use super::types::{Class, INT, Type, UINT, ULONG};
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::{Class, INT, Type, UINT, ULONG};
 
 /// Converts between any two types, with a defined result for every value.
 pub fn convert(node: Node, from: Type, to: Type) -> Node {
@@ -48,6 +48,9 @@ impl Generator {
         let level = if self.chance(12) { Level::Group } else { level };
         let node = match self.rng.u8(..12) {
             _ if depth == 0 => self.leaf(ty, level, 0),
+            9..=11 if self.scope.within == Within::Kernel && self.has(Feature::SpecialValues) => {
+                self.special_value(ty, level)
+            }
             0..=2 => self.leaf(ty, level, depth),
             3 => {
                 let operands =
@@ -119,6 +122,10 @@ impl Generator {
             13 => exact("(~@)".into()),
             14 => exact(format!("(@ {divide} {})", ty.literal(self.pick(&[2, 3, 7, 10, 16, 127])))),
             15 if ty.is_vector() => format!("(@ {divide} ((@ & {}) + {}))", ty.literal(63), ty.literal(1)),
+            15 | 18 if ty.bits >= 32 && !ty.is_vector() && self.chance(70) => {
+                // Operands of all magnitudes, since the narrow ones may take a shorter way.
+                format!("DIVIDE(@ >> {}, {divide}, @ >> {})", self.rng.u32(..ty.bits / 2), self.rng.u32(..ty.bits))
+            }
             15 => format!("({ty})DIVIDE(@, {divide}, ({ty})((@ & 15) - 3))"),
             16 => format!("{}(@)", self.pick(&["popcount", "clz"])),
             17 => "bitselect(@, @, @)".into(),
@@ -134,8 +141,10 @@ impl Generator {
         let template = match self.rng.u8(..16) {
             0..=6 => format!("(@ {} @)", self.pick(&["+", "+", "-", "*", "*", "/"])),
             7 => "(@ * @ + @)".into(),
-            8 => format!("{}(@, @, @)", self.pick(&["fma", "mad"])),
-            // Either zero may come back when both are given; adding zero makes it the positive one.
+            8 if self.has(Feature::Maths) => format!("{}(@, @, @)", self.pick(&["fma", "mad"])),
+            8 => "fma(@, @, @)".into(),
+            9 if self.has(Feature::SpecialValues) => format!("{}(@, @)", self.pick(&["fmin", "fmax"])),
+            // By the specification either zero may come back when both are given; adding zero makes it the positive one.
             9 => format!("({}(@, @) + {})", self.pick(&["fmin", "fmax"]), ty.literal(0)),
             10..=12 if self.has(Feature::Maths) && ty.width <= 4 => self
                 .pick(&["sin(@)", "cos(@)", "exp(@)", "log(fabs(@))", "tanh(@)", "pow(fabs(@), @)", "rsqrt(fabs(@))"])

@@ -24,7 +24,7 @@ features! {
     Jumps "jumps" 70,
     Gotos "gotos" 30,
     Switches "switches" 35,
-    Calls "calls" 25,
+    Calls "calls" 35,
     Arrays "arrays" 40,
     Structs "structs" 25,
     Vectors "vectors" 25,
@@ -34,13 +34,43 @@ features! {
     Atomics "atomics" 30,
     Barriers "barriers" 45,
     Collectives "collectives" 12,
-    SubGroups "sub-groups" 20,
+    SubGroups "sub-groups" 28,
     NonUniformGroups "non-uniform-groups" 35,
     HugeOffsets "huge-offsets" 5,
     Enqueue "enqueue" 4,
+    SpecialValues "special-values" 25,
+    SpecialLiterals "special-literals" 20,
+    VectorMembers "vector-members" 15,
+    StoredPointers "stored-pointers" 15,
+    Waits "waits" 35,
+    Locks "locks" 12,
+    DivergentSubGroups "divergent-sub-groups" 60,
+    WideIntegers "wide-integers" 10,
+    LongItems "long-items" 6,
 }
 
 impl Feature {
+    /// Those whose results Weft defines and the specification does not.
+    pub const ONLY_WEFT: [Self; 7] = [
+        Self::SpecialValues,
+        Self::VectorMembers,
+        Self::StoredPointers,
+        Self::Waits,
+        Self::Locks,
+        Self::DivergentSubGroups,
+        Self::WideIntegers,
+    ];
+
+    /// The feature without which this one has no effect.
+    pub(super) fn requires(self) -> Option<Self> {
+        match self {
+            Self::Maths => Some(Self::Floats),
+            Self::SpecialLiterals => Some(Self::SpecialValues),
+            Self::Waits | Self::DivergentSubGroups => Some(Self::SubGroups),
+            _ => None,
+        }
+    }
+
     pub fn names() -> impl Iterator<Item = &'static str> {
         Self::ALL.iter().map(|(_, name, _)| *name)
     }

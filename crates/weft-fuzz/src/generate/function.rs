@@ -4,9 +4,11 @@ use std::mem;
 
 use super::expression::convert;
 use super::scope::{Flow, Function, Level, Scope, Shape, Variable, Within};
-use super::types::{Type, UINT};
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::{Type, UINT};
+
+const NOINLINE: &str = "__attribute__((noinline)) ";
 
 fn parameter(name: &str, ty: Type) -> Variable {
     Variable { name: name.into(), shape: Shape::Plain(ty), level: Level::Item }
@@ -28,24 +30,55 @@ impl Generator {
 
     pub(super) fn function(&mut self) -> Node {
         let (name, ty) = (self.fresh(&format!("{}_f", self.name)), self.any_type());
-        let level = if self.geometry.local.is_some() && self.chance(30) { Level::Group } else { Level::Item };
-        let variables = vec![parameter("b", UINT), parameter("a", ty), parameter("(*p)", UINT)];
+        let level = self.weighted(&[
+            (self.geometry.local.is_some(), 3, Level::Group),
+            (self.has(Feature::SubGroups), 3, Level::SubGroup),
+            (true, 7, Level::Item),
+        ]);
+        let ty = (!self.has(Feature::Structs) || self.chance(50)).then_some(ty);
+        let (type_name, given, start, early, result) = match ty {
+            Some(ty) => {
+                (ty.to_string(), parameter("a", ty), String::new(), "return a", convert(Node::text("sum"), UINT, ty))
+            }
+            None => {
+                let held = Variable { name: "held".into(), shape: Shape::Structs(1), level: Level::Item };
+                (
+                    self.struct_name(),
+                    held,
+                    format!("{} held[1] = {{a}};\n", self.struct_name()),
+                    "return held[0]",
+                    Node::text("held[0]"),
+                )
+            }
+        };
+        let variables = vec![parameter("b", UINT), given, parameter("(*p)", UINT)];
         let scope =
             Scope { within: Within::Function, variables, functions: self.scope.functions.clone(), ..Scope::default() };
         // It may be called in a loop.
-        let body = self.body(scope, &Flow::new(level).repeated(30).catching("return a"));
+        let body = self.body(scope, &Flow::new(level).repeated(30).catching(early));
         self.scope.functions.push(Function { name: name.clone(), ty, level });
-        let prefix = self.pick(&["", "static ", "__attribute__((noinline)) ", "static __attribute__((noinline)) "]);
-        let template =
-            format!("{prefix}{ty} {name}(global const uint *in, {ty} a, uint b, uint *p) {{\n@return @;\n}}\n");
-        Node::new(template, [body, convert(Node::text("sum"), UINT, ty)]).defining(&name)
+        let prefix = self.pick(&["", "static ", NOINLINE, NOINLINE, "static __attribute__((noinline)) "]);
+        let template = format!(
+            "{prefix}{type_name} {name}(global const uint *in, {type_name} a, uint b, uint *p) {{\n{start}@*p += sum;\nreturn @;\n}}\n"
+        );
+        Node::new(template, [body, result]).defining(&name)
     }
 
     pub(super) fn call(&mut self, flow: &Flow) -> Node {
         let callable: Vec<_> = self.scope.functions.iter().filter(|it| flow.level <= it.level).cloned().collect();
         let Function { name, ty, .. } = self.pick(&callable);
-        let arguments = [self.expression(ty, Level::Item, 1), self.expression(UINT, Level::Item, 1), self.pointer()];
-        self.keep(Node::new(format!("{name}(in, @, @, @)"), arguments), ty, Level::Item, flow)
+        // A function's vector version depends on which arguments are uniform, strided or neither.
+        let [first, second] = [(); 2].map(|()| self.level_from(Level::Group));
+        let (number, pointer) = (self.expression(UINT, second, 1), self.pointer());
+        if let Some(ty) = ty {
+            let arguments = [self.expression(ty, first, 1), number, pointer];
+            return self.keep(Node::new(format!("{name}(in, @, @, @)"), arguments), ty, Level::Item, flow);
+        }
+        let declaration = self.declare(Shape::Structs(1), Level::Item);
+        let passed = self.scope.variables.pop().expect("it was just declared");
+        let part = self.part_of(&passed, Level::Item, 1);
+        let template = format!("{{\n@{0}[0] = {name}(in, {0}[0], @, @);\n@}}\n", passed.name);
+        Node::new(template, [declaration, number, pointer, self.keep(part.node, part.ty, Level::Item, flow)])
     }
 
     /// A few work-items each start a kernel, whose own may start another.

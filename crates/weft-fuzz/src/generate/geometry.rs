@@ -18,6 +18,9 @@ pub struct Geometry {
 
 impl Geometry {
     pub fn draw(rng: &mut Rng, features: &[Feature]) -> Self {
+        if features.contains(&Feature::LongItems) {
+            return Self { global: vec![rng.usize(1..=6)], local: Some(vec![1]), offset: vec![0] };
+        }
         let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
         let (local, global) = loop {
             let (local, global): (Vec<_>, Vec<_>) = (0..dimensions).map(|_| sizes(rng, features)).unzip();

@@ -3,9 +3,9 @@
 use super::geometry::Geometry;
 use super::memory::COMMUTATIVE;
 use super::scope::{Flow, Level, Tile};
-use super::types::{Class, INT, LONG, Type, UINT, ULONG};
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::{Class, INT, LONG, Type, UINT, ULONG};
 
 /// A tile has up to this many more elements than a group has work-items.
 pub const TILE_SLACK: usize = 8;
@@ -19,14 +19,7 @@ impl Generator {
     fn declare_tile(&mut self, may_be_lent: bool) -> Node {
         let (name, length) = (self.fresh("tile"), self.geometry.group_size() + self.rng.usize(..=TILE_SLACK));
         let (declaration, fence) = match self.rng.u8(..5) {
-            0 => {
-                let order: Vec<_> = (0..self.geometry.dimensions()).collect();
-                let group =
-                    Geometry::linear(&order, |it| format!("get_group_id({it})"), |it| format!("get_num_groups({it})"));
-                let first = self.shared_words;
-                self.shared_words += length * self.geometry.groups();
-                (format!("global uint *{name} = shared + {first} + ({group}) * {length};\n"), "CLK_GLOBAL_MEM_FENCE")
-            }
+            0 => (self.declare_group_words(&name, length), "CLK_GLOBAL_MEM_FENCE"),
             1 | 2 if may_be_lent => (format!("local uint *{name} = lent;\n"), "CLK_LOCAL_MEM_FENCE"),
             _ => (format!("local uint {name}[{length}];\n"), "CLK_LOCAL_MEM_FENCE"),
         };
@@ -34,6 +27,15 @@ impl Generator {
         let fill = self.fill(&tile);
         self.scope.tiles.push(tile);
         Node::new(format!("{declaration}@barrier({fence});\n"), [fill]).defining(&name)
+    }
+
+    /// Declares a pointer to words of `shared` that only this group uses.
+    pub(super) fn declare_group_words(&mut self, name: &str, length: usize) -> String {
+        let order: Vec<_> = (0..self.geometry.dimensions()).collect();
+        let group = Geometry::linear(&order, |it| format!("get_group_id({it})"), |it| format!("get_num_groups({it})"));
+        let first = self.shared_words;
+        self.shared_words += length * self.geometry.groups();
+        format!("global uint *{name} = shared + {first} + ({group}) * {length};\n")
     }
 
     fn fill(&mut self, Tile { name, length, .. }: &Tile) -> Node {
@@ -83,7 +85,7 @@ impl Generator {
     }
 
     /// A reduction or a scan, with its type and whether all who take part get the same value.
-    fn reduction(&mut self) -> (String, Type, bool) {
+    pub(super) fn reduction(&mut self) -> (String, Type, bool) {
         let (kind, operation) =
             (self.pick(&["reduce", "scan_inclusive", "scan_exclusive"]), self.pick(&["add", "add", "min", "max"]));
         let ty = self.pick(&[UINT, UINT, INT, ULONG, LONG]);
@@ -139,14 +141,7 @@ impl Generator {
 
     /// A call that only some of a sub-group make. They are known because the sub-group was whole just before.
     fn partial_sub_group_call(&mut self, flow: &Flow) -> Node {
-        let (call, ty) = match self.rng.u8(..4) {
-            0 => ("sub_group_ballot(@ | 1).x".into(), UINT),
-            1 => ("sub_group_broadcast_first(@)".into(), UINT),
-            _ => {
-                let (call, ty, _) = self.reduction();
-                (format!("sub_group_non_uniform_{call}"), ty)
-            }
-        };
+        let (call, ty) = self.active_lanes_function();
         let (condition, operand) = (self.condition(Level::Item, 1), self.expression(ty, Level::Item, 1));
         let kept = self.keep(Node::new(call, [Node::text("operand")]), ty, Level::Item, flow);
         let whole = "sub_group_barrier(CLK_LOCAL_MEM_FENCE);\n";

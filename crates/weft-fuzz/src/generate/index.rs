@@ -4,9 +4,9 @@
 //! arithmetic, and accesses that reach exactly to the end of a buffer.
 
 use super::scope::{Counter, Level, Within};
-use super::types::{Class, INT, LONG, Type, UINT, ULONG};
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::{Class, INT, LONG, Type, UINT, ULONG};
 
 #[derive(Clone)]
 pub struct Bounded {

@@ -4,16 +4,19 @@ use fastrand::Rng;
 
 use super::expression::convert;
 use super::scope::{Flow, Level, Within};
-use super::types::{Class, Type, UINT};
 use super::{Feature, Generator};
-use crate::case::{BUFFER_ALIGN, IN_BYTES, TABLE_BYTES};
+use crate::case::{BUFFER_ALIGN, IN_BYTES, LOCK_WORD, TABLE_BYTES};
 use crate::node::Node;
+use crate::types::{Class, Type, UINT};
 
-/// Operations whose order does not change the final value. Each has its own counters at the start of `shared`.
+/// Operations whose order does not change the final value. Each has its own counters in `shared`.
 pub const COMMUTATIVE: [&str; 6] = ["add", "xor", "min", "max", "or", "sub"];
 const COUNTERS_EACH: usize = 8;
+/// The word that the lock guards.
+pub const LOCKED_WORD: usize = LOCK_WORD + 1;
+pub const FIRST_COUNTER: usize = LOCKED_WORD + 1;
 /// The counter that hands out tickets follows the others.
-const TICKET: usize = COMMUTATIVE.len() * COUNTERS_EACH;
+const TICKET: usize = FIRST_COUNTER + COMMUTATIVE.len() * COUNTERS_EACH;
 pub const COUNTER_WORDS: usize = TICKET + 1;
 
 /// A buffer in which each work-item owns a few elements. The last of them ends the buffer.
@@ -37,6 +40,12 @@ impl Slots {
             _ => format!("# * {items} + item * 7919 % {items}"),
         };
         Self { ty, each, items, position }
+    }
+
+    /// A long row for each work-item.
+    pub fn rows(rng: &mut Rng, ty: Type, items: usize) -> Self {
+        let each = rng.usize(30..300);
+        Self { ty, each, items, position: format!("item * {each} + #") }
     }
 
     fn used_bytes(&self) -> usize {
@@ -65,8 +74,15 @@ impl Generator {
 
     /// A `uint` in global memory that only this work-item uses.
     pub(super) fn own_word(&mut self, depth: u32) -> Node {
-        let (slots, buffer) = (self.out.clone(), if self.chance(20) { "twin" } else { "out" });
-        Node::new(format!("{buffer}[{} + @]", slots.padding()), [self.slot_index(&slots, depth)])
+        let buffer =
+            self.weighted(&[(true, 4, "out"), (true, 1, "twin"), (self.has(Feature::StoredPointers), 3, "linked")]);
+        Node::new(format!("{buffer}[@]"), [self.own_index(depth)])
+    }
+
+    /// An index into `out` or `twin` that only this work-item uses.
+    pub(super) fn own_index(&mut self, depth: u32) -> Node {
+        let slots = self.out.clone();
+        Node::new(format!("{} + @", slots.padding()), [self.slot_index(&slots, depth)])
     }
 
     fn typed_base(&self) -> String {
@@ -153,6 +169,21 @@ impl Generator {
         }
     }
 
+    /// A loop over this work-item's own slots, which may be vectorised along its iterations.
+    pub(super) fn sweep(&mut self, _: &Flow) -> Node {
+        let (slots, i) = (self.out.clone(), self.fresh("i"));
+        let first = self.index_below(slots.each.min(5), Level::Item, 1);
+        let spared = self.index_below(slots.each.min(20), Level::Item, 1);
+        let value = self.with_counter(&i, slots.each - 1, Level::Item, |it| it.expression(UINT, Level::Item, 2));
+        let (position, operator) = (slots.position.replace('#', &i), self.pick(&["=", "+="]));
+        let template = format!(
+            "for (int {i} = @, end = {} - (@); {i} < end; {i}++) out[{} + {position}] {operator} @ + in[{i} + n];\n",
+            slots.each,
+            slots.padding()
+        );
+        Node::new(template, [first, spared, value])
+    }
+
     /// Loads at constant distances, as a filter has them, which the vectoriser moves together.
     pub(super) fn taps(&mut self, flow: &Flow) -> Node {
         let element = Type::scalar(Class::Unsigned, self.pick(&[8, 16, 32, 32, 32, 64]));
@@ -199,7 +230,7 @@ impl Generator {
 
     /// Updates the counter `index` of the operation `operation` with a value.
     pub(super) fn count(&mut self, operation: usize, index: Node, value: Node) -> Node {
-        let (name, first) = (COMMUTATIVE[operation], operation * COUNTERS_EACH);
+        let (name, first) = (COMMUTATIVE[operation], FIRST_COUNTER + operation * COUNTERS_EACH);
         let template = if self.chance(30) {
             let counter = format!("(volatile global atomic_uint *)&shared[{first} + @]");
             format!("atomic_fetch_{name}_explicit({counter}, @, memory_order_relaxed, memory_scope_device);\n")

@@ -3,31 +3,38 @@
 //! - Arithmetic that may overflow is unsigned, unless the operands' bounds are known (`index`).
 //! - Every value and every piece of control flow has a [`Level`], which keeps barriers and collectives converged.
 //! - A work-item writes only its own slots, tiles between barriers, and counters by commutative atomics (`memory`).
-//! - Every loop has a counter that ends it.
+//! - Every loop has a counter that ends it, or waits for work-items that are sure to make progress (`wait`).
+//!
+//! Some [`Feature`]s rely on what Weft defines beyond the specification.
 
 mod control;
+mod convergence;
 mod expression;
 mod features;
 mod function;
 mod geometry;
 mod group;
 mod index;
+mod link;
+mod members;
 mod memory;
 mod pointer;
 mod scope;
+mod special;
 mod statement;
-mod types;
 mod variable;
 mod vectors;
+mod wait;
+mod wide;
 
+use crate::types::{Class, INT, Type, UINT};
 use fastrand::Rng;
 pub use features::Feature;
 use geometry::Geometry;
 use memory::Slots;
 use scope::{Flow, Level, Scope};
-use types::{Class, INT, Type, UINT};
 
-use crate::case::{BUFFER_ALIGN, Case, Launch, PARAMETERS, Setup, kernel_name};
+use crate::case::{BUFFER_ALIGN, Case, LINK_PARAMETERS, Launch, PARAMETERS, Setup, kernel_name};
 use crate::node::Node;
 
 /// Macros for operations that name an operand twice, which the shrinker must not change apart.
@@ -86,10 +93,11 @@ pub fn generate(seed: u64, Recipe { without, statements }: &Recipe) -> Generated
     let mut palette = vec![UINT, INT];
     palette.extend((0..rng.usize(..4)).map(|_| draw_type(&mut rng, &features)));
     let typed = Type { class: Class::Unsigned, ..draw_type(&mut rng, &features) };
+    let draw_slots = if features.contains(&Feature::LongItems) { Slots::rows } else { Slots::draw };
     let mut generator = Generator {
         name: kernel_name(seed),
         n: rng.i32(1..=40),
-        out: Slots::draw(&mut rng, UINT, geometry.items()),
+        out: draw_slots(&mut rng, UINT, geometry.items()),
         typed: Slots::draw(&mut rng, typed, geometry.items()),
         shared_words: memory::COUNTER_WORDS,
         fields: Vec::new(),
@@ -123,8 +131,15 @@ impl Generator {
         let mut parts = Vec::from(macros);
         let has_halves = self.palette.iter().any(|ty| ty.is_float() && ty.bits == 16);
         parts.extend(has_halves.then(|| Node::text("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n")));
+        if [Feature::Floats, Feature::SpecialValues, Feature::WideIntegers].into_iter().any(|it| self.has(it)) {
+            // A fused multiplication may round otherwise, so the evaluator needs them apart.
+            let contraction = if self.has(Feature::Maths) { "ON" } else { "OFF" };
+            parts.push(Node::text(format!("#pragma OPENCL FP_CONTRACT {contraction}\n")));
+        }
+        parts.extend(self.has(Feature::StoredPointers).then(|| self.link_helpers()).into_iter().flatten());
+        parts.extend(self.has(Feature::Waits).then(|| self.wait_helpers()).into_iter().flatten());
         parts.extend(self.has(Feature::Structs).then(|| self.struct_type()));
-        for _ in 0..if self.has(Feature::Calls) { self.rng.usize(1..=2) } else { 0 } {
+        for _ in 0..if self.has(Feature::Calls) { self.rng.usize(1..=3) } else { 0 } {
             parts.push(self.function());
         }
         parts.push(self.kernel());
@@ -137,6 +152,11 @@ impl Generator {
             attributes = format!("__attribute__((intel_reqd_sub_group_size({})))\n", 4 << self.rng.u32(..4));
         }
         let mut parts = self.ids();
+        let (special_parameters, from_bits) = self.special_parameters();
+        parts.extend(from_bits);
+        parts.extend(self.has(Feature::StoredPointers).then(|| self.declare_link()));
+        parts.extend(self.has(Feature::Waits).then(|| self.declare_relay()).into_iter().flatten());
+        parts.extend(self.declare_shared_vectors());
         let count = self.rng.usize(..=(self.budget as usize).min(5));
         parts.extend(self.declare_variables(count));
         parts.extend(self.declare_tiles());
@@ -150,7 +170,9 @@ impl Generator {
             parts.extend(self.statements(&Flow::new(level).catching("return"), budget));
         }
         parts.extend(self.observe_all());
-        Node::new(format!("{attributes}kernel void {}({PARAMETERS}) {{\n@}}\n", self.name), [Node::join(parts, "")])
+        let links = if self.has(Feature::StoredPointers) { LINK_PARAMETERS } else { "" };
+        let parameters = [PARAMETERS, special_parameters, links].concat();
+        Node::new(format!("{attributes}kernel void {}({parameters}) {{\n@}}\n", self.name), [Node::join(parts, "")])
     }
 
     /// Declares `item`, which numbers the work-items from 0, and `lid` and `lsize`, which do so in a group.
@@ -180,8 +202,14 @@ impl Generator {
 
     fn setup(&mut self, seed: u64) -> Setup {
         let launches = if self.chance(15) { 2 } else { 1 };
-        let launch = |_| Launch { u: self.rng.u32(..), w: self.rng.u64(..), twin_is_out: self.rng.u8(..3) == 0 };
+        let launch = |_| Launch {
+            u: self.rng.u32(..),
+            w: self.rng.u64(..),
+            twin_is_out: self.rng.u8(..3) == 0,
+            special: self.has(Feature::SpecialValues).then(|| self.special_arguments()),
+        };
         let launches = (0..launches).map(launch).collect();
+        let left_open = [Feature::Floats, Feature::SubGroups, Feature::HugeOffsets];
         Setup {
             seed,
             range: self.geometry.range(),
@@ -192,12 +220,14 @@ impl Generator {
             n: self.n,
             launches,
             enqueues: self.has(Feature::Enqueue),
-            portable: ![Feature::Floats, Feature::SubGroups, Feature::HugeOffsets].into_iter().any(|it| self.has(it)),
+            portable: !left_open.into_iter().chain(Feature::ONLY_WEFT).any(|it| self.has(it)),
+            exact: !self.has(Feature::Maths) && !self.has(Feature::Enqueue),
+            links: self.has(Feature::StoredPointers),
         }
     }
 
     fn has(&self, feature: Feature) -> bool {
-        self.features.contains(&feature)
+        self.features.contains(&feature) && feature.requires().is_none_or(|other| self.has(other))
     }
 
     fn chance(&mut self, percent: u32) -> bool {
@@ -238,7 +268,7 @@ mod tests {
     fn kernels_cover_the_language() {
         let all: String = (0..400).map(|seed| generate(seed, &Recipe::default()).case.source).collect();
         let words = "break; continue; goto return; switch barrier( struct vload atomic_ sub_group_ work_group_ \
-                     enqueue_kernel noinline get_global_id(2) get_global_offset";
+                     enqueue_kernel noinline get_global_id(2) get_global_offset linked[ stored; _wait(turn done 1ULL fmin(x";
         assert_eq!(words.split(' ').find(|word| !all.contains(word)), None);
     }
 

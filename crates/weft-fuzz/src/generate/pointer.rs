@@ -2,9 +2,9 @@
 
 use super::expression::wrapping;
 use super::scope::{Flow, Level, Shape, Within};
-use super::types::UINT;
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::UINT;
 
 impl Generator {
     /// The address of a `uint` that this work-item may change: private, or in any space that generic pointers reach.

@@ -1,6 +1,6 @@
 //! What the generator knows at one point of a kernel.
 
-use super::types::Type;
+use crate::types::Type;
 
 /// The work-items among which a value, or a decision, is sure to be the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,10 +42,21 @@ pub struct Tile {
     pub fence: &'static str,
 }
 
+/// An array of vectors, each of which a few neighbouring work-items share.
+#[derive(Clone)]
+pub struct SharedVectors {
+    pub name: String,
+    pub ty: Type,
+    pub members_each: usize,
+    /// The variable that numbers the work-items: `item` in global memory, and `lid` in local memory.
+    pub id: &'static str,
+}
+
 #[derive(Clone)]
 pub struct Function {
     pub name: String,
-    pub ty: Type,
+    /// The type that it takes and returns, or `None` for the kernel's struct.
+    pub ty: Option<Type>,
     /// The control flow from which it may be called.
     pub level: Level,
 }
@@ -66,6 +77,7 @@ pub struct Scope {
     pub variables: Vec<Variable>,
     pub counters: Vec<Counter>,
     pub tiles: Vec<Tile>,
+    pub shared_vectors: Option<SharedVectors>,
     pub functions: Vec<Function>,
 }
 
@@ -81,15 +93,22 @@ pub struct Flow {
     pub trips: usize,
     /// Statements such as `break`, with their targets' levels.
     pub jumps: Vec<(String, Level)>,
+    /// Whether it is defined which lanes run the statement together. A divergent `goto` or `switch` leaves that open.
+    pub is_structured: bool,
 }
 
 impl Flow {
     pub fn new(level: Level) -> Self {
-        Self { level, depth: 0, trips: 1, jumps: Vec::new() }
+        Self { level, depth: 0, trips: 1, jumps: Vec::new(), is_structured: true }
     }
 
     pub fn nested(&self, level: Level) -> Self {
         Self { level, depth: self.depth + 1, ..self.clone() }
+    }
+
+    /// The flow inside a `switch`, or among labels.
+    pub fn among_labels(self) -> Self {
+        Self { is_structured: self.level != Level::Item, ..self }
     }
 
     pub fn repeated(self, times: usize) -> Self {

@@ -1,14 +1,17 @@
 //! Chooses statements, and makes assignments.
 
+use super::convergence::KEYS;
 use super::expression::{convert, wrapping};
 use super::scope::{Flow, Level, Within};
-use super::types::Type;
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::Type;
 
 const MAX_DEPTH: u32 = 4;
 /// Keeps a kernel's run short.
 pub const MAX_TRIPS: usize = 300;
+/// A wait is slow, so it is repeated at most this often.
+const MAX_WAITS: usize = 9;
 
 type Make = fn(&mut Generator, &Flow) -> Node;
 
@@ -37,13 +40,18 @@ impl Generator {
         let loops = self.has(Feature::Loops) && flow.trips * 4 <= MAX_TRIPS;
         let converged = flow.level == Level::Group;
         let may_jump = flow.jumps.iter().any(|(_, level)| flow.level <= *level);
-        let may_call = self.scope.functions.iter().any(|function| flow.level <= function.level);
+        let with_active_lanes = self.may_call_with_active_lanes(flow);
+        // A function may hold calls that depend on the active lanes.
+        let may_call = self.scope.functions.iter().any(|function| flow.level <= function.level)
+            && (with_active_lanes || !self.has(Feature::DivergentSubGroups));
+        let may_wait = in_kernel && flow.trips <= MAX_WAITS;
         let make = self.weighted::<Make>(&[
             (true, 14, Self::assignment),
             (true, 3, Self::through_pointer),
             (true, 2, Self::taps),
             (in_kernel, 4, Self::store),
             (in_kernel, 1, Self::burst),
+            (in_kernel && flow.trips <= 4, if self.has(Feature::LongItems) { 25 } else { 1 }, Self::sweep),
             (in_kernel && self.has(Feature::Atomics), 4, Self::atomic),
             (in_kernel && loops && self.has(Feature::Vectors), 4, Self::whole_vectors),
             (nests, 8, Self::branch),
@@ -53,12 +61,21 @@ impl Generator {
             (nests && self.has(Feature::Gotos), 3, Self::forward_label),
             (nests && loops && self.has(Feature::Gotos), 2, Self::backward_label),
             (may_jump && self.has(Feature::Jumps), if flow.jumps.len() > 1 { 10 } else { 1 }, Self::jump),
-            (may_call, 5, Self::call),
+            (may_call, 10, Self::call),
             (converged && !self.scope.tiles.is_empty(), 12, Self::change_tile),
             (converged && self.has(Feature::Barriers), 2, |_, _| Node::text("barrier(CLK_LOCAL_MEM_FENCE);\n")),
             (converged && self.has(Feature::Collectives), 8, Self::work_group_call),
             (flow.level <= Level::SubGroup && self.has(Feature::SubGroups), 10, Self::sub_group_call),
             (in_kernel && flow.trips == 1 && self.has(Feature::Enqueue), 5, Self::enqueue),
+            (in_kernel && self.has(Feature::SpecialValues), 2, Self::store_out_of_range),
+            (in_kernel && self.has(Feature::SpecialValues), 3, Self::overflow),
+            (self.scope.shared_vectors.is_some(), 16, Self::store_members),
+            (in_kernel && self.has(Feature::StoredPointers), 12, Self::through_link),
+            (may_wait && converged && self.has(Feature::Waits), 25, Self::relay),
+            (may_wait && self.has(Feature::Locks), 14, Self::contend),
+            (with_active_lanes, if flow.level == Level::Item { 14 } else { 1 }, Self::active_lanes_call),
+            (with_active_lanes && flow.trips * KEYS <= MAX_TRIPS, 10, Self::parting_loop),
+            (self.has(Feature::WideIntegers), 20, Self::wide_arithmetic),
         ]);
         make(self, flow).or_nothing()
     }

@@ -1,9 +1,9 @@
 //! Private variables, arrays and structs.
 
 use super::scope::{Level, Shape, Variable};
-use super::types::{Class, Type, UINT};
 use super::{Feature, Generator};
 use crate::node::Node;
+use crate::types::{Class, Type, UINT};
 
 /// A part of a variable that holds one scalar or vector.
 pub struct Place {
@@ -47,7 +47,7 @@ impl Generator {
         declarations
     }
 
-    fn declare(&mut self, shape: Shape, level: Level) -> Node {
+    pub(super) fn declare(&mut self, shape: Shape, level: Level) -> Node {
         let name = self.fresh("v");
         let declaration = match shape {
             Shape::Plain(ty) => Node::new(format!("{ty} {name} = @;\n"), [self.expression(ty, level, 1)]),
@@ -86,7 +86,7 @@ impl Generator {
         self.part_of(&variable, variable.level, 1)
     }
 
-    fn part_of(&mut self, variable: &Variable, level: Level, depth: u32) -> Place {
+    pub(super) fn part_of(&mut self, variable: &Variable, level: Level, depth: u32) -> Place {
         let name = &variable.name;
         let (mut node, mut ty) = match variable.shape {
             Shape::Plain(ty) => (Node::text(name), ty),

@@ -3,9 +3,9 @@
 use super::Generator;
 use super::expression::{convert, wrapping};
 use super::scope::{Flow, Level};
-use super::types::{Class, Type};
 use crate::case::IN_BYTES;
 use crate::node::Node;
+use crate::types::{Class, Type};
 
 impl Generator {
     /// A vector of `in`, mostly the one after that of the work-item before.

@@ -12,12 +12,12 @@ use anyhow::{Context, Error, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use serde::Serialize;
-use weft_client::{Selection, Vendors, process};
+use weft_client::{DeviceSummary, Selection, Vendors, process};
 use weft_fuzz::{Breadth, Campaign, Case, Feature, Finding, Recipe, Tally};
 
 use crate::{icd, output, probe, tree};
 
-/// Runs generated kernels on the scalar path, on vector widths and on other drivers, and compares every bit
+/// Runs generated kernels on vector widths, variants and other drivers, and compares every bit with an evaluator's
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  weft fuzz --count 1000 --peer /etc/OpenCL/vendors/intel.icd")]
 pub struct Arguments {
@@ -33,7 +33,7 @@ pub struct Arguments {
     /// About the most statements in a kernel
     #[arg(long, value_name = "COUNT", default_value_t = Recipe::default().statements)]
     statements: u16,
-    /// How many widths and variants each batch draws, to compare with the scalar path
+    /// How many widths and variants of the CPU device each batch draws
     #[arg(long, value_name = "COUNT", default_value_t = 2)]
     sample: u8,
     /// Compare every instruction set, width and variant
@@ -42,7 +42,7 @@ pub struct Arguments {
     /// Another driver, whose CPU device must agree on the integer kernels
     #[arg(long, value_name = "ICD_FILE")]
     peer: Vec<PathBuf>,
-    /// Compare the GPU device too, on the integer kernels
+    /// Compare the GPU device too, on the kernels that round in one way only
     #[arg(long)]
     gpu: bool,
     /// The driver to test [default: this Weft]
@@ -85,14 +85,20 @@ struct Report {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let recipe = Recipe { without: arguments.without.clone(), statements: arguments.statements };
+    let mut recipe = Recipe { without: arguments.without.clone(), statements: arguments.statements };
+    if !arguments.peer.is_empty() {
+        recipe.without.extend(Feature::ONLY_WEFT);
+    }
     if arguments.print {
         print!("{}", weft_fuzz::generate(arguments.seed.into(), &recipe).case.to_file());
         return Ok(ExitCode::SUCCESS);
     }
     let driver = icd::alone(&arguments.driver.clone().map_or_else(tree::library, Ok)?)?;
     let peers = arguments.peer.iter().map(|peer| icd::alone(peer)).collect::<Result<Vec<_>>>()?;
-    require_device(&driver, "cpu").context("cannot fuzz the CPU")?;
+    let is_weft = require_device(&driver, "cpu").context("cannot fuzz the CPU")?.weft;
+    if !is_weft {
+        recipe.without.extend(Feature::ONLY_WEFT);
+    }
     if arguments.gpu {
         require_device(&driver, "gpu").context("cannot fuzz the GPU")?;
     }
@@ -103,6 +109,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let everything = arguments.exhaustive || !arguments.replay.is_empty();
     let campaign = Campaign {
         vendors: driver.path().into(),
+        is_weft,
         peers: names.zip(peers.iter().map(|peer| peer.path().into())).collect(),
         gpu: arguments.gpu,
         recipe,
@@ -120,16 +127,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if arguments.json {
         output::print_json(&serde_json::json!({ "tally": tally, "findings": reports }))?;
     } else {
-        let Tally { kernels, comparisons, with_peers } = tally;
+        let Tally { kernels, comparisons, with_peers, on_gpu, with_evaluator } = tally;
         println!("{kernels} kernels, {comparisons} comparisons ({with_peers} with peers), {} findings", reports.len());
+        let (with_scalar_path, on_cpu) = (comparisons - with_evaluator, comparisons - with_peers - on_gpu);
+        println!(
+            "{with_evaluator} against the evaluator, {with_scalar_path} against the scalar path; {on_cpu} on the CPU, {on_gpu} on the GPU"
+        );
     }
     Ok(output::exit_code(reports.is_empty()))
 }
 
 /// A missing device would make a finding of every kernel.
-fn require_device(driver: &Vendors, kind: &str) -> Result<()> {
+fn require_device(driver: &Vendors, kind: &str) -> Result<DeviceSummary> {
     let selection = Selection { device: kind.into(), ..Selection::default() };
-    probe::select(&selection, Some(driver.path()), probe::TIME_LIMIT).map(drop).map_err(Error::msg)
+    probe::select(&selection, Some(driver.path()), probe::TIME_LIMIT).map_err(Error::msg)
 }
 
 fn explore(arguments: &Arguments, campaign: &Campaign) -> Vec<Result<(Tally, Vec<Report>)>> {

@@ -20,6 +20,10 @@ pub const INT: Type = Type::scalar(Class::Signed, 32);
 pub const UINT: Type = Type::scalar(Class::Unsigned, 32);
 pub const LONG: Type = Type::scalar(Class::Signed, 64);
 pub const ULONG: Type = Type::scalar(Class::Unsigned, 64);
+/// `long long`. [`Type::limits`] has no room for it.
+pub const WIDE: Type = Type::scalar(Class::Signed, 128);
+pub const FLOAT: Type = Type::scalar(Class::Float, 32);
+pub const DOUBLE: Type = Type::scalar(Class::Float, 64);
 
 impl Type {
     pub const fn scalar(class: Class, bits: u32) -> Self {
@@ -72,6 +76,8 @@ impl fmt::Display for Type {
             (Class::Float, 16) => "half",
             (Class::Float, 32) => "float",
             (Class::Float, _) => "double",
+            (Class::Signed, 128) => return out.write_str("long long"),
+            (Class::Unsigned, 128) => return out.write_str("unsigned long long"),
             (_, 8) => "char",
             (_, 16) => "short",
             (_, 32) => "int",
