@@ -65,3 +65,19 @@ pub fn fft(maker: &mut Maker) -> Workload {
     });
     Workload { range: Range::new([transforms * POINTS / 2]).local([POINTS / 2]), output, inputs }
 }
+
+pub fn dilate_bytes(maker: &mut Maker) -> Workload {
+    const RADIUS: isize = 2;
+    let (cl, width, height) = (maker.cl, 1920, 1088 * maker.scale);
+    let picture = maker.bytes(width * height, 0..=255);
+    let inputs = inputs![cl.buffer(&picture), width as i32, height as i32];
+    let output = output::<u8>(cl, picture.len(), 0.0, move |at| {
+        let around = |centre: usize, length: usize| {
+            (-RADIUS..=RADIUS)
+                .map(move |step| length - 1 - (length - 1).abs_diff((centre as isize + step).unsigned_abs()))
+        };
+        let pixels = around(at / width, height).flat_map(|y| around(at % width, width).map(move |x| y * width + x));
+        pixels.map(|pixel| picture[pixel]).fold(0, u8::max).into()
+    });
+    Workload { range: Range::new([width, height]).local([16, 16]), output, inputs }
+}

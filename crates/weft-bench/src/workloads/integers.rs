@@ -77,3 +77,47 @@ pub fn hash_join(maker: &mut Maker) -> Workload {
     let output = output::<u32>(cl, count, 0.0, move |i| rows.get(&probes[i]).map_or(u32::MAX, |&row| row).into());
     Workload { range: count.into(), output, inputs }
 }
+
+pub fn wide_fractions(maker: &mut Maker) -> Workload {
+    let (cl, count, rng) = (maker.cl, maker.scale << 15, &mut maker.rng);
+    let fraction = |_| {
+        let factor = rng.u64(1..1 << 16);
+        [(); 2].map(|()| factor * rng.u64(1..1 << 48))
+    };
+    let fractions: Vec<_> = (0..count).map(fraction).collect();
+    let inputs = inputs![cl.buffer(&fractions)];
+    let output = output::<u32>(cl, count, 0.0, move |at| {
+        let [above, below] = fractions[at];
+        let (mut divisor, mut rest) = (above, below);
+        while rest != 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        (((above / divisor) ^ (below / divisor)) as u32).into()
+    });
+    Workload { range: Range::new([count]).local([64]), output, inputs }
+}
+
+pub fn packet_checksums(maker: &mut Maker) -> Workload {
+    const LENGTH: usize = 188;
+    const POLYNOMIAL: u32 = 0xedb8_8320;
+    let (cl, count) = (maker.cl, maker.scale << 14);
+    let divide_byte = |remainder: u32| (0..8).fold(remainder, |it, _| (it >> 1) ^ ((it & 1) * POLYNOMIAL));
+    let (packets, table) = (maker.bytes(count * LENGTH, 0..=255), Vec::from_iter((0..256).map(divide_byte)));
+    let inputs = inputs![cl.buffer(&packets), cl.buffer(&table), LENGTH as i32];
+    let output = output::<u32>(cl, count, 0.0, move |at| {
+        let packet = &packets[at * LENGTH..][..LENGTH];
+        (!packet.iter().fold(!0, |remainder, &byte| divide_byte(remainder ^ u32::from(byte)))).into()
+    });
+    Workload { range: Range::new([count]).local([64]), output, inputs }
+}
+
+pub fn account_totals(maker: &mut Maker) -> Workload {
+    let (cl, payments, count) = (maker.cl, maker.scale << 18, maker.scale << 15);
+    let accounts: Vec<_> = (0..payments).map(|_| maker.rng.u32(..count as u32)).collect();
+    let (amounts, mut totals) = (maker.floats(payments, -100.0, 100.0), vec![0.0; count]);
+    for (&account, &amount) in accounts.iter().zip(&amounts) {
+        totals[account as usize] += f64::from(amount);
+    }
+    let inputs = inputs![cl.buffer(&accounts), cl.buffer(&amounts)];
+    Workload { range: payments.into(), output: output::<f32>(cl, count, 1e-5, move |at| totals[at]), inputs }
+}

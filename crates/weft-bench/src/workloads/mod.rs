@@ -3,6 +3,8 @@
 mod imaging;
 mod integers;
 mod learning;
+mod searching;
+mod signals;
 mod simulation;
 
 use fastrand::Rng;
@@ -12,35 +14,51 @@ use crate::workload::Workload;
 
 pub struct Entry {
     pub name: &'static str,
+    pub suite: &'static str,
     pub source: &'static str,
     pub make: fn(&mut Maker) -> Workload,
 }
 
 macro_rules! entries {
-    ($($module:ident::$name:ident,)*) => {
-        &[$(Entry {
+    ($($suite:literal { $($module:ident::$name:ident,)* })*) => {
+        &[$($(Entry {
             name: stringify!($name),
+            suite: $suite,
             source: include_str!(concat!("../../kernels/", stringify!($name), ".cl")),
             make: $module::$name,
-        }),*]
+        },)*)*]
     };
 }
 
 pub const ALL: &[Entry] = entries! {
-    simulation::black_scholes,
-    simulation::heat_3d,
-    simulation::lattice_boltzmann,
-    simulation::neighbour_forces,
-    learning::convolution,
-    learning::softmax,
-    learning::nearest_colour,
-    imaging::bilateral,
-    imaging::fog_rays,
-    imaging::fft,
-    integers::chacha,
-    integers::bitonic_sort,
-    integers::edit_distance,
-    integers::hash_join,
+    "regular" {
+        simulation::black_scholes,
+        simulation::heat_3d,
+        simulation::lattice_boltzmann,
+        simulation::neighbour_forces,
+        learning::convolution,
+        learning::softmax,
+        learning::nearest_colour,
+        imaging::bilateral,
+        imaging::fog_rays,
+        imaging::fft,
+        integers::chacha,
+        integers::bitonic_sort,
+        integers::edit_distance,
+        integers::hash_join,
+    }
+    "irregular" {
+        simulation::orbit_calls,
+        signals::vector_filter,
+        signals::long_spectra,
+        searching::decision_forest,
+        searching::shortest_paths,
+        searching::nearest_few,
+        imaging::dilate_bytes,
+        integers::wide_fractions,
+        integers::packet_checksums,
+        integers::account_totals,
+    }
 };
 
 pub struct Maker<'a> {

@@ -86,3 +86,16 @@ pub fn neighbour_forces(maker: &mut Maker) -> Workload {
     });
     Workload { range: Range::new([atoms]).local([128]), output, inputs }
 }
+
+pub fn orbit_calls(maker: &mut Maker) -> Workload {
+    const STEPS: i32 = 6;
+    let (cl, count) = (maker.cl, maker.scale << 17);
+    let (mean_anomalies, eccentricities) = (maker.floats(count, -3.0, 3.0), maker.floats(count, 0.0, 0.6));
+    let inputs = inputs![cl.buffer(&mean_anomalies), cl.buffer(&eccentricities), STEPS];
+    let output = output::<f32>(cl, count, 1e-5, move |body| {
+        // Plain iteration reaches the same root.
+        let (mean, eccentricity) = (f64::from(mean_anomalies[body]), f64::from(eccentricities[body]));
+        (0..50).fold(mean, |anomaly, _| mean + eccentricity * anomaly.sin())
+    });
+    Workload { range: Range::new([count]).local([64]), output, inputs }
+}

@@ -21,6 +21,9 @@ use crate::{icd, output, tree};
 pub struct Arguments {
     /// Run only the kernels whose names contain one of these
     filters: Vec<String>,
+    /// Run only this suite's kernels
+    #[arg(long, value_parser = weft_bench::SUITES)]
+    suite: Option<String>,
     /// The first driver [default: this Weft]
     #[arg(long, value_name = "ICD_FILE")]
     driver: Option<PathBuf>,
@@ -69,7 +72,7 @@ struct Cell {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let wanted = |name: &&str| arguments.filters.is_empty() || arguments.filters.iter().any(|part| name.contains(part));
-    let kernels: Vec<_> = weft_bench::names().filter(wanted).collect();
+    let kernels: Vec<_> = weft_bench::names(arguments.suite.as_deref()).filter(wanted).collect();
     ensure!(!kernels.is_empty(), "no kernel matches; `weft bench --list` names them all");
     if arguments.list {
         println!("{}", kernels.join("\n"));
