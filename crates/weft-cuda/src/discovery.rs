@@ -3,6 +3,7 @@
 use weft_abi::gpu::OLDEST_SM;
 
 use crate::driver::nvml::{self, Card};
+use crate::driver::visible_cards;
 
 /// The usable cards, and a sentence on each reason why there are not more.
 pub fn survey() -> (Vec<Card>, Vec<String>) {
@@ -12,6 +13,12 @@ pub fn survey() -> (Vec<Card>, Vec<String>) {
     };
     let (mut usable, mut reasons) = (Vec::new(), Vec::new());
     let visible = match std::env::var("CUDA_VISIBLE_DEVICES") {
+        Ok(list) if counts_by_speed(&all, &list) => match visible_cards() {
+            Ok(uuids) => {
+                uuids.iter().filter_map(|uuid| all.iter().find(|card| card.uuid_bytes() == *uuid)).cloned().collect()
+            }
+            Err(failure) => return (Vec::new(), vec![format!("CUDA did not start: {failure}")]),
+        },
         Ok(list) => select(&all, &list),
         Err(_) => all.clone(),
     };
@@ -30,6 +37,15 @@ pub fn survey() -> (Vec<Card>, Vec<String>) {
         }
     }
     (usable, reasons)
+}
+
+/// Whether `list` names a card by its place in an order that only CUDA knows. By default CUDA puts the fastest first,
+/// by a rule of its own, and those that are alike in the order of the PCI bus.
+fn counts_by_speed(all: &[Card], list: &str) -> bool {
+    let model = |card: &Card| (card.name.clone(), card.sm, card.cores, card.megahertz);
+    let has_index = list.split(',').any(|entry| entry.trim().parse().is_ok_and(|index: usize| index < all.len()));
+    let is_by_bus = std::env::var("CUDA_DEVICE_ORDER").is_ok_and(|order| order == "PCI_BUS_ID");
+    has_index && !is_by_bus && all.iter().any(|card| model(card) != model(&all[0]))
 }
 
 /// As CUDA reads the list: indices or starts of UUIDs, up to the first entry that names no card.

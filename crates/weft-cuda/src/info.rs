@@ -1,11 +1,14 @@
-//! What a card reports to applications. All of it is known before CUDA starts.
+//! What a card reports to applications. Nearly all of it is known before CUDA starts.
 
 use std::path::Path;
 
 use weft_abi::gpu::{LOCAL_MEMORY, MAX_GROUP_SIZE, MAX_LOCAL_SIZE, WARP_SIZE};
 use weft_runtime::cl::*;
-use weft_runtime::device::{DeviceInfo, ImageLimits, UsmCapabilities, common_extensions, common_features};
+use weft_runtime::device::{
+    DeviceInfo, ImageLimits, Named, UsmCapabilities, common_extensions, common_features, version,
+};
 
+use crate::driver::Abilities;
 use crate::driver::nvml::Card;
 use crate::kernel::PRINTF_BUFFER;
 use crate::kernel::nested::MAX_QUEUE_SIZE;
@@ -15,12 +18,22 @@ const NVIDIA: u32 = 0x10de;
 const USM_ACCESS: cl_bitfield = 0b0011;
 const USM_CONCURRENT_ACCESS: cl_bitfield = 0b1111;
 
-pub fn describe(card: &Card) -> DeviceInfo {
+const OWN_EXTENSIONS: [&str; 4] =
+    ["cl_khr_pci_bus_info", "cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll"];
+/// The registers that one work-group can have, on every card since Maxwell.
+const REGISTERS_PER_GROUP: u32 = 64 << 10;
+/// Queries that NVIDIA's driver has added to `cl_nv_device_attribute_query`, and that Khronos's headers lack.
+const CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV: cl_device_info = 0x4007;
+const CL_DEVICE_PCI_BUS_ID_NV: cl_device_info = 0x4008;
+const CL_DEVICE_PCI_SLOT_ID_NV: cl_device_info = 0x4009;
+const CL_DEVICE_PCI_DOMAIN_ID_NV: cl_device_info = 0x400a;
+
+pub fn describe(card: &Card, abilities: Abilities) -> DeviceInfo {
     let ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
     let orders = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST;
     let scopes = CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
     let max_allocation = card.memory / 2;
-    let shares_memory = has_paging();
+    let shares_memory = abilities.shares_memory;
     let svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS;
     let usm = UsmCapabilities {
         host: USM_ACCESS,
@@ -32,6 +45,8 @@ pub fn describe(card: &Card) -> DeviceInfo {
     extensions.retain(|extension| shares_memory || extension.name != "cl_intel_unified_shared_memory");
     // Programs that see these take a sub-group to have 8 or 16 work-items, as on Intel's devices.
     extensions.retain(|extension| !extension.name.starts_with("cl_intel_subgroup"));
+    extensions.extend(OWN_EXTENSIONS.map(|name| Named { name, version: version(1, 0, 0) }));
+    extensions.sort_by_key(|extension| extension.name);
     DeviceInfo {
         kind: CL_DEVICE_TYPE_GPU,
         name: card.name.clone(),
@@ -40,6 +55,7 @@ pub fn describe(card: &Card) -> DeviceInfo {
         uuid: card.uuid_bytes(),
         extensions,
         features: common_features(),
+        extension_queries: extension_queries(card, abilities),
 
         compute_units: card.multiprocessors(),
         clock_mhz: card.megahertz,
@@ -94,12 +110,37 @@ pub fn describe(card: &Card) -> DeviceInfo {
         preferred_device_queue_size: MAX_QUEUE_SIZE / 4,
         max_device_queue_size: MAX_QUEUE_SIZE,
         timer_resolution: 1000,
-        ..DeviceInfo::default()
     }
 }
 
+fn extension_queries(card: &Card, abilities: Abilities) -> Vec<(cl_device_info, Vec<cl_uint>)> {
+    let pci = card.pci;
+    let numbers = [
+        (CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, card.sm / 10),
+        (CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, card.sm % 10),
+        (CL_DEVICE_REGISTERS_PER_BLOCK_NV, REGISTERS_PER_GROUP),
+        (CL_DEVICE_WARP_SIZE_NV, WARP_SIZE),
+        (CL_DEVICE_GPU_OVERLAP_NV, u32::from(abilities.copy_engines > 0)),
+        (CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, u32::from(abilities.limits_run_time)),
+        (CL_DEVICE_INTEGRATED_MEMORY_NV, CL_FALSE),
+        (CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV, abilities.copy_engines),
+        (CL_DEVICE_PCI_BUS_ID_NV, pci.bus),
+        (CL_DEVICE_PCI_SLOT_ID_NV, pci.device),
+        (CL_DEVICE_PCI_DOMAIN_ID_NV, pci.domain),
+    ];
+    let address = (CL_DEVICE_PCI_BUS_INFO_KHR, vec![pci.domain, pci.bus, pci.device, 0]);
+    numbers.into_iter().map(|(name, value)| (name, vec![value])).chain([address]).collect()
+}
+
+/// What a card is taken to offer until CUDA has started and can say.
+///
 /// Shared memory needs the card to page on demand. Since Pascal it does so on Linux, but not under Windows' subsystem
-/// for it. Opening the device checks this against the card's own word.
-fn has_paging() -> bool {
-    !Path::new("/dev/dxg").exists()
+/// for it, and seldom in a virtual machine's share of one. Windows also limits a kernel's time.
+pub fn likely_abilities(card: &Card) -> Abilities {
+    let is_under_windows = Path::new("/dev/dxg").exists();
+    Abilities {
+        shares_memory: !is_under_windows && !card.is_virtual,
+        limits_run_time: is_under_windows,
+        copy_engines: 1,
+    }
 }

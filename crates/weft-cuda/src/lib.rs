@@ -1,6 +1,6 @@
 //! The NVIDIA device, over the CUDA driver API.
 //!
-//! Cards are listed through NVML, and CUDA starts with the first context that has one. Each host queue is a stream.
+//! Cards are listed through NVML, and CUDA starts with the first context that has one. Host queues are streams.
 //! `driver` holds every call into NVIDIA's libraries; `docs/gpu.md` describes the device as users see it.
 
 mod discovery;
@@ -20,7 +20,7 @@ use driver::{Context, Failure, Outcome};
 use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue, Stream};
 use weft_runtime::memory::DeviceMemory;
 use weft_runtime::program::DeviceCode;
-use weft_runtime::{Error, Result, cl, ensure};
+use weft_runtime::{Error, Result, cl};
 
 /// A device for each usable card. Why there are none goes only to the log.
 pub fn discover() -> Vec<Arc<dyn Backend>> {
@@ -56,7 +56,9 @@ impl Connection {
 
 struct Gpu {
     connection: Arc<Connection>,
-    info: DeviceInfo,
+    /// What the device reports before its first context, and from then on.
+    likely_info: DeviceInfo,
+    known_info: OnceLock<DeviceInfo>,
     memory: Arc<dyn DeviceMemory>,
     kernels: kernel::Kernels,
     clock: Arc<queue::Clock>,
@@ -65,27 +67,24 @@ struct Gpu {
 
 impl Gpu {
     fn new(card: Card) -> Self {
-        let info = info::describe(&card);
+        let likely_info = info::describe(&card, info::likely_abilities(&card));
         let connection = Arc::new(Connection { card, context: OnceLock::new() });
         let memory = Arc::new(memory::GpuMemory::new(connection.clone()));
         let kernels = kernel::Kernels::new(connection.clone(), memory.clone());
-        Self { connection, info, memory, kernels, clock: Arc::default(), device_queues: AtomicU32::new(0) }
+        let (known_info, clock, device_queues) = Default::default();
+        Self { connection, likely_info, known_info, memory, kernels, clock, device_queues }
     }
 }
 
 impl Backend for Gpu {
     fn info(&self) -> &DeviceInfo {
-        &self.info
+        self.known_info.get().unwrap_or(&self.likely_info)
     }
 
     fn open(&self) -> Result<()> {
-        let concurrent = self.connection.context().and_then(|context| context.enter()?.has_concurrent_managed_access());
-        let concurrent = concurrent.map_err(|failure| Error::from(failure).with_code(cl::CL_DEVICE_NOT_AVAILABLE))?;
-        ensure!(
-            concurrent || self.info.svm == 0,
-            CL_DEVICE_NOT_AVAILABLE,
-            "the card does not let the host touch managed memory while a kernel runs"
-        );
+        let abilities = self.connection.context().and_then(|context| context.abilities());
+        let abilities = abilities.map_err(|failure| Error::from(failure).with_code(cl::CL_DEVICE_NOT_AVAILABLE))?;
+        self.known_info.get_or_init(|| info::describe(&self.connection.card, abilities));
         Ok(())
     }
 

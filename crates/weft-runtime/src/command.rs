@@ -39,7 +39,8 @@ pub enum Mode {
     /// Goes to a worker at once if it can overlap others of its queue, and is otherwise treated as `Brief`.
     Long,
     /// Only adds work to the queue's [`Stream`]. It runs on the submitting thread if it can, and as soon as the
-    /// streamed commands before it were issued. On a queue without a stream it counts as `Brief`.
+    /// streamed commands that it waits for were issued, in any queue of the device.
+    /// On a queue without a stream it counts as `Brief`.
     Streamed,
     /// Waits for the queue's [`Stream`] itself. It counts as `Streamed` in a call that blocks anyway, or else as `Long`.
     Synchronising,
@@ -69,6 +70,7 @@ pub fn nothing() -> impl Command {
 pub struct Execution<'a> {
     pub(crate) event: &'a Arc<Event>,
     pub(crate) queue: &'a Arc<Queue>,
+    pub(crate) stream: Option<&'a dyn Stream>,
 }
 
 impl Execution<'_> {
@@ -80,19 +82,19 @@ impl Execution<'_> {
         self.queue.device()
     }
 
-    /// The queue's stream, if it is an `S`.
+    /// The command's stream, if it is an `S`.
     pub fn stream<S: Stream>(&self) -> Option<&S> {
-        (self.queue.stream()? as &dyn Any).downcast_ref()
+        (self.stream? as &dyn Any).downcast_ref()
     }
 
     /// Whether the device works apart from the host's threads, so that the work may outlast [`Command::run`].
     pub fn is_on_stream(&self) -> bool {
-        self.queue.stream().is_some()
+        self.stream.is_some()
     }
 
     /// Blocks until the work that the command has issued so far has ended.
     pub fn synchronize(&self) -> Result<()> {
-        self.queue.stream().map_or(Ok(()), Stream::synchronize)
+        self.stream.map_or(Ok(()), Stream::synchronize)
     }
 
     /// Keeps the event running until the result is finished.
@@ -134,7 +136,7 @@ impl Completion {
         self.0.as_ref().is_some_and(|event| event.is_timed())
     }
 
-    /// Whether the application has the event, and so may wait for this command alone.
+    /// Whether the application has the event or blocks on it, and so may wait for this command alone.
     pub fn is_observed(&self) -> bool {
         self.0.as_ref().is_some_and(|event| event.is_observed())
     }

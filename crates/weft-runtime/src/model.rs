@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::cl::*;
 use crate::command::from_fn;
-use crate::device::{Backend, DeviceInfo, DeviceQueue, Stream};
+use crate::device::{Backend, DeviceInfo, DeviceQueue, FenceNumber, Stream};
 use crate::pool::Team;
 use crate::program::DeviceCode;
 use crate::queue::{QueueOptions, Submission};
@@ -37,18 +37,50 @@ impl Backend for Bare {
     }
 }
 
-/// Finishes fences in order, each on a thread of its own.
+/// Finishes each fence on a thread of its own, after those that it must follow.
 #[derive(Default)]
-struct Fences(Mutex<Option<thread::JoinHandle<()>>>);
+struct Fences {
+    /// Each opens when its fence is finished.
+    added: Mutex<Vec<Latch>>,
+    prerequisites: Mutex<Vec<Latch>>,
+}
+
+#[derive(Clone, Default)]
+struct Latch(Arc<(shuttle::sync::Mutex<bool>, shuttle::sync::Condvar)>);
+
+impl Latch {
+    fn open(&self) {
+        *self.0.0.lock().unwrap() = true;
+        self.0.1.notify_all();
+    }
+
+    fn wait(&self) {
+        drop(self.0.1.wait_while(self.0.0.lock().unwrap(), |open| !*open));
+    }
+}
 
 impl Stream for Fences {
-    fn fence(&self, done: Completion) {
-        let mut last = self.0.lock();
-        let earlier = last.take();
-        *last = Some(thread::spawn(move || {
-            earlier.into_iter().for_each(|earlier| earlier.join().unwrap());
+    fn wait_for(&self, other: &dyn Stream, fence: FenceNumber) -> Result<()> {
+        let other: &Self = (other as &dyn std::any::Any).downcast_ref().unwrap();
+        let latch = other.added.lock()[fence as usize].clone();
+        self.prerequisites.lock().push(latch);
+        Ok(())
+    }
+
+    fn fence(&self, done: Completion) -> FenceNumber {
+        let (mut added, own) = (self.added.lock(), Latch::default());
+        let earlier: Vec<_> = self.prerequisites.lock().drain(..).chain(added.last().cloned()).collect();
+        added.push(own.clone());
+        thread::spawn(move || {
+            earlier.iter().for_each(Latch::wait);
             done.finish(Ok(()));
-        }));
+            own.open();
+        });
+        added.len() as FenceNumber - 1
+    }
+
+    fn is_idle(&self) -> bool {
+        self.added.lock().is_empty()
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -195,6 +227,40 @@ fn a_stream_takes_commands_in_order() {
         queue.finish().unwrap();
         assert!(events.iter().all(|event| event.status() == CL_COMPLETE));
         assert_eq!(world.order("abcd"), "abcd");
+    });
+}
+
+#[test]
+fn a_follower_in_another_stream_ends_last() {
+    explore(|| {
+        let world = World::new(true);
+        let (first, second, gate) = (world.queue(0), world.queue(OUT_OF_ORDER), Event::user(world.context.clone()));
+        let a = world.add(&first, 'a', Mode::Streamed, std::slice::from_ref(&gate));
+        let resolver = thread::spawn(move || gate.resolve(CL_COMPLETE).unwrap());
+        let b = world.add(&second, 'b', Mode::Streamed, std::slice::from_ref(&a));
+        let [x, barrier, c] = ['x', '|', 'c'].map(|name| world.add(&second, name, Mode::Streamed, &[]));
+        c.wait().unwrap();
+        assert!([a, b, x, barrier].iter().all(|event| event.status() == CL_COMPLETE));
+        assert_eq!(world.order("ab|c"), "ab|c");
+        resolver.join().unwrap();
+    });
+}
+
+#[test]
+fn a_failure_in_a_stream_fails_its_followers() {
+    explore(|| {
+        let world = World::new(true);
+        let (first, second) = (world.queue(0), world.queue(0));
+        let late_failure = from_fn(Mode::Streamed, |execution| {
+            execution.then(|| Err(error!(CL_OUT_OF_RESOURCES, "planned")));
+            Ok(())
+        });
+        let submission = Submission { kind: CL_COMMAND_NATIVE_KERNEL, wait_list: &[], blocking: false, observed: true };
+        let failed = first.submit(submission, Box::new(late_failure)).unwrap();
+        let follower = world.add(&second, 'a', Mode::Streamed, &[failed]);
+        let further = world.add(&first, 'b', Mode::Streamed, std::slice::from_ref(&follower));
+        world.add(&first, 'c', Mode::Long, &[]).wait().unwrap();
+        assert_eq!([follower.status(), further.status()], [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST; 2]);
     });
 }
 

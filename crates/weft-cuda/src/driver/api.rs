@@ -54,6 +54,7 @@ super::library! {
         cuDevicePrimaryCtxRetain(*mut Handle, i32);
         cuCtxPushCurrent_v2(Handle);
         cuCtxPopCurrent_v2(*mut Handle);
+        cuThreadExchangeStreamCaptureMode(*mut u32);
 
         cuMemGetInfo_v2(*mut usize, *mut usize);
         cuMemAlloc_v2(*mut u64, usize);
@@ -61,7 +62,7 @@ super::library! {
         cuMemFree_v2(u64);
         cuMemHostAlloc(*mut u64, usize, u32);
         cuMemFreeHost(u64);
-        cuPointerGetAttributes(u32, *const u32, *const *mut u32, u64);
+        cuPointerGetAttributes(u32, *const u32, *const *mut u64, u64);
         cuMemcpyAsync(u64, u64, usize, Handle);
         cuMemcpy3DAsync_v2(*const Copy3d, Handle);
         cuMemsetD8Async(u64, u8, usize, Handle);
@@ -70,6 +71,7 @@ super::library! {
         cuStreamCreate(*mut Handle, u32);
         cuStreamDestroy_v2(Handle);
         cuStreamQuery(Handle);
+        cuStreamWaitEvent(Handle, Handle, u32);
         cuEventCreate(*mut Handle, u32);
         cuEventDestroy_v2(Handle);
         cuEventRecord(Handle, Handle);
@@ -84,6 +86,7 @@ super::library! {
         cuModuleLoadData(*mut Handle, *const u8);
         cuModuleUnload(Handle);
         cuModuleGetFunction(*mut Handle, Handle, *const c_char);
+        cuFuncGetAttribute(*mut i32, u32, Handle);
         cuFuncSetAttribute(Handle, u32, i32);
         cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *const *const c_void, *const *const c_void);
 

@@ -9,7 +9,11 @@ use super::api::{Api, Failure, Handle, Outcome, call};
 use super::exit;
 use super::nvml::Card;
 
+const KERNEL_EXEC_TIMEOUT: u32 = 17;
+const ASYNC_ENGINE_COUNT: u32 = 40;
+const MANAGED_MEMORY: u32 = 83;
 const CONCURRENT_MANAGED_ACCESS: u32 = 89;
+const CAPTURE_MODE_RELAXED: u32 = 2;
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 
@@ -43,6 +47,38 @@ fn start_driver() -> Outcome<&'static Api> {
     started.as_ref().map_err(Failure::clone)
 }
 
+/// The handle and the UUID of each card that CUDA offers, in its order.
+fn devices(api: &Api) -> Outcome<Vec<(i32, [u8; 16])>> {
+    let mut count = 0;
+    // SAFETY: `count` is a live integer.
+    unsafe { call!(api, cuDeviceGetCount(&mut count))? };
+    let describe = |ordinal| {
+        let (mut device, mut uuid) = (0, [0; 16]);
+        // SAFETY: each pointer is to a live local of the type that the function stores.
+        unsafe {
+            call!(api, cuDeviceGet(&mut device, ordinal))?;
+            call!(api, cuDeviceGetUuid(&mut uuid, device))?;
+        }
+        Ok((device, uuid))
+    };
+    (0..count).map(describe).collect()
+}
+
+/// The UUIDs of the cards that CUDA offers, in its order. This starts CUDA.
+pub fn visible_cards() -> Outcome<Vec<[u8; 16]>> {
+    Ok(devices(start_driver()?)?.into_iter().map(|(_, uuid)| uuid).collect())
+}
+
+/// What only CUDA can tell of a card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Abilities {
+    /// Whether it has managed memory, which the host may touch while a kernel runs.
+    pub shares_memory: bool,
+    /// Whether the driver stops a kernel that runs for long, as it does on a card with a display.
+    pub limits_run_time: bool,
+    pub copy_engines: u32,
+}
+
 /// Never released: a later OpenCL context would pay for the start again.
 #[derive(Clone, Copy)]
 pub struct Context {
@@ -55,22 +91,15 @@ pub struct Context {
 impl Context {
     pub fn open(card: &Card) -> Outcome<Self> {
         let api = start_driver()?;
-        let (mut count, mut device, mut found, mut handle) = (0, 0, [0; 16], Handle(0));
-        // SAFETY: each pointer is to a live local of the type that the function stores.
-        unsafe {
-            call!(api, cuDeviceGetCount(&mut count))?;
-            for ordinal in 0..count {
-                call!(api, cuDeviceGet(&mut device, ordinal))?;
-                call!(api, cuDeviceGetUuid(&mut found, device))?;
-                if found == card.uuid_bytes() {
-                    call!(api, cuDevicePrimaryCtxRetain(&mut handle, device))?;
-                    exit::prepare();
-                    let compiler_identity = format!("CUDA driver {} sm_{}\n", card.driver_version, card.sm).leak();
-                    return Ok(Self { api, device, handle, compiler_identity });
-                }
-            }
-        }
-        Err(Failure::new("the CUDA driver does not offer this card to the process"))
+        let found = devices(api)?.into_iter().find(|(_, uuid)| *uuid == card.uuid_bytes());
+        let (device, _) =
+            found.ok_or_else(|| Failure::new("the CUDA driver does not offer this card to the process"))?;
+        let mut handle = Handle(0);
+        // SAFETY: `handle` is live.
+        unsafe { call!(api, cuDevicePrimaryCtxRetain(&mut handle, device))? };
+        exit::prepare();
+        let compiler_identity = format!("CUDA driver {} sm_{}\n", card.driver_version, card.sm).leak();
+        Ok(Self { api, device, handle, compiler_identity })
     }
 
     /// All that the driver's compiled code depends on, beside the PTX.
@@ -81,17 +110,29 @@ impl Context {
     /// Makes the context the thread's own until the result is dropped. The host's is left as it was.
     pub fn enter(&self) -> Outcome<Current> {
         check_not_forked()?;
-        // SAFETY: the context is never released.
-        unsafe { call!(self.api, cuCtxPushCurrent_v2(self.handle))? };
-        Ok(Current { context: *self, _on_one_thread: PhantomData })
+        // While another library captures a stream into a graph, any other mode would forbid this thread to wait or
+        // allocate, and spoil that capture too.
+        let mut capture_mode = CAPTURE_MODE_RELAXED;
+        // SAFETY: the context is never released, and the mode is a valid one.
+        unsafe {
+            call!(self.api, cuCtxPushCurrent_v2(self.handle))?;
+            (self.api.cuThreadExchangeStreamCaptureMode)(&mut capture_mode);
+        }
+        Ok(Current { context: *self, capture_mode, _on_one_thread: PhantomData })
     }
 
-    /// Whether the host may touch managed memory while a kernel runs.
-    pub fn has_concurrent_managed_access(&self) -> Outcome<bool> {
-        let mut value = 0;
-        // SAFETY: `value` is a live integer.
-        unsafe { call!(self.api, cuDeviceGetAttribute(&mut value, CONCURRENT_MANAGED_ACCESS, self.device))? };
-        Ok(value != 0)
+    pub fn abilities(&self) -> Outcome<Abilities> {
+        check_not_forked()?;
+        let attribute = |name| {
+            let mut value = 0;
+            // SAFETY: `value` is a live integer.
+            unsafe { call!(self.api, cuDeviceGetAttribute(&mut value, name, self.device)).map(|()| value as u32) }
+        };
+        Ok(Abilities {
+            shares_memory: attribute(MANAGED_MEMORY)? != 0 && attribute(CONCURRENT_MANAGED_ACCESS)? != 0,
+            limits_run_time: attribute(KERNEL_EXEC_TIMEOUT)? != 0,
+            copy_engines: attribute(ASYNC_ENGINE_COUNT)?,
+        })
     }
 
     /// For `Drop`. It fails only where the context is lost, and the handle with it.
@@ -105,6 +146,8 @@ impl Context {
 /// Proof that a context is current on this thread.
 pub struct Current {
     context: Context,
+    /// The thread's mode before.
+    capture_mode: u32,
     _on_one_thread: PhantomData<*const ()>,
 }
 
@@ -118,7 +161,11 @@ impl Deref for Current {
 
 impl Drop for Current {
     fn drop(&mut self) {
-        // SAFETY: this pops what `enter` pushed on the same thread.
-        unsafe { (self.api.cuCtxPopCurrent_v2)(&mut Handle(0)) };
+        let api = self.api;
+        // SAFETY: this undoes what `enter` did on the same thread.
+        unsafe {
+            (api.cuThreadExchangeStreamCaptureMode)(&mut self.capture_mode);
+            (api.cuCtxPopCurrent_v2)(&mut Handle(0));
+        }
     }
 }

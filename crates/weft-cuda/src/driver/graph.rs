@@ -1,66 +1,68 @@
-//! A CUDA graph of one kernel, which the driver launches in half the time of the kernel itself.
+//! A CUDA graph that runs kernels one after another. The driver launches a whole one in half the time of one kernel.
 
-use std::ffi::c_void;
 use std::ptr;
 
 use super::api::{Handle, KernelNode, Outcome, call};
-use super::{Context, Current, Function, Grid, Stream};
+use super::{Context, Current, Grid, Launch, Stream};
 
+/// It knows its launches, and so keeps their modules loaded.
 pub struct Graph {
     context: Context,
-    /// The description, which must outlive `node`.
+    /// The description, which must outlive the nodes.
     graph: Handle,
-    node: Handle,
+    nodes: Vec<(Handle, Launch)>,
     /// Null only while it is being made.
     executable: Handle,
 }
 
-fn describe(function: Function, grid: Grid, parameters: &[*const c_void]) -> KernelNode {
-    let Grid { groups, threads, shared_memory } = grid;
-    let (function, parameters) = (function.0, parameters.as_ptr());
-    KernelNode { function, groups, threads, shared_memory, parameters, unused: [0; 3] }
+/// Lends `work` the description of a node that does `launch`.
+fn describe<T>(launch: &Launch, work: impl FnOnce(&KernelNode) -> T) -> T {
+    let Grid { groups, threads, shared_memory } = launch.grid;
+    let (function, parameters) = (launch.kernel.function, launch.parameters());
+    work(&KernelNode { function, groups, threads, shared_memory, parameters: parameters.as_ptr(), unused: [0; 3] })
 }
 
 impl Graph {
-    /// # Safety
-    /// `parameters` must point to a value for each of the function's parameters, and its module outlive the result.
-    pub unsafe fn new(
-        current: &Current,
-        function: Function,
-        grid: Grid,
-        parameters: &[*const c_void],
-    ) -> Outcome<Self> {
-        let (api, kernel, mut graph) = (current.api, describe(function, grid, parameters), Handle(0));
-        // SAFETY: the caller's promise; the driver copies the values, and stores to live handles.
-        unsafe {
-            call!(api, cuGraphCreate(&mut graph, 0))?;
-            let mut this = Self { context: **current, graph, node: Handle(0), executable: Handle(0) };
-            call!(api, cuGraphAddKernelNode_v2(&mut this.node, graph, ptr::null(), 0, &kernel))?;
-            call!(api, cuGraphInstantiateWithFlags(&mut this.executable, graph, 0))?;
-            Ok(this)
+    pub fn new(current: &Current, launches: &[Launch]) -> Outcome<Self> {
+        let (api, mut graph) = (current.api, Handle(0));
+        // SAFETY: `graph` is live.
+        unsafe { call!(api, cuGraphCreate(&mut graph, 0))? };
+        let mut this = Self { context: **current, graph, nodes: Vec::new(), executable: Handle(0) };
+        for launch in launches {
+            let (mut node, previous) = (Handle(0), this.nodes.last().map(|(node, _)| node));
+            let (after, count) = (previous.map_or(ptr::null(), ptr::from_ref), usize::from(previous.is_some()));
+            // SAFETY: a launch has a value for each parameter, which the driver copies.
+            describe(launch, |kernel| unsafe {
+                call!(api, cuGraphAddKernelNode_v2(&mut node, graph, after, count, kernel))
+            })?;
+            this.nodes.push((node, launch.clone()));
         }
+        // SAFETY: the graph is this value's own.
+        unsafe { call!(api, cuGraphInstantiateWithFlags(&mut this.executable, graph, 0))? };
+        Ok(this)
     }
 
-    /// Changes what later launches do. Those that are in a stream already keep their values.
-    ///
-    /// # Safety
-    /// As for [`Self::new`].
-    pub unsafe fn update(
-        &mut self,
-        current: &Current,
-        function: Function,
-        grid: Grid,
-        parameters: &[*const c_void],
-    ) -> Outcome {
-        let kernel = describe(function, grid, parameters);
-        // SAFETY: the caller's promise, and the handles are this value's own.
-        unsafe { call!(current.api, cuGraphExecKernelNodeSetParams_v2(self.executable, self.node, &kernel)) }
+    /// Whether it has the kernels of `launches`, in their order.
+    pub fn fits(&self, launches: &[Launch]) -> bool {
+        self.nodes.iter().map(|(_, own)| own.kernel.function).eq(launches.iter().map(|launch| launch.kernel.function))
     }
 
-    /// The launch also waits for this graph's earlier ones, in whichever stream.
+    /// Sets it to `launches`, which it [`Self::fits`]. Earlier runs that are in a stream keep their values.
+    pub fn update(&mut self, current: &Current, launches: &[Launch]) -> Outcome {
+        for ((node, own), launch) in self.nodes.iter_mut().zip(launches).filter(|((_, own), launch)| own != *launch) {
+            // SAFETY: as in `new`, and the handles are this value's own.
+            describe(launch, |kernel| unsafe {
+                call!(current.api, cuGraphExecKernelNodeSetParams_v2(self.executable, *node, kernel))
+            })?;
+            own.clone_from(launch);
+        }
+        Ok(())
+    }
+
+    /// The run also waits for this graph's earlier ones, in whichever stream.
     ///
     /// # Safety
-    /// The memory that the kernel touches must live until the stream has passed it.
+    /// As for [`Stream::launch`], for each launch.
     pub unsafe fn launch(&mut self, current: &Current, stream: &Stream) -> Outcome {
         // SAFETY: the caller's promise, and both handles are owned by live values.
         unsafe { call!(current.api, cuGraphLaunch(self.executable, stream.handle)) }

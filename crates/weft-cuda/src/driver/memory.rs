@@ -6,6 +6,7 @@ use super::{Context, Current, Stream};
 const ATTACH_GLOBAL: u32 = 1;
 const PORTABLE_AND_MAPPED: u32 = 1 | 2;
 const POINTER_MEMORY_TYPE: u32 = 2;
+const POINTER_DEVICE_POINTER: u32 = 3;
 const MEMORY_HOST: u32 = 1;
 const MEMORY_UNIFIED: u32 = 4;
 const DEVICE_CPU: i32 = -1;
@@ -84,13 +85,28 @@ impl Current {
         Ok((free, total))
     }
 
-    /// Whether this is ordinary memory of the host, of which the driver knows nothing.
-    pub fn is_pageable(&self, address: u64) -> Outcome<bool> {
-        let mut memory_type = 0;
-        // SAFETY: the attribute is an integer. An unknown address gives zero.
-        unsafe { call!(self.api, cuPointerGetAttributes(1, &POINTER_MEMORY_TYPE, &(&raw mut memory_type), address))? };
-        Ok(memory_type == 0)
+    pub fn reach(&self, address: u64) -> Outcome<Reach> {
+        let (mut memory_type, mut in_kernels) = (0, 0);
+        let (names, values) =
+            ([POINTER_MEMORY_TYPE, POINTER_DEVICE_POINTER], [&raw mut memory_type, &raw mut in_kernels]);
+        // SAFETY: each attribute fits its word. An unknown address gives zeros.
+        unsafe { call!(self.api, cuPointerGetAttributes(2, names.as_ptr(), values.as_ptr(), address))? };
+        Ok(match memory_type as u32 {
+            0 => Reach::None,
+            MEMORY_HOST if in_kernels == address => Reach::Kernels,
+            _ => Reach::CopyEngines,
+        })
     }
+}
+
+/// What of the card is known to reach some memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// It is ordinary, pageable memory of the host, of which the driver knows nothing.
+    None,
+    CopyEngines,
+    /// Kernels too, at the same address.
+    Kernels,
 }
 
 /// One side of a copy of a box.

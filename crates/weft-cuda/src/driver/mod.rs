@@ -7,17 +7,19 @@ mod api;
 mod context;
 mod exit;
 mod graph;
+mod kernel;
 mod memory;
 mod module;
 pub mod nvml;
 mod stream;
 
 pub use api::{Failure, Outcome};
-pub use context::{Context, Current};
+pub use context::{Abilities, Context, Current, visible_cards};
 pub use graph::Graph;
-pub use memory::{Allocation, Pinned, Side};
-pub use module::{Function, Grid, Module};
-pub use stream::{Marker, Stream, StreamId};
+pub use kernel::{Grid, Kernel, Launch};
+pub use memory::{Allocation, Pinned, Reach, Side};
+pub use module::Module;
+pub use stream::{Marker, Stream};
 
 /// Declares a table of C functions that all return a status, and its loader.
 macro_rules! library {

@@ -1,16 +1,15 @@
-//! From PTX to the card's own code, and launches of it.
+//! From PTX to the card's own code.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Once;
 
 use super::api::{Failure, Handle, Outcome, call};
-use super::{Context, Current, Stream, exit};
+use super::{Context, Current, exit};
 
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE: u32 = 6;
 const JIT_INPUT_PTX: u32 = 1;
-const MAX_DYNAMIC_SHARED_SIZE: u32 = 8;
 
 fn c_string(text: &str) -> Outcome<CString> {
     CString::new(text).map_err(|_| Failure::new("the kernel's code holds a zero byte"))
@@ -72,11 +71,11 @@ impl Module {
         Ok(Self { context: **current, handle })
     }
 
-    pub fn function(&self, current: &Current, name: &str) -> Outcome<Function> {
+    pub(super) fn function(&self, current: &Current, name: &str) -> Outcome<Handle> {
         let (name, mut handle) = (c_string(name)?, Handle(0));
         // SAFETY: the module is this value's own, and the name ends in a zero.
         before_exit(|| unsafe { call!(current.api, cuModuleGetFunction(&mut handle, self.handle, name.as_ptr())) })?;
-        Ok(Function(handle))
+        Ok(handle)
     }
 }
 
@@ -84,46 +83,5 @@ impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: the module is this value's own.
         self.context.release(|api| unsafe { (api.cuModuleUnload)(self.handle) });
-    }
-}
-
-/// A kernel of a [`Module`], valid while that is loaded.
-#[derive(Clone, Copy)]
-pub struct Function(pub(super) Handle);
-
-/// The shape of one driver launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grid {
-    pub groups: [u32; 3],
-    pub threads: [u32; 3],
-    pub shared_memory: u32,
-}
-
-impl Function {
-    /// # Safety
-    /// The function's module must be loaded.
-    pub unsafe fn allow_shared_memory(self, current: &Current, bytes: u32) -> Outcome {
-        // SAFETY: the caller's promise.
-        unsafe { call!(current.api, cuFuncSetAttribute(self.0, MAX_DYNAMIC_SHARED_SIZE, bytes as i32)) }
-    }
-}
-
-impl Stream {
-    /// # Safety
-    /// `parameters` must point to a value for each of the function's parameters. Its module, and the memory that it
-    /// touches, must live until the stream has passed it.
-    pub unsafe fn launch(
-        &self,
-        current: &Current,
-        function: Function,
-        grid: Grid,
-        parameters: &[*const c_void],
-    ) -> Outcome {
-        let Grid { groups: [gx, gy, gz], threads: [tx, ty, tz], shared_memory: shared } = grid;
-        let (stream, values) = (self.handle, parameters.as_ptr());
-        // SAFETY: the caller's promise; the driver copies the values before it returns.
-        unsafe {
-            call!(current.api, cuLaunchKernel(function.0, gx, gy, gz, tx, ty, tz, shared, stream, values, ptr::null()))
-        }
     }
 }

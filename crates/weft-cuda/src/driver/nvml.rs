@@ -8,6 +8,26 @@ use super::api::Handle;
 pub const OLDEST_DRIVER: i32 = 12010;
 
 const CLOCK_SM: u32 = 1;
+const VIRTUALIZATION_VGPU: u32 = 2;
+
+/// `nvmlPciInfo_t`.
+#[derive(Default)]
+#[repr(C)]
+pub struct PciInfo {
+    short_text: [u8; 16],
+    address: PciAddress,
+    ids: [u32; 2],
+    text: [u8; 32],
+}
+
+/// A card's function is always 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct PciAddress {
+    pub domain: u32,
+    pub bus: u32,
+    pub device: u32,
+}
 
 super::library! {
     Nvml = "libnvidia-ml.so.1" {
@@ -25,6 +45,8 @@ super::library! {
         nvmlDeviceGetNumGpuCores(Handle, *mut u32);
         nvmlDeviceGetEccMode(Handle, *mut u32, *mut u32);
         nvmlDeviceGetMigMode(Handle, *mut u32, *mut u32);
+        nvmlDeviceGetPciInfo_v3(Handle, *mut PciInfo);
+        nvmlDeviceGetVirtualizationMode(Handle, *mut u32);
     }
 }
 
@@ -43,6 +65,9 @@ pub struct Card {
     pub corrects_errors: bool,
     /// Whether the card is split into MIG instances.
     pub partitioned: bool,
+    /// Whether it is a virtual machine's share of a card.
+    pub is_virtual: bool,
+    pub pci: PciAddress,
 }
 
 impl Card {
@@ -89,6 +114,7 @@ impl Nvml {
     fn card(&self, index: u32) -> Option<Card> {
         let (mut card, mut device) = (Card::default(), Handle(0));
         let (mut major, mut minor, mut memory, mut ecc, mut mig, mut pending) = (0, 0, [0; 3], 0, 0, 0);
+        let (mut pci, mut virtualization) = (PciInfo::default(), 0);
         // SAFETY: each pointer is to a live value of the type that the function stores. One that fails stores nothing.
         unsafe {
             if (self.nvmlDeviceGetHandleByIndex_v2)(index, &mut device) != 0 {
@@ -103,6 +129,8 @@ impl Nvml {
             (self.nvmlDeviceGetNumGpuCores)(device, &mut card.cores);
             (self.nvmlDeviceGetEccMode)(device, &mut ecc, &mut pending);
             (self.nvmlDeviceGetMigMode)(device, &mut mig, &mut pending);
+            (self.nvmlDeviceGetPciInfo_v3)(device, &mut pci);
+            (self.nvmlDeviceGetVirtualizationMode)(device, &mut virtualization);
         }
         let [total, _free, _used] = memory;
         Some(Card {
@@ -110,6 +138,8 @@ impl Nvml {
             memory: total,
             corrects_errors: ecc != 0,
             partitioned: mig != 0,
+            is_virtual: virtualization == VIRTUALIZATION_VGPU,
+            pci: pci.address,
             ..card
         })
     }

@@ -13,10 +13,6 @@ pub struct Stream {
     pub(super) handle: Handle,
 }
 
-/// Tells a stream from the others that are alive.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct StreamId(Handle);
-
 impl Stream {
     pub fn new(current: &Current) -> Outcome<Self> {
         let mut handle = Handle(0);
@@ -25,13 +21,15 @@ impl Stream {
         Ok(Self { context: **current, handle })
     }
 
-    pub fn id(&self) -> StreamId {
-        StreamId(self.handle)
-    }
-
     pub fn is_idle(&self, current: &Current) -> Outcome<bool> {
         // SAFETY: the stream is this value's own.
         current.api.check_ready("cuStreamQuery", unsafe { (current.api.cuStreamQuery)(self.handle) })
+    }
+
+    /// Keeps later work from starting before the point where `marker` is recorded now.
+    pub fn wait_for(&self, current: &Current, marker: &Marker) -> Outcome {
+        // SAFETY: both handles are owned by live values.
+        unsafe { call!(current.api, cuStreamWaitEvent(self.handle, marker.handle, 0)) }
     }
 
     pub fn record(&self, current: &Current, marker: &Marker) -> Outcome {
@@ -54,14 +52,19 @@ pub struct Marker {
 }
 
 impl Marker {
+    /// A marker to poll, or for another stream to wait for. It costs the card no time.
+    pub fn for_ordering(current: &Current) -> Outcome<Self> {
+        Self::new(current, EVENT_DISABLE_TIMING)
+    }
+
     /// A marker that a thread can sleep on.
-    pub fn for_waiting(current: &Current) -> Outcome<Self> {
+    pub fn for_sleeping(current: &Current) -> Outcome<Self> {
         Self::new(current, EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING)
     }
 
-    /// A marker that notes the card's clock too.
+    /// A marker that notes the card's clock.
     pub fn for_timing(current: &Current) -> Outcome<Self> {
-        Self::new(current, EVENT_BLOCKING_SYNC)
+        Self::new(current, 0)
     }
 
     fn new(current: &Current, flags: u32) -> Outcome<Self> {

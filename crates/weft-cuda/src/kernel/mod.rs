@@ -1,7 +1,6 @@
 //! Loading kernels, and launching them.
 
 mod grid;
-mod launcher;
 pub mod nested;
 
 use std::sync::Arc;
@@ -9,16 +8,15 @@ use std::sync::Arc;
 use weft_abi::gpu::{self, LOCAL_MEMORY, LOCAL_START, WARP_SIZE};
 use weft_abi::launch::Environment;
 use weft_abi::printf;
-use weft_abi::program::{Globals, KernelInfo};
+use weft_abi::program::{Globals, KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Output};
 use weft_abi::target::{GpuTarget, Target};
 use weft_runtime::device::Stream as _;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
 use weft_runtime::{Execution, Result, cache, fail};
 
-use self::launcher::{Call, Launcher};
 use crate::Connection;
-use crate::driver::{Current, Function, Grid, Module, Outcome};
+use crate::driver::{self, Context, Current, Grid, Kernel, Module, Outcome};
 use crate::memory::{GpuMemory, Scratch};
 use crate::queue::GpuStream;
 
@@ -33,16 +31,20 @@ pub struct Kernels {
 }
 
 struct Loaded {
-    /// Before the module, so that it is dropped first.
-    launcher: Launcher,
+    context: Context,
+    kernel: Arc<Kernel>,
     merged: [u32; 3],
-    _module: Module,
 }
 
-impl Code for Loaded {}
+impl Code for Loaded {
+    fn resources(&self) -> Option<String> {
+        let used = self.kernel.resources(&self.context.enter().ok()?).ok()?;
+        Some(format!("Used {} registers, {} bytes stack frame", used.registers, used.stack_bytes))
+    }
+}
 
-/// Loads one kernel, from the cache if the driver has compiled this PTX before.
-pub fn load_ptx(current: &Current, ptx: &str, symbol: &str) -> Outcome<(Module, Function)> {
+/// Loads one kernel, from the cache if the driver has compiled this PTX before. `offsets` are for [`Kernel::new`].
+pub fn load_ptx(current: &Current, ptx: &str, symbol: &str, offsets: Vec<usize>) -> Outcome<Arc<Kernel>> {
     let key = blake3::Hasher::new().update(current.compiler_identity().as_bytes()).update(ptx.as_bytes()).finalize();
     let image = match cache::global().and_then(|cache| cache.get::<ByteBuf>(&key)) {
         Some(image) => image,
@@ -54,8 +56,13 @@ pub fn load_ptx(current: &Current, ptx: &str, symbol: &str) -> Outcome<(Module, 
     };
     // SAFETY: the image is from `assemble`; the cache checks that an entry is whole.
     let module = unsafe { Module::load(current, &image)? };
-    let function = module.function(current, symbol)?;
-    Ok((module, function))
+    Kernel::new(current, module, symbol, offsets)
+}
+
+/// Where the parameters that [`gpu`] describes lie in a launch's record followed by its argument block.
+fn parameter_offsets(kernel: &KernelInfo) -> Vec<usize> {
+    let slots = kernel.args.iter().filter(|_| kernel.role != KernelRole::Block);
+    [0].into_iter().chain(slots.map(|arg| size_of::<gpu::Launch>() + arg.offset as usize)).collect()
 }
 
 impl Kernels {
@@ -102,13 +109,13 @@ impl DeviceCode for Kernels {
         GroupShape { lanes, lanes_span_rows: true, best_size, best_width: 2 * lanes, groups_per_unit: 1 }
     }
 
-    fn load(&self, _kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+    fn load(&self, info: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
         let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
         let current = self.connection.context()?.enter()?;
-        let (module, function) = load_ptx(&current, &code.ptx, &code.symbol)?;
-        // SAFETY: the module is loaded.
-        unsafe { function.allow_shared_memory(&current, SHARED_MEMORY)? };
-        Ok(Arc::new(Loaded { launcher: Launcher::new(function), merged: code.merged, _module: module }))
+        let kernel = load_ptx(&current, &code.ptx, &code.symbol, parameter_offsets(info))?;
+        kernel.allow_shared_memory(&current, SHARED_MEMORY)?;
+        self.memory.copier.load(&current);
+        Ok(Arc::new(Loaded { context: *current, kernel, merged: code.merged }))
     }
 
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {
@@ -139,16 +146,17 @@ impl DeviceCode for Kernels {
 fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuStream) -> Result<()> {
     let local_memory = gpu::local_stride(launch.local_memory) as u32 * code.merged.iter().product::<u32>();
     let shared_memory = if local_memory == 0 { 0 } else { LOCAL_START + local_memory };
-    Ok(queue.issue(|current, stream| {
-        grid::pieces(&launch.range).try_for_each(|grid::Piece { first_group, groups, threads }| {
-            let record = gpu::Launch { range: launch.range, environment, first_group };
-            let groups = std::array::from_fn(|dim| groups[dim] / code.merged[dim]);
-            let call =
-                Call { info: launch.info(), grid: Grid { groups, threads, shared_memory }, record, args: &launch.args };
-            // SAFETY: the code is the launch's. The runtime keeps it and the arguments' memory until the command has ended.
-            unsafe { code.launcher.launch(current, stream, &call) }
-        })
-    })?)
+    for grid::Piece { first_group, groups, threads } in grid::pieces(&launch.range) {
+        let record = gpu::Launch { range: launch.range, environment, first_group };
+        let grid = Grid { groups: std::array::from_fn(|dim| groups[dim] / code.merged[dim]), threads, shared_memory };
+        // SAFETY: the record is all words, without padding. The code is the launch's, and the runtime keeps it and the
+        // arguments' memory until the command has ended.
+        unsafe {
+            let record = std::slice::from_raw_parts((&raw const record).cast(), size_of_val(&record));
+            queue.launch(driver::Launch::new(&code.kernel, grid, &[record, &launch.args]))?;
+        }
+    }
+    Ok(())
 }
 
 struct GlobalsBlock {

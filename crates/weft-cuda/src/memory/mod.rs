@@ -1,5 +1,7 @@
 //! The card's memory, and transfers to, from and within it.
 
+mod bounce;
+mod copy;
 mod fill;
 mod heap;
 mod staging;
@@ -8,23 +10,25 @@ mod transfer;
 use std::sync::Arc;
 
 use staging::{Direction, Staging};
-use weft_runtime::memory::{DeviceMemory, Rect, Residence, Transfer};
+use weft_runtime::memory::{DeviceMemory, Place, Residence, Transfer};
 use weft_runtime::program::DeviceBlock;
 use weft_runtime::{Execution, Result};
 
 use crate::Connection;
-use crate::queue::GpuStream;
 
 pub struct GpuMemory {
     connection: Arc<Connection>,
     heap: heap::Heap,
     staging: Staging,
+    bounces: Arc<bounce::Bounces>,
     filler: fill::Filler,
+    pub copier: copy::Copier,
 }
 
 impl GpuMemory {
     pub fn new(connection: Arc<Connection>) -> Self {
-        Self { connection, heap: Default::default(), staging: Default::default(), filler: Default::default() }
+        let (heap, staging, bounces, filler, copier) = Default::default();
+        Self { connection, heap, staging, bounces, filler, copier }
     }
 }
 
@@ -51,15 +55,13 @@ impl DeviceMemory for GpuMemory {
         Ok(unsafe { self.staging.copy(self.connection.context()?, Direction::ToHost, to as u64, from, size) }?)
     }
 
-    fn streams(&self, host: Rect, written: bool) -> bool {
-        let current = self.connection.context().and_then(|context| context.enter());
-        let pageable = current.and_then(|current| current.is_pageable(host.start as u64)).unwrap_or(true);
-        !pageable || !written && transfer::is_taken_at_once(host)
+    fn copies_without_waiting(&self, from: Place, to: Place) -> bool {
+        self.route(from, to).is_ok_and(|route| !route.waits())
     }
 
     unsafe fn issue(&self, transfer: &Transfer, execution: &Execution) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.transfer(transfer, GpuStream::of(execution)?, execution.device().team()) }
+        unsafe { self.transfer(transfer, execution) }
     }
 }
 

@@ -6,6 +6,8 @@
 use std::ptr::copy_nonoverlapping;
 use std::thread;
 
+use weft_runtime::pool::spawn_scoped;
+
 use crate::driver::{Context, Current, Failure, Marker, Outcome, Pinned, Stream};
 use crate::pool::Pool;
 use crate::wait;
@@ -58,7 +60,7 @@ impl Staging {
             self.conveyors.with(|| Conveyor::new(&current), carry)
         };
         thread::scope(|scope| {
-            let spawn = |start| (start, thread::Builder::new().spawn_scoped(scope, move || copy_share(start)));
+            let spawn = |start| (start, spawn_scoped(scope, "weft-staging", move || copy_share(start)));
             let helpers: Vec<_> = (share..size).step_by(share).map(spawn).collect();
             copy_share(0)?;
             helpers.into_iter().try_for_each(|(start, helper)| match helper {
@@ -71,7 +73,7 @@ impl Staging {
 
 impl Conveyor {
     fn new(current: &Current) -> Outcome<Self> {
-        let chunk = || Ok((Pinned::new(current, CHUNK)?, Marker::for_waiting(current)?));
+        let chunk = || Ok((Pinned::new(current, CHUNK)?, Marker::for_sleeping(current)?));
         Ok(Self { stream: Stream::new(current)?, chunks: [chunk()?, chunk()?] })
     }
 

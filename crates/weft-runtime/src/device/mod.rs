@@ -7,7 +7,7 @@ mod partition;
 
 use std::sync::Arc;
 
-pub use backend::{Backend, DeviceQueue, Stream};
+pub use backend::{Backend, DeviceQueue, FenceNumber, Stream};
 pub use extensions::{common_extensions, common_features};
 pub use info::{DeviceInfo, ImageLimits, Named, UsmCapabilities, version};
 pub use partition::Partition;

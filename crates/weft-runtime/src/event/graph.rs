@@ -6,6 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::callbacks::call_all;
+use super::streaming::{Position, any_failed};
 use super::{Callback, Event};
 use crate::cl::*;
 use crate::error::guarded;
@@ -24,15 +25,20 @@ pub(crate) enum Edge {
     Wait,
 }
 
+pub(super) type Edges = SmallVec<[(Arc<Event>, Edge); 1]>;
+
 #[derive(Default)]
 pub(super) struct State {
     command: Option<Box<dyn Command>>,
     /// Set when an event of the wait list failed: the command will not run.
     doomed: bool,
-    /// Set when the command is in its stream, and later streamed commands may follow it there.
-    issued: bool,
     error: Option<Box<Error>>,
-    dependents: SmallVec<[(Arc<Event>, Edge); 1]>,
+    pub position: Option<Position>,
+    /// Set when the command is in its stream, and streamed commands need not wait for it on the host.
+    pub may_be_followed: bool,
+    /// The commands that the device keeps before this one, beyond the order of an in-order queue.
+    followed: Edges,
+    pub dependents: Edges,
     epilogues: Vec<Epilogue>,
     pub callbacks: Vec<(cl_int, Callback)>,
     pub sleepers: Vec<Thread>,
@@ -46,22 +52,30 @@ impl State {
 
 impl Event {
     /// Makes this event, which still has its first blocker, wait for `earlier`.
-    pub(crate) fn depend_on(self: &Arc<Self>, earlier: &Event, edge: Edge) {
+    pub(crate) fn depend_on(self: &Arc<Self>, earlier: &Arc<Event>, edge: Edge) {
         let mut state = earlier.state.lock();
         let status = earlier.status();
-        if status > CL_COMPLETE {
-            if !(state.issued && self.follows_in_stream(earlier)) {
-                self.blockers.fetch_add(1, Ordering::Relaxed);
-                state.dependents.push((self.clone(), edge));
-            }
-        } else if status < CL_COMPLETE && edge == Edge::Wait {
+        if status <= CL_COMPLETE {
             drop(state);
-            self.state.lock().doomed = true;
+            if status < CL_COMPLETE && edge == Edge::Wait {
+                self.state.lock().doomed = true;
+            }
+            return;
         }
-    }
-
-    fn follows_in_stream(&self, earlier: &Event) -> bool {
-        self.streamed && self.queue().map(Arc::as_ptr) == earlier.queue().map(Arc::as_ptr)
+        let follows = self.can_follow(earlier);
+        let waits_on_host = !(follows && state.may_be_followed);
+        if waits_on_host {
+            self.blockers.fetch_add(1, Ordering::Relaxed);
+            state.dependents.push((self.clone(), edge));
+        }
+        let position = state.position;
+        drop(state);
+        if let Some(position) = position.filter(|_| waits_on_host) {
+            earlier.request_end(position);
+        }
+        if follows && (edge == Edge::Wait || self.queue().is_some_and(|queue| !queue.is_in_order())) {
+            self.state.lock().followed.push((earlier.clone(), edge));
+        }
     }
 
     /// Removes one blocker, and says whether that made the command ready.
@@ -74,41 +88,42 @@ impl Event {
         let draining = draining.then_some(queue);
         let mut state = self.state.lock();
         let command = state.command.take().expect("a command becomes ready once");
-        if state.doomed {
-            drop(state);
-            drop(command);
-            return self.end(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, draining);
-        }
+        let (doomed, followed) = (state.doomed, state.followed.clone());
         // A stream may still be busy with what this command waits for, and does not say when it starts.
         let status = if self.streamed { CL_SUBMITTED } else { CL_RUNNING };
-        self.status.store(status, Ordering::Release);
-        let due: Vec<_> = state.callbacks.extract_if(.., |(trigger, _)| *trigger >= status).collect();
+        let mut due = Vec::new();
+        if !doomed {
+            self.status.store(status, Ordering::Release);
+            due.extend(state.callbacks.extract_if(.., |(trigger, _)| *trigger >= status));
+        }
         drop(state);
         call_all(self, status, due);
 
         self.mark_start();
-        let execution = Execution { event: self, queue };
-        let stream = queue.stream();
-        stream.filter(|_| self.is_timed()).inspect(|stream| stream.begin());
-        let result = guarded(|| command.run(&execution));
-        self.state.lock().command = Some(command);
-        if let Some(stream) = stream {
-            stream.fence(execution.defer());
-            if self.streamed && result.is_ok() {
-                self.let_followers_go(draining);
+        // A doomed command keeps its place in the stream, since later ones rely on it to end after the earlier.
+        let uses_stream = queue.has_streams() && (self.streamed || !doomed);
+        let (index, joined) = if uses_stream { self.join_stream(queue, &followed) } else { (0, Ok(())) };
+        drop(followed);
+        let stream = queue.stream(index).filter(|_| uses_stream);
+        let execution = Execution { event: self, queue, stream };
+        let result = match joined {
+            Ok(()) if !doomed => {
+                stream.filter(|_| self.is_timed()).inspect(|stream| stream.begin());
+                guarded(|| command.run(&execution))
             }
+            not_run => not_run,
+        };
+        self.state.lock().command = Some(command);
+        let Some(stream) = stream else { return self.release_hold(result, draining) };
+        let (done, well) = (execution.defer(), result.is_ok() && !doomed);
+        if self.streamed {
+            // The fence must have the last hold, or a follower could end before this event.
+            self.release_hold(result, draining);
+            self.fence((index, stream), done, well, draining);
+        } else {
+            self.fence((index, stream), done, false, draining);
+            self.release_hold(result, draining);
         }
-        self.release_hold(result, draining);
-    }
-
-    fn let_followers_go(&self, draining: Option<&Arc<Queue>>) {
-        let mut state = self.state.lock();
-        state.issued = true;
-        let (followers, others): (SmallVec<_>, _) =
-            take(&mut state.dependents).into_iter().partition(|(later, _)| later.follows_in_stream(self));
-        state.dependents = others;
-        drop(state);
-        release(followers, CL_COMPLETE, draining);
     }
 
     pub(crate) fn hold(&self) {
@@ -128,15 +143,23 @@ impl Event {
         }
         let mut state = self.state.lock();
         let (command, epilogues, error) = (state.command.take(), take(&mut state.epilogues), state.error.take());
+        let (doomed, followed) = (state.doomed, take(&mut state.followed));
         drop(state);
+        let doomed = doomed || any_failed(&followed);
         let result = guarded(|| match error {
             Some(error) => Err(*error),
-            None => epilogues.into_iter().try_for_each(|epilogue| epilogue()),
+            None => epilogues.into_iter().filter(|_| !doomed).try_for_each(|epilogue| epilogue()),
         });
-        command.as_deref().inspect(|&command| self.mark_complete(command));
+        if let Some(command) = command.as_deref().filter(|_| !doomed) {
+            self.mark_complete(command, &followed);
+        }
         // The command's objects go first, so that their destructors have run when a wait for the event returns.
-        drop(command);
-        let status = result.as_ref().map_or_else(Error::code, |()| CL_COMPLETE);
+        drop((command, followed));
+        let status = match &result {
+            Err(error) => error.code(),
+            Ok(()) if doomed => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            Ok(()) => CL_COMPLETE,
+        };
         if let (Err(error), Some(queue)) = (result, self.queue()) {
             queue.note_fault(error);
         }
@@ -160,7 +183,7 @@ impl Event {
 }
 
 /// Tells `dependents` that one of their blockers ended with `status`.
-fn release(dependents: SmallVec<[(Arc<Event>, Edge); 1]>, status: cl_int, mut draining: Option<&Arc<Queue>>) {
+pub(super) fn release(dependents: Edges, status: cl_int, mut draining: Option<&Arc<Queue>>) {
     for (event, edge) in dependents {
         if status < CL_COMPLETE && edge == Edge::Wait {
             event.state.lock().doomed = true;

@@ -5,11 +5,15 @@
 //! calls the next command's, so a chain of any length takes constant stack.
 
 mod callbacks;
+mod duty;
 mod graph;
+mod streaming;
 mod times;
 
 use std::sync::Arc;
 
+pub use duty::Duty;
+pub(crate) use duty::hand_over_all;
 pub(crate) use graph::Edge;
 use graph::State;
 pub use times::Times;
@@ -123,16 +127,23 @@ impl Event {
         self.status() <= CL_COMPLETE
     }
 
-    /// Makes sure that the command gets run without another call from the host.
+    /// Makes sure that the command gets run, and ends promptly, without another call from the host.
     pub fn flush(&self) {
-        if let Some(queue) = self.queue().filter(|_| !self.has_ended()) {
-            queue.flush();
+        let Some(queue) = self.queue().filter(|queue| !self.has_ended() && queue.check_process().is_ok()) else {
+            return;
+        };
+        match self.position() {
+            Some(position) => self.request_end(position),
+            None => queue.flush(),
         }
     }
 
     /// The status, for a host that may do nothing but ask again.
     pub fn poll(&self) -> cl_int {
-        self.flush();
+        if !self.has_ended() {
+            hand_over_all();
+            self.flush();
+        }
         self.check_process().map_or_else(|error| error.code(), |()| self.status())
     }
 
@@ -185,7 +196,8 @@ impl Event {
     pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
         // This thread can serve only one queue at a time.
         let queue = |event: &Self| event.queue().map(Arc::as_ptr);
-        events.iter().filter(|event| queue(event) != queue(&events[0])).for_each(|event| event.flush());
+        let elsewhere = events.iter().filter(|event| !event.has_ended() && queue(event) != queue(&events[0]));
+        elsewhere.filter_map(|event| event.queue()).for_each(Queue::flush);
         let mut outcome = Ok(());
         for event in events {
             outcome = outcome.and(event.wait());
@@ -195,10 +207,20 @@ impl Event {
 
     /// Blocks until other threads have ended the event.
     pub(crate) fn sleep(&self) {
+        if self.has_ended() {
+            return;
+        }
+        hand_over_all();
         if spin_until(SPIN, || self.has_ended()) {
             return;
         }
-        self.state.lock().sleepers.push(thread::current());
+        let mut state = self.state.lock();
+        state.sleepers.push(thread::current());
+        let position = state.position;
+        drop(state);
+        if let Some(position) = position {
+            self.request_end(position);
+        }
         crate::pool::blocking(|| {
             while !self.has_ended() {
                 thread::park();

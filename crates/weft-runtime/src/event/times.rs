@@ -1,6 +1,7 @@
 //! When a command passed each stage.
 
 use super::Event;
+use super::graph::Edges;
 use crate::cl::CL_COMPLETE;
 use crate::clock::now;
 use crate::sync::Mutex;
@@ -76,7 +77,9 @@ impl Event {
         });
     }
 
-    pub(super) fn mark_complete(&self, command: &dyn Command) {
+    pub(super) fn mark_complete(&self, command: &dyn Command, followed: &Edges) {
+        let ends = followed.iter().filter_map(|(earlier, _)| Some(earlier.times.as_ref()?.times.lock().end));
+        let earliest_start = ends.max().unwrap_or(0);
         self.update_times(|times| {
             if times.complete == 0 {
                 times.complete = now();
@@ -84,6 +87,10 @@ impl Event {
             if times.end == 0 {
                 times.end = times.complete;
             }
+            // The rounding of a device's clock must not put a command before one that it waited for.
+            times.start = times.start.max(earliest_start);
+            times.end = times.end.max(times.start);
+            times.complete = times.complete.max(times.end);
             if let Some((span, queue)) = self.span().zip(self.queue()) {
                 span.record_command(queue, self.kind, command, *times);
             }

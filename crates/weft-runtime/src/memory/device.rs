@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Rect, Transfer};
+use super::{Place, Transfer};
 use crate::{Execution, Result};
 
 /// The memory of one card. Calls come from any thread. All but [`Self::issue`] are finished when they return, and
@@ -32,9 +32,16 @@ pub trait DeviceMemory: Send + Sync {
     /// `from` has `size` bytes in one [`Residence::Device`] allocation, and `to` is writable for as many.
     unsafe fn download(&self, from: u64, to: *mut u8, size: usize) -> Result<()>;
 
-    /// Whether [`Self::issue`] returns at once for a copy that reads, or writes, this box of [`super::Space::Host`].
-    /// If not, it waits for the stream and for the copy.
-    fn streams(&self, host: Rect, written: bool) -> bool;
+    /// Whether [`Self::issue`] returns at once for a copy between these places, of which only those in
+    /// [`super::Space::Host`] have their addresses yet. If not, it waits for the stream and for the copy.
+    fn copies_without_waiting(&self, _from: Place, _to: Place) -> bool {
+        true
+    }
+
+    /// Unused.
+    fn streams(&self, _host: super::Rect, _written: bool) -> bool {
+        true
+    }
 
     /// Adds `transfer` to the stream of the command's queue.
     ///

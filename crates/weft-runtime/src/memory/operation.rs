@@ -105,12 +105,12 @@ impl Operation {
 
     /// Whether `card` can take the operation without making the caller wait.
     fn streams_on(&self, card: &dyn DeviceMemory) -> bool {
-        let streams = |area: &Area, written| match area {
-            Area::Pointer(Place { space: Space::Host, rect }) => card.streams(*rect, written),
-            _ => true,
+        let place = |area: &Area| match area {
+            Area::Object(_, rect) => Place { space: Space::Device, rect: *rect },
+            Area::Pointer(place) => *place,
         };
         match &self.0 {
-            Kind::Copy { from, to } => streams(from, false) && streams(to, true),
+            Kind::Copy { from, to } => card.copies_without_waiting(place(from), place(to)),
             Kind::Fill { to, .. } => !matches!(to, Area::Pointer(Place { space: Space::Host, .. })),
             Kind::Map { mem, .. } | Kind::Unmap { mem, .. } => !mem.may_move(),
             Kind::Migrate { .. } => false,

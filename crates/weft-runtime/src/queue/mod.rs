@@ -1,15 +1,17 @@
 //! Command queues, on the host and on the device.
 
 mod schedule;
+mod streams;
 mod unfinished;
 
 use std::sync::Arc;
 
 use schedule::State;
 pub use schedule::Submission;
+use streams::Streams;
 
 use crate::cl::*;
-use crate::device::{DeviceQueue, Stream};
+use crate::device::DeviceQueue;
 use crate::object::Header;
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
@@ -31,7 +33,7 @@ pub struct QueueOptions {
 #[repr(C)]
 pub struct Queue {
     header: Header,
-    stream: Option<Box<dyn Stream>>,
+    streams: Streams,
     on_device: Option<(Box<dyn DeviceQueue>, u32)>,
     device: Arc<Device>,
     device_index: usize,
@@ -78,7 +80,7 @@ impl Queue {
         };
         let queue = Arc::new(Self {
             header: Header::new::<Self>(),
-            stream,
+            streams: Streams::new(stream),
             on_device,
             device,
             device_index,
@@ -106,10 +108,6 @@ impl Queue {
     /// The device's place in [`Context::devices`].
     pub fn device_index(&self) -> usize {
         self.device_index
-    }
-
-    pub fn stream(&self) -> Option<&dyn Stream> {
-        self.stream.as_deref()
     }
 
     /// `None` for a host queue.

@@ -9,7 +9,8 @@ use std::sync::{Arc, Weak};
 use super::Queue;
 use super::unfinished::Unfinished;
 use crate::cl::*;
-use crate::event::Edge;
+use crate::device::Stream;
+use crate::event::{Edge, hand_over_all};
 use crate::pool::{self, Task};
 use crate::sync::MutexGuard;
 use crate::sync::atomic::Ordering;
@@ -78,14 +79,14 @@ impl Queue {
             Mode::Synchronising => Mode::Long,
             mode => mode,
         };
-        let streamed = mode == Mode::Streamed && self.stream.is_some();
+        let streamed = mode == Mode::Streamed && self.has_streams();
         let in_order = self.is_in_order();
         let joins = in_order || matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && wait_list.is_empty();
 
         let mut state = self.state.lock();
         let others = state.unfinished.count();
         ensure!(others < MAX_UNFINISHED, CL_OUT_OF_RESOURCES, "the command queue has {others} unfinished commands");
-        let event = Event::for_command(self.clone(), kind, state.submitted, streamed, observed, command);
+        let event = Event::for_command(self.clone(), kind, state.submitted, streamed, observed || blocking, command);
         state.append(&event, joins, in_order || kind == CL_COMMAND_BARRIER);
         wait_list.iter().for_each(|earlier| event.depend_on(earlier, Edge::Wait));
         let ready = event.unblock();
@@ -96,8 +97,11 @@ impl Queue {
         let has_work = !state.ready.is_empty();
         drop(state);
 
-        let foreign = |earlier: &&Arc<Event>| earlier.queue().is_some_and(|queue| !Arc::ptr_eq(queue, self));
-        wait_list.iter().filter(foreign).for_each(|earlier| earlier.flush());
+        let not_issued = wait_list.iter().filter(|earlier| !earlier.has_ended() && earlier.position().is_none());
+        not_issued
+            .filter_map(|earlier| earlier.queue())
+            .filter(|queue| !Arc::ptr_eq(queue, self))
+            .for_each(Self::flush);
         if run_here {
             event.run(self, false);
         } else if has_work && !blocking {
@@ -117,9 +121,7 @@ impl Queue {
             return;
         }
         self.call_worker_if_needed();
-        if let Some(stream) = self.stream() {
-            stream.flush();
-        }
+        self.streams.iter().for_each(Stream::flush);
     }
 
     /// Blocks until every command submitted so far has ended, and returns the failure of one.
@@ -151,6 +153,7 @@ impl Queue {
     /// Runs ready commands until `awaited` has ended or none is left to run.
     /// `all_earlier` says that the caller waits for every command before it too.
     pub(crate) fn help_until(self: &Arc<Self>, awaited: &Event, all_earlier: bool) {
+        hand_over_all();
         let all_earlier = all_earlier || self.is_in_order();
         let admitted = self.device.team().admits_caller();
         let needed = |event: &mut Arc<Event>| {
@@ -169,8 +172,10 @@ impl Queue {
             drop(state);
             event.run(self, true);
         }
-        if let Some(stream) = self.stream().filter(|_| !awaited.has_ended()) {
-            stream.help(&|| awaited.has_ended());
+        if self.has_streams() && !awaited.has_ended() {
+            self.streams.iter().for_each(Stream::flush);
+            let index = awaited.position().map_or(0, |position| position.stream);
+            self.stream(index).inspect(|stream| stream.help(&|| awaited.has_ended()));
         }
     }
 
@@ -197,7 +202,7 @@ impl Queue {
             return Ok(());
         }
         let idle = |state: &MutexGuard<State>| state.unfinished.since(0).all(|event| event.has_ended());
-        let Some(mut state) = self.state.try_lock().filter(|state| self.stream.is_none() && idle(state)) else {
+        let Some(mut state) = self.state.try_lock().filter(|state| !self.has_streams() && idle(state)) else {
             fail!(CL_OUT_OF_RESOURCES, "the command queue was in use when the process forked; create a new one");
         };
         state.unfinished = Unfinished::default();

@@ -170,12 +170,10 @@ impl Nest<'_> {
         let (words, batches) = wave.finish(tables.address());
         self.queue.write(tables.address(), &words)?;
         for batch in batches {
-            let function = executable.code(batch.kernel)?.downcast::<Loaded>().launcher.function;
-            let table = tables.address() + batch.offset;
+            let kernel = &executable.code(batch.kernel)?.downcast::<Loaded>().kernel;
+            let table = (tables.address() + batch.offset).to_ne_bytes();
             // SAFETY: a block kernel takes the address of its table. The code and the memory outlive the wave.
-            self.queue.issue(|current, stream| unsafe {
-                stream.launch(current, function, batch.grid, &[(&raw const table).cast()])
-            })?;
+            unsafe { self.queue.launch(crate::driver::Launch::new(kernel, batch.grid, &[&table]))? };
         }
         Ok(running)
     }
