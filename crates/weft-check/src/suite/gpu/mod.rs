@@ -3,7 +3,9 @@
 mod faults;
 mod kernels;
 mod merged_groups;
+mod order;
 mod transfers;
+mod vendor;
 mod with_cpu;
 
 use crate::prelude::*;
