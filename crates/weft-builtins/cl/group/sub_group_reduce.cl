@@ -12,6 +12,12 @@
 EACH_SCALAR(COLLECTIVES, add)
 EACH_SCALAR(COLLECTIVES, min)
 EACH_SCALAR(COLLECTIVES, max)
+// Only SPIR-V can name these, through `SPV_KHR_uniform_group_instructions`.
+EACH_SCALAR(COLLECTIVES, mul)
+EACH_BITWISE(EACH_INTEGER, COLLECTIVES)
+EACH_BITWISE(LOGICAL, sub_group_reduce)
+EACH_BITWISE(LOGICAL, sub_group_scan_inclusive)
+EACH_BITWISE(LOGICAL, sub_group_scan_exclusive)
 
 #define INTEL_NAMES(T, OP) \
     BUILTIN T intel_sub_group_reduce_##OP(T x) { return sub_group_reduce_##OP(x); } \

@@ -29,7 +29,7 @@
             for (uint first = 0; first < get_num_sub_groups(); first += __weft_lanes()) { \
                 uint word = first + __weft_lane(); \
                 bool inside = word < get_num_sub_groups(); \
-                T scanned = scan_##OP(inside ? WORD(T, word) : IDENTITY_##OP(T)); \
+                T scanned = scan_##OP((T)(inside ? WORD(T, word) : IDENTITY_##OP(T))); \
                 scanned = first ? OP_##OP(T, carry, scanned) : scanned; \
                 carry = from_lane(scanned, __weft_lanes() - 1); \
                 if (inside) WORD(T, word) = scanned; \
@@ -61,16 +61,13 @@
         return x; \
     }
 
-#define EACH_WIDE_INTEGER(M, ...) \
-    M(int, ##__VA_ARGS__) M(uint, ##__VA_ARGS__) M(long, ##__VA_ARGS__) M(ulong, ##__VA_ARGS__)
-#define EACH_TYPE(M, ...) EACH_WIDE_INTEGER(M, ##__VA_ARGS__) EACH_FLOAT(M, ##__VA_ARGS__)
-
+// Only SPIR-V can name the collectives of 8-bit and 16-bit integers.
 EACH_SCALAR(BROADCASTS)
-EACH_TYPE(COLLECTIVES, add)
-EACH_TYPE(COLLECTIVES, mul)
-EACH_TYPE(COLLECTIVES, min)
-EACH_TYPE(COLLECTIVES, max)
-EACH_BITWISE(EACH_WIDE_INTEGER, COLLECTIVES)
+EACH_SCALAR(COLLECTIVES, add)
+EACH_SCALAR(COLLECTIVES, mul)
+EACH_SCALAR(COLLECTIVES, min)
+EACH_SCALAR(COLLECTIVES, max)
+EACH_BITWISE(EACH_INTEGER, COLLECTIVES)
 EACH_BITWISE(LOGICAL, work_group_reduce)
 EACH_BITWISE(LOGICAL, work_group_scan_inclusive)
 EACH_BITWISE(LOGICAL, work_group_scan_exclusive)

@@ -6,8 +6,9 @@ use super::spirv::{built, extended_module, linked, load, module, results};
 use crate::prelude::*;
 
 tests! {
-    Kernel: calls_through_pointers, calls_virtual_functions_that_call_others;
-    Host: the_host_reads_and_writes_a_variable, calls_functions_of_another_module, an_assertion_that_holds_is_silent;
+    Kernel: reduces_into_an_atomic, combines_narrow_integers_in_a_group, multiplies_in_a_sub_group,
+        calls_through_pointers, calls_virtual_functions_that_call_others;
+    Host: follows_a_captured_pointer, the_host_reads_and_writes_a_variable, calls_functions_of_another_module, an_assertion_that_holds_is_silent;
     Process: a_failed_assertion_ends_the_process, recursion_through_a_pointer_ends_the_process,
         prints_a_format_from_private_memory;
 }
@@ -19,6 +20,85 @@ const FUNCTION_POINTERS: &str = r#"OpCapability GenericPointer
 const UNARY: &str = "%unary = OpTypeFunction %int %int
     %pointer = OpTypePointer Function %unary
     %one = OpConstant %int 1";
+
+const SCOPES: &str = "%device = OpConstant %int 1\n%group = OpConstant %int 2\n%sub_group = OpConstant %int 3";
+
+fn reduces_into_an_atomic(cl: &Cl) {
+    cl.require_weft();
+    let declarations = format!(
+        "{SCOPES}
+        %float = OpTypeFloat 32
+        %to_float = OpTypePointer CrossWorkgroup %float
+        %total = OpVariable %to_float CrossWorkgroup
+        %relaxed = OpConstant %int 0
+        %ordered = OpConstant %int 528"
+    );
+    let body = "%real = OpConvertSToF %float %id
+        %sum = OpGroupFAdd %float %group Reduce %real
+        %old = OpAtomicFAddEXT %float %total %device %relaxed %sum
+        OpControlBarrier %group %device %ordered
+        %all_sums = OpAtomicLoad %float %total %device %relaxed
+        %result = OpConvertFToS %int %all_sums";
+    let requirements = "OpCapability Groups\nOpCapability AtomicFloat32AddEXT";
+    let program = built(cl, load(cl, &extended_module(requirements, "", &declarations, body)));
+    assert_each(&results(cl, &program), |_| 24 * (0..24).sum::<i32>());
+}
+
+fn combines_narrow_integers_in_a_group(cl: &Cl) {
+    cl.require_weft();
+    let declarations = format!("{SCOPES}\n%char = OpTypeInt 8 0\n%step = OpConstant %char 50");
+    let body = "%narrow = OpUConvert %char %id
+        %wrapped = OpIMul %char %narrow %step
+        %least = OpGroupSMin %char %group ExclusiveScan %wrapped
+        %result = OpSConvert %int %least";
+    let program = built(cl, load(cl, &extended_module("OpCapability Groups", "", &declarations, body)));
+    assert_each(&results(cl, &program), |i| (0..i).map(|j| (50 * j) as i8).fold(i8::MAX, i8::min).into());
+}
+
+fn multiplies_in_a_sub_group(cl: &Cl) {
+    cl.require_weft();
+    let body = "%power = OpGroupIMulKHR %int %sub_group InclusiveScan %group
+        %parity = OpGroupBitwiseXorKHR %int %sub_group ExclusiveScan %id
+        %result = OpIAdd %int %power %parity";
+    let (requirements, mode) = ("OpCapability GroupUniformArithmeticKHR", "OpExecutionMode %k SubgroupSize 32");
+    let program = built(cl, load(cl, &extended_module(requirements, mode, SCOPES, body)));
+    assert_each(&results(cl, &program), |i| (2 << i) + (0..i as i32).fold(0, |parity, j| parity ^ j));
+}
+
+/// A lambda's captures arrive as a struct, whose pointers to unified memory no argument names.
+fn follows_a_captured_pointer(cl: &Cl) {
+    cl.require("cl_intel_unified_shared_memory");
+    let text = r#"OpCapability Addresses
+        OpCapability Kernel
+        OpCapability GenericPointer
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        OpDecorate %captures FuncParamAttr ByVal
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %generic = OpTypePointer Generic %int
+        %lambda = OpTypeStruct %generic %int
+        %to_lambda = OpTypePointer Function %lambda
+        %signature = OpTypeFunction %void %to_lambda
+        %k = OpFunction %void 0 %signature
+        %captures = OpFunctionParameter %to_lambda
+        %entry = OpLabel
+        %all = OpLoad %lambda %captures
+        %place = OpCompositeExtract %generic %all 0
+        %value = OpCompositeExtract %int %all 1
+        OpStore %place %value
+        OpReturn
+        OpFunctionEnd"#;
+    let kernel = built(cl, load(cl, &spirv::assemble(text, 0))).kernel("k");
+    let allocate = extension::<clHostMemAllocINTEL_fn>(cl, c"clHostMemAllocINTEL");
+    let cell = create!(allocate(cl.context.raw(), null(), 4, 0)).cast::<i32>();
+    let (name, allowed) = (CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, std::ptr::from_ref(&CL_TRUE));
+    call!(clSetKernelExecInfo(kernel.raw(), name, 4, allowed.cast()));
+    cl.run(&kernel, 1, &[&[cell as u64, 42]]);
+    cl.queue.finish();
+    // SAFETY: the allocation is live, and the kernel has ended.
+    assert_eq!(unsafe { cell.read() }, 42);
+}
 
 /// A function `%NAME` of `%NAME_x`, whose `body` defines `%NAME_y`.
 fn unary(name: &str, body: &str) -> String {
