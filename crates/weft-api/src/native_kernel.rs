@@ -26,7 +26,7 @@ fn enqueue(
     size: usize,
     buffer_count: cl_uint,
     buffers: In<Handle<Mem>>,
-    places: In<usize>,
+    places: In<*const c_void>,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
@@ -45,7 +45,7 @@ fn enqueue(
         let buffer = buffer.get()?;
         ensure!(buffer.is_buffer(), CL_INVALID_MEM_OBJECT, "an object of mem_list is not a buffer");
         enqueue.queue.context().check_same(buffer.context(), "a buffer of mem_list")?;
-        let slot = bytes.get_mut(place.wrapping_sub(args.as_ptr().addr())..).and_then(<[u8]>::first_chunk_mut);
+        let slot = bytes.get_mut(place.addr().wrapping_sub(args.as_ptr().addr())..).and_then(<[u8]>::first_chunk_mut);
         let slot = slot.ok_or_else(|| error!(CL_INVALID_VALUE, "an entry of args_mem_loc lies outside args"))?;
         *slot = buffer.address(device)?.to_ne_bytes();
         used.push(buffer);

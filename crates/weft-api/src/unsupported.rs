@@ -9,19 +9,21 @@ use crate::ffi::Handle;
 
 type Created = Result<*mut c_void>;
 
-// Those that return an object and that exist on Linux. Only the number of their parameters matters.
+type Opaque = *mut c_void;
+
+// Those that return an object and that exist on Linux.
 entry_points! {
-    clCreateFromGLBuffer => |context, _: usize, _: usize| no_graphics(context),
-    clCreateFromGLRenderbuffer => |context, _: usize, _: usize| no_graphics(context),
+    clCreateFromGLBuffer => |context, _: cl_mem_flags, _: cl_GLuint| no_graphics(context),
+    clCreateFromGLRenderbuffer => |context, _: cl_mem_flags, _: cl_GLuint| no_graphics(context),
     clCreateFromGLTexture => from_texture,
     clCreateFromGLTexture2D => from_texture,
     clCreateFromGLTexture3D => from_texture,
-    clCreateEventFromGLsyncKHR => |context, _: usize| no_graphics(context),
-    clCreateFromEGLImageKHR => from_texture,
-    clCreateEventFromEGLSyncKHR => |context, _: usize, _: usize| no_graphics(context),
+    clCreateEventFromGLsyncKHR => |context, _: Opaque| no_graphics(context),
+    clCreateFromEGLImageKHR => |context, _: Opaque, _: Opaque, _: cl_mem_flags, _: *const isize| no_graphics(context),
+    clCreateEventFromEGLSyncKHR => |context, _: Opaque, _: Opaque| no_graphics(context),
 }
 
-fn from_texture(context: Handle<Context>, _: usize, _: usize, _: usize, _: usize) -> Created {
+fn from_texture(context: Handle<Context>, _: cl_mem_flags, _: cl_GLenum, _: cl_GLint, _: cl_GLuint) -> Created {
     no_graphics(context)
 }
 

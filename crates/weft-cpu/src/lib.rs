@@ -5,6 +5,7 @@ mod enqueue;
 mod host;
 mod info;
 mod launch;
+mod policy;
 mod scratch;
 
 use std::sync::Arc;
@@ -14,8 +15,8 @@ use weft_abi::protocol::Output;
 use weft_abi::target::{CPU_SUB_GROUP_SIZE, CpuTarget, Target};
 use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue};
 use weft_runtime::error::log;
-use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
-use weft_runtime::{Execution, Result, error, fail};
+use weft_runtime::program::{Code, DeviceBlock, DeviceCode, FirstCode, GroupShape, Launch};
+use weft_runtime::{Execution, Mode, Result, error, fail};
 use weft_system::pages::Pages;
 
 use self::code::Source;
@@ -82,6 +83,18 @@ impl DeviceCode for Cpu {
 
     fn group_shape(&self) -> GroupShape {
         GROUP_SHAPE
+    }
+
+    fn mode(&self, launch: &Launch) -> Mode {
+        policy::mode(launch)
+    }
+
+    fn first_code(&self, launch: &Launch) -> FirstCode {
+        policy::first_code(launch)
+    }
+
+    fn code_size(&self, code: &Output) -> usize {
+        if let Output::Cpu(code) | Output::CheckedCpu(code, _) = code { code.object.len() } else { 0 }
     }
 
     fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Weak};
 
-use crate::cl::cl_context_properties;
+use crate::cl::{CL_COMMAND_MARKER, cl_context_properties};
 use crate::memory::{PublicBuffers, SharedMemory};
 use crate::object::{Destructors, Header, WeakList};
+use crate::queue::Submission;
 use crate::sync::Mutex;
-use crate::{Device, Error, Queue, Result, ensure, error, object};
+use crate::{Device, Error, Event, Mode, Queue, Result, command, ensure, error, object};
 
 /// The application's error callback.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -26,7 +27,7 @@ pub struct Context {
     pub destructors: Destructors,
 }
 
-object!(Context, "context", CL_INVALID_CONTEXT, |context| Some(context));
+object!(Context, "context", CL_INVALID_CONTEXT);
 
 impl Context {
     /// Devices that are listed twice count once.
@@ -82,6 +83,24 @@ impl Context {
 
     pub(crate) fn default_queues(&self) -> &Mutex<Vec<Weak<Queue>>> {
         &self.default_queues
+    }
+
+    /// `clMemBlockingFreeINTEL`. A failure of a command that it waits for is still that command's queue's to report.
+    pub fn free_shared_when_unused(&self, address: usize) -> Result<()> {
+        let _ = Event::wait_for_all(&self.shared_memory.users_of(address));
+        let Some(memory) = self.shared_memory.remove(address)?.map(Arc::new) else { return Ok(()) };
+        // A kernel on the CPU can follow a pointer that nobody declared. It may never end, so it is not waited for,
+        // but the bytes stay until it has.
+        for queue in self.queues.living().iter().filter(|queue| !queue.is_idle()) {
+            let memory = memory.clone();
+            let keep = command::from_fn(Mode::Streamed, move |_| {
+                let _kept = &memory;
+                Ok(())
+            });
+            let marker = Submission { kind: CL_COMMAND_MARKER, wait_list: &[], blocking: false, observed: false };
+            let _ = queue.submit(marker, Box::new(keep));
+        }
+        Ok(())
     }
 
     /// Tells the application's callback, and the log, that `place` met an error.

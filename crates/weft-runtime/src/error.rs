@@ -43,16 +43,11 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Writes one line to stderr under `WEFT_LOG`.
+/// Writes one line to stderr under `WEFT_LOG`. Unlike `eprintln!` it does not panic if it cannot.
 pub fn log(message: impl fmt::Display) {
     if settings().log {
-        warn(message);
+        weft_system::io::write_to_stderr(&format!("weft: {message}\n"));
     }
-}
-
-/// Writes one line to stderr. Unlike `eprintln!` it does not panic if it cannot, which is the host's business.
-pub(crate) fn warn(message: impl fmt::Display) {
-    weft_system::io::write_to_stderr(&format!("weft: {message}\n"));
 }
 
 /// Runs `work`, and turns a panic into an error.

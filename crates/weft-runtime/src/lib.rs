@@ -3,8 +3,18 @@
 //! The API crate converts raw arguments; this crate holds the rules and the state; a [`device::Backend`] does the
 //! work and checks nothing again.
 //!
-//! Locks are taken in this order: a queue's, an event's, the pool's. None is held while a command, a callback or a
-//! destructor runs.
+//! A module imports only from the rows below its own:
+//!
+//! | Modules | |
+//! | --- | --- |
+//! | `platform`, `semaphore` | Objects that nothing else here needs |
+//! | `context`, `device`, `queue`, `event`, `command`, `memory`, `program` | Objects that refer to each other in OpenCL itself |
+//! | `compiler` | The client of the compiler process |
+//! | `cache`, `pool`, `object`, `trace`, `reserve` | Services that know no OpenCL object |
+//! | `error`, `sync` | |
+//! | `settings` | |
+//!
+//! `CONTRIBUTING.md` gives the order of the locks. None is held while a command, a callback or a destructor runs.
 
 pub mod cache;
 pub mod command;

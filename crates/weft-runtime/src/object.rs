@@ -4,7 +4,6 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 
-use crate::Context;
 use crate::cl::cl_int;
 
 static DISPATCH: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
@@ -72,17 +71,14 @@ pub unsafe trait Object: Send + Sync + Sized + 'static {
     const INVALID: cl_int;
 
     fn header(&self) -> &Header;
-
-    /// The context that hears of errors in calls on this object.
-    fn owner(this: &Arc<Self>) -> Option<&Arc<Context>>;
 }
 
 /// Makes an [`Object`] of a `#[repr(C)]` struct whose first field is `header: Header`.
 ///
-/// `object!(Sampler, "sampler", CL_INVALID_SAMPLER, |sampler| Some(&sampler.context));`
+/// `object!(Sampler, "sampler", CL_INVALID_SAMPLER);`
 #[macro_export]
 macro_rules! object {
-    ($type:ty, $name:literal, $invalid:ident, |$this:pat_param| $owner:expr) => {
+    ($type:ty, $name:literal, $invalid:ident $(, $unused:expr)?) => {
         const _: () = assert!(std::mem::offset_of!($type, header) == 0);
         // SAFETY: the header's place was just checked, and the specification gives each type its own code.
         unsafe impl $crate::object::Object for $type {
@@ -91,10 +87,6 @@ macro_rules! object {
 
             fn header(&self) -> &$crate::object::Header {
                 &self.header
-            }
-
-            fn owner($this: &std::sync::Arc<Self>) -> Option<&std::sync::Arc<$crate::Context>> {
-                $owner
             }
         }
     };

@@ -24,7 +24,7 @@ pub struct Platform {
     families: Vec<Family>,
 }
 
-object!(Platform, "platform", CL_INVALID_PLATFORM, |_| None);
+object!(Platform, "platform", CL_INVALID_PLATFORM);
 
 /// The type that applications see for hardware of type `kind`.
 pub fn shown_type(kind: cl_device_type) -> cl_device_type {

@@ -24,7 +24,7 @@ pub struct Semaphore {
     pub context: Arc<Context>,
 }
 
-object!(Semaphore, "semaphore", CL_INVALID_SEMAPHORE_KHR, |semaphore| Some(&semaphore.context));
+object!(Semaphore, "semaphore", CL_INVALID_SEMAPHORE_KHR);
 
 /// The events of enqueued signals that no wait has met yet, or the other way round.
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use weft_system::environment::variable;
+use weft_system::io::write_to_stderr;
 use weft_system::sync::OnceLock;
 
 #[derive(Debug)]
@@ -86,7 +87,7 @@ pub fn parsed<T: FromStr>(name: &str, expected: &str, accept: impl FnOnce(&T) ->
     let text = variable(name).filter(|text| !text.is_empty())?;
     let value = text.to_str().and_then(|text| text.parse().ok()).filter(accept);
     if value.is_none() {
-        crate::error::warn(format_args!("ignoring {name}={}, which is not {expected}", text.display()));
+        write_to_stderr(&format!("weft: ignoring {name}={}, which is not {expected}\n", text.display()));
     }
     value
 }

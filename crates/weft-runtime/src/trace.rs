@@ -3,6 +3,7 @@
 //! Each span is one appending write, so processes can share the file and a crash loses nothing.
 
 use std::fs::File;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use weft_abi::trace::Activity;
@@ -41,12 +42,28 @@ impl SpanId {
         write(&Span { parent: Some(parent.0), ..span });
     }
 
-    pub(crate) fn record_command(self, queue: &Queue, kind: cl_command_type, command: &dyn Command, times: Times) {
+    /// Records a command of the queue with the number `queue`, on a device of `device_type`.
+    pub(crate) fn record_queued(
+        self,
+        (queue, device_type): (u64, cl_device_type),
+        kind: cl_command_type,
+        label: Option<&str>,
+        bytes: u64,
+        time: Range<u64>,
+    ) {
         let Some((activity, name)) = describe(kind) else { return };
-        let device = if queue.device().info().kind == CL_DEVICE_TYPE_CPU { "CPU" } else { "GPU" };
-        let place = format!("queue {} ({device})", queue.number());
-        let span = self.span(activity, command.label().unwrap_or(name), place, times.start, times.end);
-        write(&Span { bytes: command.bytes(), ..span });
+        let place = format!("queue {queue} ({})", if device_type == CL_DEVICE_TYPE_CPU { "CPU" } else { "GPU" });
+        write(&Span { bytes, ..self.span(activity, label.unwrap_or(name), place, time.start, time.end) });
+    }
+
+    pub(crate) fn record_command(self, queue: &Queue, kind: cl_command_type, command: &dyn Command, times: Times) {
+        self.record_queued(
+            (queue.number(), queue.device().info().kind),
+            kind,
+            command.label(),
+            command.bytes(),
+            times.start..times.end,
+        );
     }
 }
 

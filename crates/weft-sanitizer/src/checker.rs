@@ -27,7 +27,7 @@ fn aligned_bytes(size: usize) -> Vec<Aligned> {
     vec![Aligned([0; LOCAL_ALIGN]); size.div_ceil(LOCAL_ALIGN)]
 }
 
-/// The arguments of [`Hooks::access`].
+/// The arguments of [`Hooks::access`]. Only that hook makes one.
 #[derive(Clone, Copy)]
 struct Access {
     site: u32,
@@ -109,15 +109,18 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// # Safety
+    /// The kernel is about to make this access, and a value has its size.
     #[inline]
-    fn access(&mut self, access: Access) -> u64 {
+    unsafe fn access(&mut self, access: Access) -> u64 {
         let Access { address, size, origin, object, .. } = access;
         if size == 0 {
             return address;
         }
         match self.bounds.check(&self.session.extents[object as usize], origin, address, size) {
             Ok(Some(space @ (Space::Global | Space::Local))) if self.session.contested[object as usize] => {
-                self.watch(access, space);
+                // SAFETY: the access is within bounds.
+                unsafe { self.watch(access, space) };
             }
             Ok(_) => {}
             Err(violation) => return self.divert(access, violation),
@@ -148,8 +151,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Compares a proper access with the earlier ones of its place, and notes it.
+    ///
+    /// # Safety
+    /// As for [`Self::access`], and the access is within bounds.
     #[inline]
-    fn watch(&mut self, access: Access, space: Space) {
+    unsafe fn watch(&mut self, access: Access, space: Space) {
         let (group, item) = (&mut self.group, access.item);
         let site = &self.session.kernel.checks.sites[access.site as usize];
         let mut is_atomic = site.is_atomic;
@@ -267,8 +273,8 @@ unsafe extern "C" fn access(
     object: u32,
     value: *const u8,
 ) -> u64 {
-    // SAFETY: the kernel passes on the pointer that it was given.
-    unsafe { checker(hooks) }.access(Access { site, item, address, size, origin, object, value })
+    // SAFETY: the kernel passes on the pointer that it was given, and describes its next access.
+    unsafe { checker(hooks).access(Access { site, item, address, size, origin, object, value }) }
 }
 
 unsafe extern "C" fn arrive(hooks: *mut Hooks, site: u32, item: u32, fences: u32) {

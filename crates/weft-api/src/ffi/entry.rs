@@ -17,7 +17,9 @@ use weft_runtime::error::{guarded, log};
 use weft_runtime::object::Object;
 use weft_runtime::{Context, Error, Result};
 
-use super::{Handle, In, Out, UserData};
+use super::handle::Owned;
+use super::signature::CType;
+use super::{Handle, HostMemory, In, Out, UserData};
 
 pub struct Entry {
     pub name: &'static str,
@@ -45,7 +47,8 @@ macro_rules! entry_points {
     };
     (@one $name:ident, $function:expr, $slot:expr) => {{
         struct Called;
-        impl $crate::ffi::entry::Name for Called {
+        impl $crate::ffi::entry::Declaration for Called {
+            type C = pastey::paste!($crate::ffi::signature::declared::[<$name _t>]);
             const NAME: &'static str = stringify!($name);
         }
         $crate::ffi::Entry {
@@ -56,7 +59,9 @@ macro_rules! entry_points {
     }};
 }
 
-pub trait Name {
+/// An entry point as the specification declares it.
+pub trait Declaration {
+    type C: CType;
     const NAME: &'static str;
 }
 
@@ -64,7 +69,7 @@ pub trait Name {
 pub struct Plain<T>(pub T);
 
 /// A type that C passes.
-pub trait Argument: Copy {
+pub trait Argument: Copy + CType {
     /// The context that should hear of a failed call.
     fn context(self) -> Option<Arc<Context>> {
         None
@@ -76,22 +81,23 @@ impl Argument for u32 {}
 impl Argument for u64 {}
 impl Argument for usize {}
 impl Argument for UserData {}
-impl<T> Argument for *const T {}
-impl<T> Argument for *mut T {}
-impl<T> Argument for In<T> {}
-impl<T> Argument for Out<T> {}
+impl Argument for HostMemory {}
+impl<T: CType> Argument for *const T {}
+impl<T: CType> Argument for *mut T {}
+impl<T: CType> Argument for In<T> {}
+impl<T: CType> Argument for Out<T> {}
 /// A callback.
-impl<F: Copy> Argument for Option<F> {}
+impl<F: Copy + CType> Argument for Option<F> {}
 
-impl<T: Object> Argument for Handle<T> {
+impl<T: Owned> Argument for Handle<T> {
     fn context(self) -> Option<Arc<Context>> {
-        T::owner(&self.get().ok()?).cloned()
+        T::context_of(&self.get().ok()?).cloned()
     }
 }
 
 /// What an entry point returns on success.
 pub trait Return: Sized {
-    type C;
+    type C: CType;
     /// Whether the C function has an `errcode_ret`.
     const ERRCODE: bool;
     /// Whether it is a new object, which a host that is short of memory is refused.
@@ -141,7 +147,7 @@ impl Return for *mut c_void {
     }
 }
 
-impl<T: Default> Return for Plain<T> {
+impl<T: Default + CType> Return for Plain<T> {
     type C = T;
     const ERRCODE: bool = false;
 
@@ -156,7 +162,7 @@ impl<T: Default> Return for Plain<T> {
 
 /// A function item that can be an entry point.
 pub trait Function<Signature> {
-    fn address<N: Name>(self) -> *const c_void;
+    fn address<N: Declaration>(self) -> *const c_void;
 }
 
 /// The one value of a function item's type.
@@ -188,8 +194,8 @@ macro_rules! functions {
         where
             Fun: Fn($($Type),*) -> Result<Ret> + Copy,
         {
-            fn address<Called: Name>(self) -> *const c_void {
-                extern "C" fn with_code<Called: Name, Fun, Ret: Return, $($Type: Argument),*>(
+            fn address<Called: Declaration>(self) -> *const c_void {
+                extern "C" fn with_code<Called: Declaration, Fun, Ret: Return, $($Type: Argument),*>(
                     $($name: $Type,)*
                     code: Out<cl_int>,
                 ) -> Ret::C
@@ -209,13 +215,22 @@ macro_rules! functions {
                         }
                     }
                 }
-                extern "C" fn without_code<Called: Name, Fun, Ret: Return, $($Type: Argument),*>(
+                extern "C" fn without_code<Called: Declaration, Fun, Ret: Return, $($Type: Argument),*>(
                     $($name: $Type),*
                 ) -> Ret::C
                 where
                     Fun: Fn($($Type),*) -> Result<Ret> + Copy,
                 {
                     with_code::<Called, Fun, Ret, $($Type),*>($($name,)* Out::NULL)
+                }
+                const {
+                    let own = if Ret::ERRCODE {
+                        <extern "C" fn($($Type,)* Out<cl_int>) -> Ret::C>::LAYOUT
+                    } else {
+                        <extern "C" fn($($Type),*) -> Ret::C>::LAYOUT
+                    };
+                    // The entry point that the compiler's error names differs from its declaration in `opencl-sys`.
+                    assert!(own.suits(&<Called::C>::LAYOUT), "{}", Called::NAME);
                 }
                 if Ret::ERRCODE {
                     with_code::<Called, Fun, Ret, $($Type),*> as *const c_void

@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use weft_runtime::memory::{Mem, Sampler};
 use weft_runtime::object::{Header, Object};
-use weft_runtime::{Error, Result};
+use weft_runtime::platform::Platform;
+use weft_runtime::program::{CommandBuffer, Dispatch, Kernel, Program};
+use weft_runtime::semaphore::Semaphore;
+use weft_runtime::{Context, Device, Error, Event, Queue, Result};
 
 /// An unchecked handle from the application.
 #[repr(transparent)]
@@ -85,4 +89,28 @@ impl<T: Object> Handle<T> {
         unsafe { Arc::decrement_strong_count(self.0) };
         Ok(())
     }
+}
+
+pub trait Owned: Object {
+    /// The context that hears of errors in calls on this object.
+    fn context_of(this: &Arc<Self>) -> Option<&Arc<Context>>;
+}
+
+macro_rules! owners {
+    ($($($type:ty),+ => |$this:pat_param| $context:expr;)*) => {$($(
+        impl Owned for $type {
+            fn context_of($this: &Arc<Self>) -> Option<&Arc<Context>> {
+                $context
+            }
+        }
+    )+)*};
+}
+
+owners! {
+    Platform, Device => |_| None;
+    Context => |context| Some(context);
+    Queue, Event, Mem, Sampler, Program, Kernel => |object| Some(object.context());
+    Semaphore => |semaphore| Some(&semaphore.context);
+    CommandBuffer => |buffer| Some(buffer.queue().context());
+    Dispatch => |dispatch| Some(dispatch.kernel.context());
 }

@@ -9,8 +9,10 @@ pub mod entry;
 pub mod info;
 mod handle;
 mod pointer;
+#[macro_use]
+pub mod signature;
 
 pub use entry::{Entry, Plain};
 pub use handle::Handle;
 pub use info::InfoOut;
-pub use pointer::{In, Out, Properties, UserData};
+pub use pointer::{HostMemory, In, Out, Properties, UserData};

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use weft_runtime::cl::cl_int;
+use weft_runtime::memory::HostPointer;
 use weft_runtime::{Error, Result, ensure, error};
 
 /// `const T *`: null, or as many values as the call's other arguments say.
@@ -149,6 +150,20 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> Properties<T> {
     /// As queries return it: with its terminator, or empty if the pointer was null.
     pub fn into_list(self) -> Vec<T> {
         self.0
+    }
+}
+
+/// `void *`: null, or memory that a command reads or writes, as far as the call's other arguments say.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct HostMemory(*mut c_void);
+
+impl HostMemory {
+    /// The memory, or `CL_INVALID_VALUE` for a null pointer.
+    pub fn required(self, name: &str) -> Result<HostPointer> {
+        ensure!(!self.0.is_null(), CL_INVALID_VALUE, "{name} is null");
+        // SAFETY: the specification makes the application keep it valid until the command has ended.
+        Ok(unsafe { HostPointer::new(self.0.cast()) })
     }
 }
 

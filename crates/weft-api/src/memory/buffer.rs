@@ -7,9 +7,9 @@ use weft_runtime::memory::{MapFlags, Mem, MemFlags, Operation, Size};
 use weft_runtime::{Context, Queue, Result, ensure};
 
 use super::operations::{self, window};
-use super::{Pointer, address, creation, object_for, submit, submit_map};
+use super::{Pointer, creation, object_for, submit, submit_map};
 use crate::enqueue::{Enqueue, EventOut, WaitList};
-use crate::ffi::{Handle, In};
+use crate::ffi::{Handle, HostMemory, In};
 
 entry_points! {
     clCreateBuffer => create_buffer,
@@ -63,13 +63,13 @@ fn read(
     blocking: cl_bool,
     offset: usize,
     size: usize,
-    ptr: Pointer,
+    ptr: HostMemory,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-    let operation = Operation::read_buffer(&object_for(&enqueue.queue, buffer)?, offset, size, address(ptr, "ptr")?)?;
+    let operation = Operation::read_buffer(&object_for(&enqueue.queue, buffer)?, offset, size, ptr.required("ptr")?)?;
     submit(enqueue, CL_COMMAND_READ_BUFFER, operation)
 }
 
@@ -84,7 +84,7 @@ fn read_rect(
     buffer_slice_pitch: usize,
     host_row_pitch: usize,
     host_slice_pitch: usize,
-    ptr: Pointer,
+    ptr: HostMemory,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
@@ -93,7 +93,7 @@ fn read_rect(
     let buffer = object_for(&enqueue.queue, buffer)?;
     let part = window(buffer_origin, buffer_row_pitch, buffer_slice_pitch, "buffer_origin")?;
     let host = window(host_origin, host_row_pitch, host_slice_pitch, "host_origin")?;
-    let operation = Operation::read_buffer_rect(&buffer, part, host, region.required("region")?, address(ptr, "ptr")?)?;
+    let operation = Operation::read_buffer_rect(&buffer, part, host, region.required("region")?, ptr.required("ptr")?)?;
     submit(enqueue, CL_COMMAND_READ_BUFFER_RECT, operation)
 }
 
@@ -103,13 +103,13 @@ fn write(
     blocking: cl_bool,
     offset: usize,
     size: usize,
-    ptr: Pointer,
+    ptr: HostMemory,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-    let operation = Operation::write_buffer(&object_for(&enqueue.queue, buffer)?, offset, size, address(ptr, "ptr")?)?;
+    let operation = Operation::write_buffer(&object_for(&enqueue.queue, buffer)?, offset, size, ptr.required("ptr")?)?;
     submit(enqueue, CL_COMMAND_WRITE_BUFFER, operation)
 }
 
@@ -124,7 +124,7 @@ fn write_rect(
     buffer_slice_pitch: usize,
     host_row_pitch: usize,
     host_slice_pitch: usize,
-    ptr: Pointer,
+    ptr: HostMemory,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
@@ -134,7 +134,7 @@ fn write_rect(
     let part = window(buffer_origin, buffer_row_pitch, buffer_slice_pitch, "buffer_origin")?;
     let host = window(host_origin, host_row_pitch, host_slice_pitch, "host_origin")?;
     let operation =
-        Operation::write_buffer_rect(&buffer, part, host, region.required("region")?, address(ptr, "ptr")?)?;
+        Operation::write_buffer_rect(&buffer, part, host, region.required("region")?, ptr.required("ptr")?)?;
     submit(enqueue, CL_COMMAND_WRITE_BUFFER_RECT, operation)
 }
 

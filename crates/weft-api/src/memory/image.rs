@@ -20,8 +20,7 @@ entry_points! {
     clGetImageRequirementsInfoEXT => get_requirements,
 }
 
-/// `cl_image_format`: the channel order and the channel type.
-type RawFormat = [cl_uint; 2];
+c_structs!(RawDescription);
 
 /// `cl_image_desc`.
 #[derive(Clone, Copy)]
@@ -69,14 +68,13 @@ fn create(
     context: Handle<Context>,
     properties: In<cl_mem_properties>,
     flags: cl_mem_flags,
-    format: In<RawFormat>,
+    format: In<cl_image_format>,
     description: Option<RawDescription>,
     host_ptr: Pointer,
 ) -> Result<Arc<Mem>> {
     let creation = creation(context, properties, &[], flags, host_ptr)?;
-    let [order, data_type] =
-        format.read().ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
-    let format = Format::new(order, data_type)?;
+    let format = format.read().ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
+    let format = checked_format(format)?;
     let description = description.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null"))?.check()?;
     // SAFETY: the specification makes the application keep `host_ptr` valid.
     unsafe { Mem::image(creation, format, &description).map(Arc::new) }
@@ -85,7 +83,7 @@ fn create(
 fn create_image(
     context: Handle<Context>,
     flags: cl_mem_flags,
-    format: In<RawFormat>,
+    format: In<cl_image_format>,
     description: In<RawDescription>,
     host_ptr: Pointer,
 ) -> Result<Arc<Mem>> {
@@ -96,7 +94,7 @@ fn create_image_with_properties(
     context: Handle<Context>,
     properties: In<cl_mem_properties>,
     flags: cl_mem_flags,
-    format: In<RawFormat>,
+    format: In<cl_image_format>,
     description: In<RawDescription>,
     host_ptr: Pointer,
 ) -> Result<Arc<Mem>> {
@@ -114,7 +112,7 @@ fn without_descriptor(result: Result<Arc<Mem>>) -> Result<Arc<Mem>> {
 fn create_image_2d(
     context: Handle<Context>,
     flags: cl_mem_flags,
-    format: In<RawFormat>,
+    format: In<cl_image_format>,
     width: usize,
     height: usize,
     row_pitch: usize,
@@ -127,7 +125,7 @@ fn create_image_2d(
 fn create_image_3d(
     context: Handle<Context>,
     flags: cl_mem_flags,
-    format: In<RawFormat>,
+    format: In<cl_image_format>,
     width: usize,
     height: usize,
     depth: usize,
@@ -146,7 +144,7 @@ fn get_info(mem: Handle<Mem>, name: cl_image_info, size: usize, value: Out<u8>, 
     let image = as_image(&mem)?;
     let (image_type, format, [width, height, slices]) = (image.image_type(), image.format(), image.extent());
     info_table!(name, InfoOut { size, value, size_ret }, {
-        CL_IMAGE_FORMAT: RawFormat = [format.order, format.data_type],
+        CL_IMAGE_FORMAT: [cl_uint; 2] = [format.order, format.data_type],
         CL_IMAGE_ELEMENT_SIZE: usize = format.element_size(),
         CL_IMAGE_ROW_PITCH: usize = image.row_pitch(),
         CL_IMAGE_SLICE_PITCH: usize = image.slice_pitch(),
@@ -160,12 +158,16 @@ fn get_info(mem: Handle<Mem>, name: cl_image_info, size: usize, value: Out<u8>, 
     })
 }
 
+fn checked_format(format: cl_image_format) -> Result<Format> {
+    Format::new(format.image_channel_order, format.image_channel_data_type)
+}
+
 fn get_supported_formats(
     context: Handle<Context>,
     flags: cl_mem_flags,
     image_type: cl_mem_object_type,
     room: cl_uint,
-    formats: Out<RawFormat>,
+    formats: Out<cl_image_format>,
     count: Out<cl_uint>,
 ) -> Result<()> {
     let context = context.get()?;
@@ -173,7 +175,10 @@ fn get_supported_formats(
     let image_type = ImageType::new(image_type).map_err(|error| error.with_code(CL_INVALID_VALUE))?;
     ensure!(room != 0 || formats.is_null(), CL_INVALID_VALUE, "num_entries is 0 but image_formats is not null");
     let supported = || Format::supported(image_type).filter(|_| context.has_images());
-    formats.write_all(supported().take(room as usize).map(|format| [format.order, format.data_type]));
+    formats.write_all(supported().take(room as usize).map(|format| cl_image_format {
+        image_channel_order: format.order,
+        image_channel_data_type: format.data_type,
+    }));
     count.write(supported().count() as cl_uint);
     Ok(())
 }
@@ -182,7 +187,7 @@ fn get_requirements(
     context: Handle<Context>,
     properties: In<cl_mem_properties>,
     flags: cl_mem_flags,
-    format: In<RawFormat>,
+    format: In<cl_image_format>,
     description: In<RawDescription>,
     name: cl_uint,
     size: usize,
@@ -190,7 +195,7 @@ fn get_requirements(
     size_ret: Out<usize>,
 ) -> Result<()> {
     let creation = creation(context, properties, &[], flags & !CL_MEM_KERNEL_READ_AND_WRITE, std::ptr::null_mut())?;
-    let format = format.read().map(|[order, data_type]| Format::new(order, data_type)).transpose()?;
+    let format = format.read().map(checked_format).transpose()?;
     let description = description.read().filter(|raw| raw.image_type != 0).map(RawDescription::check).transpose()?;
     let needs = Requirements { context: &creation.context, format, description };
     let narrow = |size: usize| cl_uint::try_from(size).unwrap_or(cl_uint::MAX);

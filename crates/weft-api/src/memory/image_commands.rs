@@ -6,9 +6,9 @@ use weft_runtime::{Queue, Result, ensure};
 
 use super::image::as_image;
 use super::operations::{self, image_region};
-use super::{Pointer, address, object_for, submit, submit_map};
+use super::{Pointer, object_for, submit, submit_map};
 use crate::enqueue::{Enqueue, EventOut, WaitList};
-use crate::ffi::{Handle, In, Out};
+use crate::ffi::{Handle, HostMemory, In, Out};
 
 entry_points! {
     clEnqueueReadImage => read,
@@ -28,7 +28,7 @@ fn read(
     region: In<Size>,
     row_pitch: usize,
     slice_pitch: usize,
-    ptr: Pointer,
+    ptr: HostMemory,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
@@ -36,7 +36,7 @@ fn read(
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
     let image = object_for(&enqueue.queue, image)?;
     let part = image_region(&enqueue.queue, &image, origin, region)?;
-    submit(enqueue, CL_COMMAND_READ_IMAGE, part.read(address(ptr, "ptr")?, row_pitch, slice_pitch)?)
+    submit(enqueue, CL_COMMAND_READ_IMAGE, part.read(ptr.required("ptr")?, row_pitch, slice_pitch)?)
 }
 
 fn write(
@@ -47,7 +47,7 @@ fn write(
     region: In<Size>,
     row_pitch: usize,
     slice_pitch: usize,
-    ptr: Pointer,
+    ptr: HostMemory,
     wait_count: cl_uint,
     wait_list: WaitList,
     event: EventOut,
@@ -55,7 +55,7 @@ fn write(
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?.blocking(blocking);
     let image = object_for(&enqueue.queue, image)?;
     let part = image_region(&enqueue.queue, &image, origin, region)?;
-    submit(enqueue, CL_COMMAND_WRITE_IMAGE, part.write(address(ptr, "ptr")?, row_pitch, slice_pitch)?)
+    submit(enqueue, CL_COMMAND_WRITE_IMAGE, part.write(ptr.required("ptr")?, row_pitch, slice_pitch)?)
 }
 
 fn copy(

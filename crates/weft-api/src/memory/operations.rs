@@ -6,8 +6,8 @@ use weft_runtime::cl::*;
 use weft_runtime::memory::{ImageRegion, Mem, Operation, Pattern, Size, Window};
 use weft_runtime::{Queue, Result, ensure, error};
 
-use super::{Pointer, address, object_for};
-use crate::ffi::{Handle, In};
+use super::object_for;
+use crate::ffi::{Handle, HostMemory, In};
 
 pub(super) fn window(origin: In<Size>, row_pitch: usize, slice_pitch: usize, name: &str) -> Result<Window> {
     Ok(Window { origin: origin.required(name)?, row_pitch, slice_pitch })
@@ -103,19 +103,19 @@ pub fn fill_image(queue: &Queue, to: ImageSide, fill_color: In<u32>, region: In<
     image_region(queue, &image, to.1, region)?.fill(colour)
 }
 
-pub fn copy_svm(queue: &Queue, dst_ptr: Pointer, src_ptr: Pointer, size: usize) -> Result<Operation> {
+pub fn copy_svm(queue: &Queue, dst_ptr: HostMemory, src_ptr: HostMemory, size: usize) -> Result<Operation> {
     check_svm(queue)?;
-    Operation::copy_shared(queue.context(), address(src_ptr, "src_ptr")?, address(dst_ptr, "dst_ptr")?, size)
+    Operation::copy_shared(queue.context(), src_ptr.required("src_ptr")?, dst_ptr.required("dst_ptr")?, size)
 }
 
 pub fn fill_svm(
     queue: &Queue,
-    svm_ptr: Pointer,
+    svm_ptr: HostMemory,
     pattern: In<u8>,
     pattern_size: usize,
     size: usize,
 ) -> Result<Operation> {
     check_svm(queue)?;
-    let to = address(svm_ptr, "the pointer to fill")?;
+    let to = svm_ptr.required("the pointer to fill")?;
     Operation::fill_shared(queue.context(), to, pattern_bytes(&pattern, pattern_size)?, size)
 }

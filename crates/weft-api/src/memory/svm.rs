@@ -7,7 +7,7 @@ use weft_runtime::{Context, Mode, Queue, Result, command, ensure};
 use super::operations::{self, check_svm};
 use super::{Pointer, address, submit};
 use crate::enqueue::{Enqueue, EventOut, WaitList};
-use crate::ffi::{Handle, In, Plain, UserData};
+use crate::ffi::{Handle, HostMemory, In, Plain, UserData};
 
 entry_points! {
     clSVMAlloc => allocate,
@@ -25,21 +25,21 @@ fn allocate(
     flags: cl_svm_mem_flags,
     size: usize,
     alignment: cl_uint,
-) -> Result<Plain<usize>> {
+) -> Result<Plain<Pointer>> {
     crate::reserve::check()?;
-    context.get()?.allocate_svm(flags, size, alignment as usize).map(Plain)
+    context.get()?.allocate_svm(flags, size, alignment as usize).map(|address| Plain(address as Pointer))
 }
 
 fn free(context: Handle<Context>, pointer: Pointer) -> Result<Plain<()>> {
     context.get()?.shared_memory.free(pointer as usize).map(Plain)
 }
 
-type FreeFunction = extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData);
+type FreeFunction = extern "C" fn(Handle<Queue>, cl_uint, *mut Pointer, UserData);
 
 fn enqueue_free(
     queue: Handle<Queue>,
     count: cl_uint,
-    pointers: In<usize>,
+    pointers: In<Pointer>,
     free_function: Option<FreeFunction>,
     user_data: UserData,
     wait_count: cl_uint,
@@ -48,12 +48,13 @@ fn enqueue_free(
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
     check_svm(&enqueue.queue)?;
-    let pointers = pointers.list(count, "svm_pointers", CL_INVALID_VALUE)?.to_vec();
+    let pointers = pointers.list(count, "svm_pointers", CL_INVALID_VALUE)?;
+    let pointers: Vec<_> = pointers.iter().map(|&pointer| pointer as usize).collect();
     let free = command::from_fn(Mode::Long, move |execution| {
         let (queue, context) = (execution.queue(), execution.queue().context());
         match free_function {
             // The callback may change its list.
-            Some(function) => function(Handle::of(queue), count, pointers.clone().as_mut_ptr(), user_data),
+            Some(function) => function(Handle::of(queue), count, pointers.clone().as_mut_ptr().cast(), user_data),
             None => {
                 let refusals = pointers.iter().filter_map(|&pointer| context.shared_memory.free(pointer).err());
                 refusals.for_each(|error| context.report("clEnqueueSVMFree", &error));
@@ -67,8 +68,8 @@ fn enqueue_free(
 fn copy(
     queue: Handle<Queue>,
     blocking: cl_bool,
-    dst_ptr: Pointer,
-    src_ptr: Pointer,
+    dst_ptr: HostMemory,
+    src_ptr: HostMemory,
     size: usize,
     wait_count: cl_uint,
     wait_list: WaitList,
@@ -81,7 +82,7 @@ fn copy(
 
 fn fill(
     queue: Handle<Queue>,
-    svm_ptr: Pointer,
+    svm_ptr: HostMemory,
     pattern: In<u8>,
     pattern_size: usize,
     size: usize,
@@ -128,7 +129,7 @@ fn unmap(
 fn migrate(
     queue: Handle<Queue>,
     count: cl_uint,
-    pointers: In<usize>,
+    pointers: In<Pointer>,
     sizes: In<usize>,
     flags: cl_mem_migration_flags,
     wait_count: cl_uint,
@@ -138,7 +139,8 @@ fn migrate(
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
     check_svm(&enqueue.queue)?;
     let sizes = sizes.walk().chain(std::iter::repeat(0));
-    let ranges: Vec<_> = pointers.non_empty(count, "svm_pointers")?.iter().copied().zip(sizes).collect();
+    let ranges: Vec<_> =
+        pointers.non_empty(count, "svm_pointers")?.iter().map(|&pointer| pointer as usize).zip(sizes).collect();
     let operation = Operation::migrate_shared(enqueue.queue.context(), &ranges, Migration::new(flags)?)?;
     submit(enqueue, CL_COMMAND_SVM_MIGRATE_MEM, operation)
 }

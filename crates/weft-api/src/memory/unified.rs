@@ -8,7 +8,7 @@ use weft_runtime::{Context, Device, Queue, Result, command, ensure};
 
 use super::{Pointer, operations, submit};
 use crate::enqueue::{Enqueue, EventOut, WaitList};
-use crate::ffi::{Handle, In, InfoOut, Out, Properties};
+use crate::ffi::{Handle, HostMemory, In, InfoOut, Out, Properties};
 
 entry_points! {
     ; extensions
@@ -107,7 +107,7 @@ fn get_info(
 
 fn fill(
     queue: Handle<Queue>,
-    dst_ptr: Pointer,
+    dst_ptr: HostMemory,
     pattern: In<u8>,
     pattern_size: usize,
     size: usize,
@@ -123,7 +123,7 @@ fn fill(
 /// From the extension's drafts, which libraries still ask for.
 fn set(
     queue: Handle<Queue>,
-    dst_ptr: Pointer,
+    dst_ptr: HostMemory,
     byte: cl_int,
     size: usize,
     wait_count: cl_uint,
@@ -131,7 +131,7 @@ fn set(
     event: EventOut,
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, wait_count, wait_list, event)?;
-    let to = super::address(dst_ptr, "dst_ptr")?;
+    let to = dst_ptr.required("dst_ptr")?;
     let operation = Operation::fill_shared(enqueue.queue.context(), to, &[byte as u8], size)?;
     submit(enqueue, CL_COMMAND_MEMFILL_INTEL, operation)
 }
@@ -139,8 +139,8 @@ fn set(
 fn copy(
     queue: Handle<Queue>,
     blocking: cl_bool,
-    dst_ptr: Pointer,
-    src_ptr: Pointer,
+    dst_ptr: HostMemory,
+    src_ptr: HostMemory,
     size: usize,
     wait_count: cl_uint,
     wait_list: WaitList,

@@ -1,6 +1,6 @@
 //! Building, compiling and linking.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 
 use weft_runtime::cl::*;
 use weft_runtime::platform::Platform;
@@ -68,7 +68,7 @@ fn link(
     notify: Notify,
     data: UserData,
     code: Out<cl_int>,
-) -> Result<Plain<usize>> {
+) -> Result<Plain<*mut c_void>> {
     let begin = || {
         let context = context.get()?;
         check_start(notify, data)?;
@@ -87,7 +87,7 @@ fn link(
     let handle = Handle::give(program.clone());
     let outcome = run(job, notify, data).inspect_err(|error| program.context().report("clLinkProgram", error));
     code.write(outcome.map_or_else(|error| error.code(), |()| CL_SUCCESS));
-    Ok(Plain(handle.address()))
+    Ok(Plain(handle.address() as *mut c_void))
 }
 
 fn run(job: Job, notify: Notify, data: UserData) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Creating programs.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::sync::Arc;
 
 use weft_abi::binary::Binary;
@@ -80,7 +80,11 @@ fn members(context: &Context, count: u32, list: DeviceList) -> Result<Vec<Arc<De
     Ok(devices)
 }
 
-fn set_release_callback(program: Handle<Program>, _callback: *const c_void, _data: UserData) -> Result<()> {
+fn set_release_callback(
+    program: Handle<Program>,
+    _callback: Option<extern "C" fn(Handle<Program>, UserData)>,
+    _data: UserData,
+) -> Result<()> {
     program.get()?;
     fail!(CL_INVALID_OPERATION, "no device runs destructors of program-scope variables")
 }

@@ -17,6 +17,8 @@ entry_points! {
     clGetMutableCommandInfoKHR => info,
 }
 
+c_structs!(Change);
+
 /// `cl_mutable_dispatch_config_khr`.
 #[derive(Clone, Copy)]
 #[repr(C)]

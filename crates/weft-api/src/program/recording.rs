@@ -1,6 +1,5 @@
 //! Recording commands into a command buffer.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 use weft_runtime::cl::*;
@@ -10,7 +9,7 @@ use weft_runtime::{Queue, Result, ensure, fail};
 
 use super::command_buffer::fixed_groups;
 use super::launch::grid;
-use crate::ffi::{Handle, In, Out, Properties};
+use crate::ffi::{Handle, HostMemory, In, Out, Properties};
 use crate::memory::operations;
 
 entry_points! {
@@ -149,11 +148,11 @@ commands! {
         operations::fill_image(queue, (to, origin), colour, region)
     }
 
-    fn copy_svm(queue, to: *mut c_void, from: *mut c_void, size: usize) {
+    fn copy_svm(queue, to: HostMemory, from: HostMemory, size: usize) {
         operations::copy_svm(queue, to, from, size)
     }
 
-    fn fill_svm(queue, to: *mut c_void, pattern: In<u8>, pattern_size: usize, size: usize) {
+    fn fill_svm(queue, to: HostMemory, pattern: In<u8>, pattern_size: usize, size: usize) {
         operations::fill_svm(queue, to, pattern, pattern_size, size)
     }
 }

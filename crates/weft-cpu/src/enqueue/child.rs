@@ -10,9 +10,9 @@ use weft_runtime::trace::SpanId;
 use weft_sanitizer::ArgumentMemory;
 
 use super::calls::{Parent, Refusal};
-use super::crew::Job;
 use super::graph::Id;
-use super::{Family, Heritage};
+use super::scheduler::Job;
+use super::{Family, Inherited};
 use crate::info::LOCAL_MEMORY;
 use crate::launch::run_groups;
 
@@ -129,13 +129,13 @@ impl Child {
 }
 
 impl Job for Box<Child> {
-    type Shared = Heritage;
+    type Shared = Inherited;
 
     fn run(self, family: &Family, id: Id) -> Result<()> {
         if self.range.global_size.contains(&0) {
             return Ok(());
         }
-        let Heritage { executable, environment, .. } = &family.shared;
+        let Inherited { executable, environment, .. } = &family.shared;
         let traced = self.parent_span.and_then(|parent| Some((SpanId::next()?, parent, now())));
         let own = Parent::new(family, id, traced.map(|(span, ..)| span));
         let environment = Environment { parent: own.address(), ..*environment };

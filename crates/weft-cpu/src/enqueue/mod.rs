@@ -1,15 +1,15 @@
 //! Device-side enqueue.
 //!
 //! A launch from the host and all its descendants form a [`Family`]. Kernels add to its [`graph`] through the
-//! functions of [`calls`], and its [`crew`] runs the children. A child becomes ready when its parent's work-items
+//! functions of [`calls`], and its [`scheduler`] runs the children. A child becomes ready when its parent's work-items
 //! have ended, which is right for each of the enqueue flags.
 
 mod calls;
 mod child;
-mod crew;
 mod graph;
 #[cfg(all(test, feature = "model"))]
 mod model;
+mod scheduler;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use weft_runtime::{Execution, Result};
 
 use self::calls::Parent;
 use self::child::Child;
-use self::crew::Crew;
+use self::scheduler::Scheduler;
 
 /// What a pending command counts for against a queue's size, in bytes. Its record is allocated when it is enqueued.
 const COMMAND_SIZE: u32 = 32;
@@ -55,10 +55,10 @@ impl Room {
     }
 }
 
-type Family = Crew<Box<Child>>;
+type Family = Scheduler<Box<Child>>;
 
 /// What all the launches of a family have from their root.
-pub struct Heritage {
+pub struct Inherited {
     executable: Arc<Executable>,
     environment: Environment,
     /// Whether a refused command gets the code of its cause.
@@ -77,7 +77,7 @@ pub fn run_family(
         let queue: &CpuQueue = (queue.on_device()? as &dyn Any).downcast_ref()?;
         Some(queue.0.clone())
     });
-    let heritage = Heritage { executable: launch.executable.clone(), environment, explains: launch.info().debug };
-    let family = Family::new(heritage, queues.collect(), execution.device().team());
+    let inherited = Inherited { executable: launch.executable.clone(), environment, explains: launch.info().debug };
+    let family = Family::new(inherited, queues.collect(), execution.device().team());
     family.lead(|id| root(Parent::new(&family, id, execution.span()).address()))
 }

@@ -9,20 +9,20 @@ use weft_runtime::sync::atomic::{AtomicU32, Ordering};
 use weft_runtime::sync::{Mutex, explore};
 
 use super::Room;
-use super::crew::{Crew, Job};
 use super::graph::{Command, Id};
+use super::scheduler::{Job, Scheduler};
 
 const ROOM: u32 = 16;
 
 /// Logs its name after doing its work.
-struct Step(&'static str, Box<dyn FnOnce(&Crew<Step>, Id) + Send>);
+struct Step(&'static str, Box<dyn FnOnce(&Scheduler<Step>, Id) + Send>);
 
 impl Job for Step {
     type Shared = Mutex<Vec<&'static str>>;
 
-    fn run(self, crew: &Crew<Self>, id: Id) -> Result<()> {
-        self.1(crew, id);
-        crew.shared.lock().push(self.0);
+    fn run(self, scheduler: &Scheduler<Self>, id: Id) -> Result<()> {
+        self.1(scheduler, id);
+        scheduler.shared.lock().push(self.0);
         Ok(())
     }
 }
@@ -31,17 +31,17 @@ fn leaf(name: &'static str) -> Step {
     Step(name, Box::new(|_, _| ()))
 }
 
-fn enqueue(crew: &Crew<Step>, parent: Id, step: Step, wait_list: &[Id]) -> Id {
-    assert!(crew.queues[0].take());
-    crew.with_graph(|graph| {
+fn enqueue(scheduler: &Scheduler<Step>, parent: Id, step: Step, wait_list: &[Id]) -> Id {
+    assert!(scheduler.queues[0].take());
+    scheduler.with_graph(|graph| {
         let id = graph.add_command(parent, Command { queue: 0, child: Some(step) }, wait_list);
         graph.hand_out(id);
         id
     })
 }
 
-fn user_event(crew: &Crew<Step>) -> Id {
-    crew.with_graph(|graph| {
+fn user_event(scheduler: &Scheduler<Step>) -> Id {
+    scheduler.with_graph(|graph| {
         let id = graph.add_user_event();
         graph.hand_out(id);
         id
@@ -49,25 +49,27 @@ fn user_event(crew: &Crew<Step>) -> Id {
 }
 
 /// The family's error code, if any, and the order in which its launches ended.
-fn run(root: impl FnOnce(&Crew<Step>, Id)) -> (Option<i32>, Vec<&'static str>) {
-    let crew = Crew::new(Mutex::default(), vec![Arc::new(Room(AtomicU32::new(ROOM)))], Team::all());
-    let outcome = crew.lead(|id| {
-        root(&crew, id);
+fn run(root: impl FnOnce(&Scheduler<Step>, Id)) -> (Option<i32>, Vec<&'static str>) {
+    let scheduler = Scheduler::new(Mutex::default(), vec![Arc::new(Room(AtomicU32::new(ROOM)))], Team::all());
+    let outcome = scheduler.lead(|id| {
+        root(&scheduler, id);
         Ok(())
     });
-    assert_eq!(crew.queues[0].0.load(Ordering::Relaxed), ROOM, "the queue is empty again");
-    let log = crew.shared.lock().clone();
+    assert_eq!(scheduler.queues[0].0.load(Ordering::Relaxed), ROOM, "the queue is empty again");
+    let log = scheduler.shared.lock().clone();
     (outcome.err().map(|error| error.code()), log)
 }
 
 #[test]
 fn an_event_covers_the_descendants() {
     explore(|| {
-        let (error, log) = run(|crew, root| {
-            let parent = |crew: &Crew<Step>, id| (0..3).for_each(|_| _ = enqueue(crew, id, leaf("grandchild"), &[]));
-            let first = enqueue(crew, root, Step("first", Box::new(parent)), &[]);
-            enqueue(crew, root, leaf("after"), &[first]);
-            enqueue(crew, root, leaf("free"), &[]);
+        let (error, log) = run(|scheduler, root| {
+            let parent = |scheduler: &Scheduler<Step>, id| {
+                (0..3).for_each(|_| _ = enqueue(scheduler, id, leaf("grandchild"), &[]))
+            };
+            let first = enqueue(scheduler, root, Step("first", Box::new(parent)), &[]);
+            enqueue(scheduler, root, leaf("after"), &[first]);
+            enqueue(scheduler, root, leaf("free"), &[]);
         });
         assert_eq!((error, log.len()), (None, 6));
         let ordered: Vec<_> = log.into_iter().filter(|&name| name != "free").collect();
@@ -79,12 +81,14 @@ fn an_event_covers_the_descendants() {
 fn a_sibling_resolves_a_user_event() {
     for status in [CL_COMPLETE, -7] {
         explore(move || {
-            let (error, mut log) = run(|crew, root| {
-                let gate = user_event(crew);
-                enqueue(crew, root, leaf("gated"), &[gate]);
-                enqueue(crew, root, leaf("free"), &[]);
-                let open = move |crew: &Crew<Step>, _| crew.with_graph(|graph| graph.set_user_event(gate, status));
-                enqueue(crew, root, Step("opener", Box::new(open)), &[]);
+            let (error, mut log) = run(|scheduler, root| {
+                let gate = user_event(scheduler);
+                enqueue(scheduler, root, leaf("gated"), &[gate]);
+                enqueue(scheduler, root, leaf("free"), &[]);
+                let open = move |scheduler: &Scheduler<Step>, _| {
+                    scheduler.with_graph(|graph| graph.set_user_event(gate, status))
+                };
+                enqueue(scheduler, root, Step("opener", Box::new(open)), &[]);
             });
             log.sort_unstable();
             match status {
@@ -98,9 +102,9 @@ fn a_sibling_resolves_a_user_event() {
 #[test]
 fn a_forgotten_user_event_fails_the_family() {
     explore(|| {
-        let (error, log) = run(|crew, root| {
-            enqueue(crew, root, leaf("gated"), &[user_event(crew)]);
-            (0..2).for_each(|_| _ = enqueue(crew, root, leaf("free"), &[]));
+        let (error, log) = run(|scheduler, root| {
+            enqueue(scheduler, root, leaf("gated"), &[user_event(scheduler)]);
+            (0..2).for_each(|_| _ = enqueue(scheduler, root, leaf("free"), &[]));
         });
         assert_eq!((error, log), (Some(CL_OUT_OF_RESOURCES), vec!["free", "free"]));
     });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::cl::*;
 
 use super::operation::{Area, Kind, checked_pattern};
-use super::{ALIGNMENT, Creation, MapFlags, Mapped, Mem, MemFlags, MemKind, Operation, Rect, Size};
+use super::{ALIGNMENT, Creation, HostPointer, MapFlags, Mapped, Mem, MemFlags, MemKind, Operation, Rect, Size};
 use crate::object::WeakList;
 use crate::{Context, Device, Result, ensure, error};
 
@@ -128,22 +128,33 @@ impl Mem {
     }
 }
 
-/// Pointers are trusted to stay valid until the operation has run; the API makes the application promise that.
 impl Operation {
-    pub fn read_buffer(buffer: &Arc<Mem>, offset: usize, size: usize, to: usize) -> Result<Self> {
-        Self::read(buffer, buffer.linear(offset, size)?, Rect::linear(to, size))
+    pub fn read_buffer(buffer: &Arc<Mem>, offset: usize, size: usize, to: HostPointer) -> Result<Self> {
+        Self::read(buffer, buffer.linear(offset, size)?, to, |start| Ok(Rect::linear(start, size)))
     }
 
-    pub fn write_buffer(buffer: &Arc<Mem>, offset: usize, size: usize, from: usize) -> Result<Self> {
-        Self::write(buffer, buffer.linear(offset, size)?, Rect::linear(from, size))
+    pub fn write_buffer(buffer: &Arc<Mem>, offset: usize, size: usize, from: HostPointer) -> Result<Self> {
+        Self::write(buffer, buffer.linear(offset, size)?, from, |start| Ok(Rect::linear(start, size)))
     }
 
-    pub fn read_buffer_rect(buffer: &Arc<Mem>, part: Window, host: Window, region: Size, to: usize) -> Result<Self> {
-        Self::read(buffer, buffer.window(part, region, "buffer")?, host.rect(to, region, "host")?)
+    pub fn read_buffer_rect(
+        buffer: &Arc<Mem>,
+        part: Window,
+        host: Window,
+        region: Size,
+        to: HostPointer,
+    ) -> Result<Self> {
+        Self::read(buffer, buffer.window(part, region, "buffer")?, to, |start| host.rect(start, region, "host"))
     }
 
-    pub fn write_buffer_rect(buffer: &Arc<Mem>, part: Window, host: Window, region: Size, from: usize) -> Result<Self> {
-        Self::write(buffer, buffer.window(part, region, "buffer")?, host.rect(from, region, "host")?)
+    pub fn write_buffer_rect(
+        buffer: &Arc<Mem>,
+        part: Window,
+        host: Window,
+        region: Size,
+        from: HostPointer,
+    ) -> Result<Self> {
+        Self::write(buffer, buffer.window(part, region, "buffer")?, from, |start| host.rect(start, region, "host"))
     }
 
     /// Each side is a buffer and an offset.
@@ -169,12 +180,25 @@ impl Operation {
         Ok(Self(Kind::Fill { to, pattern }))
     }
 
-    pub(super) fn read(mem: &Arc<Mem>, part: Rect, host: Rect) -> Result<Self> {
+    /// `lay_out` gives the host's region from its address.
+    pub(super) fn read(
+        mem: &Arc<Mem>,
+        part: Rect,
+        to: HostPointer,
+        lay_out: impl FnOnce(usize) -> Result<Rect>,
+    ) -> Result<Self> {
+        let host = lay_out(to.address())?;
         mem.flags().check_host_read()?;
         Ok(Self(Kind::Copy { from: Area::of(mem, part), to: Area::on_host(host) }))
     }
 
-    pub(super) fn write(mem: &Arc<Mem>, part: Rect, host: Rect) -> Result<Self> {
+    pub(super) fn write(
+        mem: &Arc<Mem>,
+        part: Rect,
+        from: HostPointer,
+        lay_out: impl FnOnce(usize) -> Result<Rect>,
+    ) -> Result<Self> {
+        let host = lay_out(from.address())?;
         mem.flags().check_host_write()?;
         Ok(Self(Kind::Copy { from: Area::on_host(host), to: Area::of(mem, part) }))
     }

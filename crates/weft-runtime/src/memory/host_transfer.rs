@@ -38,7 +38,7 @@ impl Transfer {
             Self::Copy { from, to } if from.rect == to.rect => {}
             Self::Copy { from, to } => each_run(&to.rect, bytes, |row, run| {
                 let (from, to) = (from.rect.row(row) + run.start, to.rect.row(row) + run.start);
-                // SAFETY: the run lies in both boxes.
+                // SAFETY: the run lies in both regions.
                 unsafe { copy(from as *const u8, to as *mut u8, run.len(), stream) }
             }),
             Self::Fill { to, pattern } => {
@@ -46,7 +46,7 @@ impl Transfer {
                 let repeated = std::array::from_fn(|index| bytes_of[index & (bytes_of.len() - 1)]);
                 each_run(&to.rect, bytes, |row, run| {
                     let to = (to.rect.row(row) + run.start) as *mut u8;
-                    // SAFETY: the run lies in the box.
+                    // SAFETY: the run lies in the region.
                     unsafe { fill(to, run.len(), &repeated, bytes_of.len(), stream) }
                 })
             }
@@ -58,7 +58,7 @@ impl Transfer {
     }
 }
 
-/// Cuts a range of a box's bytes at the ends of rows, and gives each part's row and its place in the row.
+/// Cuts a range of a region's bytes at the ends of rows, and gives each part's row and its place in the row.
 fn each_run(rect: &Rect, mut bytes: Range<usize>, mut visit: impl FnMut(usize, Range<usize>)) {
     let width = rect.size[0];
     let (mut row, mut start) = (bytes.start / width, bytes.start % width);

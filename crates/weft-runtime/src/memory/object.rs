@@ -28,7 +28,7 @@ pub struct Mem {
     context: Arc<Context>,
 }
 
-object!(Mem, "memory object", CL_INVALID_MEM_OBJECT, |mem| Some(&mem.context));
+object!(Mem, "memory object", CL_INVALID_MEM_OBJECT);
 
 pub enum MemKind {
     Buffer,

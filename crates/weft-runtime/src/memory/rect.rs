@@ -1,11 +1,11 @@
-//! Boxes of bytes in linear memory. Every transfer is one, a plain range included.
+//! Regions of bytes in linear memory. Every transfer is one, a plain range included.
 
 use std::ops::Range;
 
 /// Bytes in a row, rows in a slice, and slices.
 pub type Size = [usize; 3];
 
-/// A box whose rows are in ascending order and do not overlap, and whose end fits a `usize`.
+/// A region whose rows are in ascending order and do not overlap, and whose end fits a `usize`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rect {
     /// An address, or an offset in a memory object.
@@ -20,7 +20,7 @@ impl Rect {
         Self { start, size: [length, 1, 1], row_pitch: length, slice_pitch: length }
     }
 
-    /// The box at `origin` of an array that starts at `base`, or `None` if it would leave the address space.
+    /// The region at `origin` of an array that starts at `base`, or `None` if it would leave the address space.
     pub(super) fn at(base: usize, origin: Size, size: Size, row_pitch: usize, slice_pitch: usize) -> Option<Self> {
         let advance = |from: usize, [x, y, z]: Size| {
             from.checked_add(x)?.checked_add(y.checked_mul(row_pitch)?)?.checked_add(z.checked_mul(slice_pitch)?)
@@ -34,7 +34,7 @@ impl Rect {
         Self { start: self.start + by, ..self }
     }
 
-    /// The bytes in the box, without the gaps.
+    /// The bytes in the region, without the gaps.
     pub fn volume(&self) -> usize {
         self.size.iter().product()
     }
@@ -110,7 +110,7 @@ mod tests {
     }
 
     #[test]
-    fn a_box_past_the_address_space_is_refused() {
+    fn a_region_past_the_address_space_is_refused() {
         assert!(Rect::at(0, [0, usize::MAX / 2, 0], [1, 1, 1], 4, 4).is_none());
         assert!(Rect::at(usize::MAX - 8, [0; 3], [4, 3, 1], 4, 12).is_none());
     }

@@ -16,7 +16,7 @@ pub struct Sampler {
     properties: Vec<cl_sampler_properties>,
 }
 
-object!(Sampler, "sampler", CL_INVALID_SAMPLER, |sampler| Some(&sampler.context));
+object!(Sampler, "sampler", CL_INVALID_SAMPLER);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SamplerState {

@@ -12,9 +12,10 @@ use super::device::{DeviceAllocation, DeviceMemory, Residence};
 use super::operation::{Area, Kind, checked_pattern};
 use super::storage::{HostCopy, Storage, host_limit};
 use super::users::Users;
-use super::{ALIGNMENT, Mem, Migration, Operation, Place, Rect, SharedKinds, SharedUse, Space, UsesMemory};
-use crate::queue::Submission;
-use crate::{Context, Device, Event, Mode, Result, command, ensure, error};
+use super::{
+    ALIGNMENT, HostPointer, Mem, Migration, Operation, Place, Rect, SharedKinds, SharedUse, Space, UsesMemory,
+};
+use crate::{Context, Device, Event, Result, ensure, error};
 
 /// Which call made an allocation.
 #[derive(Clone)]
@@ -104,7 +105,7 @@ impl SharedMemory {
     }
 
     /// The commands that may use the allocation which starts at `address`.
-    fn users_of(&self, address: usize) -> Vec<Arc<Event>> {
+    pub(crate) fn users_of(&self, address: usize) -> Vec<Arc<Event>> {
         let Registry { by_start, indirect_users } = &mut *self.registry.lock();
         let Some(Entry { allocation, users, .. }) = by_start.get_mut(&address) else { return Vec::new() };
         let kind = allocation.kind.as_set();
@@ -113,8 +114,8 @@ impl SharedMemory {
         events
     }
 
-    /// `None` for a null pointer.
-    fn remove(&self, address: usize) -> Result<Option<HostCopy>> {
+    /// Gives what keeps the bytes; `None` for a null pointer.
+    pub(crate) fn remove(&self, address: usize) -> Result<Option<impl Send + Sync + use<>>> {
         let removed = self.registry.lock().by_start.remove(&address);
         ensure!(
             removed.is_some() || address == 0,
@@ -204,24 +205,6 @@ impl Context {
         self.allocate_shared(SharedKind::Unified { memory_type, device, flags }, Residence::Shared, size, alignment)
     }
 
-    /// `clMemBlockingFreeINTEL`. A failure of a command that it waits for is still that command's queue's to report.
-    pub fn free_shared_when_unused(&self, address: usize) -> Result<()> {
-        let _ = Event::wait_for_all(&self.shared_memory.users_of(address));
-        let Some(memory) = self.shared_memory.remove(address)?.map(Arc::new) else { return Ok(()) };
-        // A kernel on the CPU can follow a pointer that nobody declared. It may never end, so it is not waited for,
-        // but the bytes stay until it has.
-        for queue in self.queues.living().iter().filter(|queue| !queue.is_idle()) {
-            let memory = memory.clone();
-            let keep = command::from_fn(Mode::Streamed, move |_| {
-                let _kept = &memory;
-                Ok(())
-            });
-            let marker = Submission { kind: CL_COMMAND_MARKER, wait_list: &[], blocking: false, observed: false };
-            let _ = queue.submit(marker, Box::new(keep));
-        }
-        Ok(())
-    }
-
     /// The card that pays for an allocation: its own device's, or else the first of those with the most room.
     fn card_for<'a>(&'a self, kind: &'a SharedKind) -> Option<&'a Arc<dyn DeviceMemory>> {
         let cards = self.devices().iter().filter(|device| device.info().svm != 0).filter_map(|device| device.memory());
@@ -259,16 +242,17 @@ impl Context {
     }
 }
 
-/// Pointers are trusted to stay valid until the operation has run; the API makes the application promise that.
 impl Operation {
-    pub fn copy_shared(context: &Context, from: usize, to: usize, size: usize) -> Result<Self> {
+    pub fn copy_shared(context: &Context, from: HostPointer, to: HostPointer, size: usize) -> Result<Self> {
+        let (from, to) = (from.address(), to.address());
         ensure!(from.abs_diff(to) >= size, CL_MEM_COPY_OVERLAP, "the source and the destination have bytes in common");
         let shared = &context.shared_memory;
         let (from, to) = (shared.place(from, size, "src_ptr")?, shared.place(to, size, "dst_ptr")?);
         Ok(Self(Kind::Copy { from: Area::Pointer(from), to: Area::Pointer(to) }))
     }
 
-    pub fn fill_shared(context: &Context, to: usize, pattern: &[u8], size: usize) -> Result<Self> {
+    pub fn fill_shared(context: &Context, to: HostPointer, pattern: &[u8], size: usize) -> Result<Self> {
+        let to = to.address();
         let pattern = checked_pattern(pattern, to, size)?;
         Ok(Self(Kind::Fill { to: Area::Pointer(context.shared_memory.place(to, size, "the pointer")?), pattern }))
     }

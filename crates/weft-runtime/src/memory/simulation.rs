@@ -116,7 +116,9 @@ impl Machine {
 
     fn read(&mut self, device: usize) -> [u8; SIZE] {
         let mut bytes = [0; SIZE];
-        self.run(device, Operation::read_buffer(&self.buffer, 0, SIZE, bytes.as_mut_ptr() as usize));
+        // SAFETY: the operation has run before the bytes are returned.
+        let to = unsafe { HostPointer::new(bytes.as_mut_ptr()) };
+        self.run(device, Operation::read_buffer(&self.buffer, 0, SIZE, to));
         self.finish();
         bytes
     }
@@ -156,7 +158,9 @@ proptest! {
                     model[tile.span()].fill(byte);
                 }
                 1 => {
-                    machine.run(device, Operation::write(&buffer, tile, tile.moved(source.as_ptr() as usize)));
+                    // SAFETY: the source has the buffer's size, and is only read.
+                    let from = unsafe { HostPointer::new(source.as_ptr().cast_mut()) };
+                    machine.run(device, Operation::write(&buffer, tile, from, |start| Ok(tile.moved(start))));
                     offsets(tile).for_each(|offset| model[offset] = source[offset]);
                 }
                 2 | 3 => {

@@ -5,8 +5,8 @@
 
 #[cfg_attr(feature = "model", path = "model_host.rs")]
 mod host;
+mod loop_slot;
 mod parallel;
-mod stage;
 mod timer;
 mod worker;
 

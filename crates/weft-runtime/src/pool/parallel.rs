@@ -13,7 +13,7 @@ use super::{Team, host};
 use crate::sync::atomic::Ordering::{Relaxed, SeqCst};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
 
-/// Waking costs a system call, so a thread wakes only this many before each bite, and they do the same.
+/// Waking costs a system call, so a thread wakes only this many before each chunk, and they do the same.
 const WAKE_EACH: usize = 2;
 
 /// In grains.
@@ -30,7 +30,7 @@ pub struct Loop<'a> {
     count: usize,
     grain: usize,
     /// The most grains to take at once.
-    bite: usize,
+    chunk: usize,
     /// Share `i` belongs to the team's worker `i`.
     shares: &'a [Share],
     team: Team,
@@ -64,7 +64,7 @@ impl Team {
             work,
             count,
             grain,
-            bite: (grains / threads / 8).max(1),
+            chunk: (grains / threads / 8).max(1),
             shares: &shares,
             team: self,
             leader_share: own.unwrap_or(0),
@@ -119,9 +119,9 @@ impl Loop<'_> {
         }
     }
 
-    /// Bites get smaller towards the end of a share, so that threads finish together.
+    /// Chunks get smaller towards the end of a share, so that threads finish together.
     fn take(&self, share: &Share) -> Option<Range<usize>> {
-        let after = |next: usize| next + ((share.end - next) / 4).clamp(1, self.bite);
+        let after = |next: usize| next + ((share.end - next) / 4).clamp(1, self.chunk);
         let start = share.next.fetch_update(Relaxed, Relaxed, |next| (next < share.end).then(|| after(next))).ok()?;
         Some(start..after(start))
     }

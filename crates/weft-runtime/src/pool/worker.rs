@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Weak;
 
+use super::loop_slot::LoopSlot;
 use super::parallel::Loop;
-use super::stage::Stage;
 use super::timer::Timer;
 use super::{Task, Team, host, spawn};
 use crate::clock::now;
@@ -69,15 +69,15 @@ struct Worker {
 /// What all idle workers poll.
 #[repr(align(128))]
 struct Notice {
-    /// Counts the loops that were put on a stage.
+    /// Counts the loops that were put in a slot.
     loops: AtomicUsize,
-    /// How many of the stages have ever been needed.
-    stages: AtomicUsize,
+    /// How many of the slots have ever been needed.
+    slots: AtomicUsize,
 }
 
 pub struct Pool {
     workers: Box<[Worker]>,
-    stages: Box<[Stage]>,
+    slots: Box<[LoopSlot]>,
     notice: Notice,
     pub timer: Timer,
     tasks: BlockingMutex<VecDeque<(Team, Weak<dyn Task>)>>,
@@ -91,8 +91,8 @@ impl Pool {
     pub fn new(size: usize) -> Self {
         Self {
             workers: (0..size).map(|_| Worker::default()).collect(),
-            stages: (0..size + 4).map(|_| Stage::default()).collect(),
-            notice: Notice { loops: AtomicUsize::new(0), stages: AtomicUsize::new(1) },
+            slots: (0..size + 4).map(|_| LoopSlot::default()).collect(),
+            notice: Notice { loops: AtomicUsize::new(0), slots: AtomicUsize::new(1) },
             timer: Timer::default(),
             tasks: BlockingMutex::default(),
             pending: AtomicUsize::new(0),
@@ -148,8 +148,8 @@ impl Pool {
             }
             let announced = self.notice.loops.load(SeqCst);
             if std::mem::replace(&mut seen, announced) != announced {
-                for stage in &self.stages[..self.notice.stages.load(SeqCst)] {
-                    if stage.visit(index, |job| job.help(self, index)) {
+                for slot in &self.slots[..self.notice.slots.load(SeqCst)] {
+                    if slot.visit(index, |job| job.help(self, index)) {
                         poll_until = now() + POLL_AFTER_LOOP;
                     }
                 }
@@ -168,11 +168,11 @@ impl Pool {
 
     /// Has polling workers look at `job` while `work` runs, and returns when they have left it.
     pub fn announce(&self, job: &Loop, workers: Range<usize>, work: impl FnOnce()) {
-        // With every stage taken, the workers have enough to do.
-        let Some(index) = self.stages.iter().position(Stage::claim) else { return work() };
-        self.stages[index].show(job, workers, || {
+        // With every slot taken, the workers have enough to do.
+        let Some(index) = self.slots.iter().position(LoopSlot::claim) else { return work() };
+        self.slots[index].show(job, workers, || {
             if index > 0 {
-                self.notice.stages.fetch_max(index + 1, SeqCst);
+                self.notice.slots.fetch_max(index + 1, SeqCst);
             }
             self.notice.loops.fetch_add(1, SeqCst);
             work();

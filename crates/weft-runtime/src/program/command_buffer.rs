@@ -31,7 +31,7 @@ pub struct CommandBuffer {
     queue: Arc<Queue>,
 }
 
-object!(CommandBuffer, "command buffer", CL_INVALID_COMMAND_BUFFER_KHR, |buffer| Some(buffer.queue.context()));
+object!(CommandBuffer, "command buffer", CL_INVALID_COMMAND_BUFFER_KHR);
 
 #[derive(Default)]
 pub struct CommandBufferOptions {
@@ -69,7 +69,7 @@ pub struct Dispatch {
     configuration: Mutex<Configuration>,
 }
 
-object!(Dispatch, "mutable command", CL_INVALID_MUTABLE_COMMAND_KHR, |dispatch| Some(dispatch.kernel.context()));
+object!(Dispatch, "mutable command", CL_INVALID_MUTABLE_COMMAND_KHR);
 
 #[derive(Clone)]
 pub struct Configuration {

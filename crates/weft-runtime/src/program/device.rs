@@ -8,13 +8,31 @@ use weft_abi::protocol::Output;
 use weft_abi::target::Target;
 
 use super::Launch;
-use crate::{Execution, Result};
+use crate::{Execution, Mode, Result};
 
 /// Any thread may call these.
 pub trait DeviceCode: Send + Sync {
     fn target(&self) -> &Target;
 
     fn group_shape(&self) -> GroupShape;
+
+    /// How a launch is best scheduled.
+    fn mode(&self, launch: &Launch) -> Mode {
+        // The host has work to do after such a kernel, before the next command may start.
+        let uses = launch.info().uses;
+        if uses.printf || uses.device_enqueue { Mode::Synchronising } else { Mode::Streamed }
+    }
+
+    /// What a launch that has no code yet should wait for.
+    fn first_code(&self, _launch: &Launch) -> FirstCode {
+        FirstCode::AnyLocalSize
+    }
+
+    /// Roughly the bytes of machine code in the compiler's answer, which say how long it takes to compile again.
+    fn code_size(&self, code: &Output) -> usize {
+        // The text of an instruction is several times its encoding.
+        if let Output::Gpu(code) = code { code.ptx.len() / 4 } else { 0 }
+    }
 
     /// Loads the compiler's answer to a `Generate` for [`Self::target`].
     fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>>;
@@ -37,6 +55,15 @@ pub trait DeviceCode: Send + Sync {
     /// Without a stream it returns when the kernel and its descendants have ended. With one it only issues the
     /// work, in such a way that what follows in the stream sees all of it done.
     fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()>;
+}
+
+/// Whether a kernel's first code assumes the local size, at the risk of a second compilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FirstCode {
+    AnyLocalSize,
+    /// With no more effort than code for any size takes.
+    ThisLocalSizeQuickly,
+    ThisLocalSize,
 }
 
 /// One variant of one kernel, loaded.

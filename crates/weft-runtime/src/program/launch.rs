@@ -10,14 +10,8 @@ use weft_abi::program::KernelInfo;
 use weft_sanitizer::ArgumentMemory;
 
 use super::Executable;
-use crate::cl::CL_DEVICE_TYPE_CPU;
 use crate::memory::{Mem, SharedUse, UsesMemory};
 use crate::{Command, Device, Execution, Mode, Queue, Result};
-
-/// The longest launch for which saving a thread switch matters.
-const BRIEF: Duration = Duration::from_micros(500);
-/// The most work-items of a launch that counts as brief while nothing is known of its kernel.
-const BRIEF_ITEMS: u64 = 256;
 
 /// It may run any number of times. Its code is chosen as it starts, so even a launch that is already queued gains
 /// from a new variant.
@@ -103,15 +97,7 @@ impl Command for Launch {
     }
 
     fn mode(&self, device: &Device) -> Mode {
-        if device.info().kind != CL_DEVICE_TYPE_CPU {
-            // The host has work to do after such a kernel, before the next command may start.
-            let uses = self.info().uses;
-            if uses.printf || uses.device_enqueue { Mode::Synchronising } else { Mode::Streamed }
-        } else if self.expected_time().map_or(self.work_items() <= BRIEF_ITEMS, |time| time < BRIEF) {
-            Mode::Brief
-        } else {
-            Mode::Long
-        }
+        device.backend().code().mode(self)
     }
 
     fn label(&self) -> Option<&str> {

@@ -23,7 +23,7 @@ pub struct Program {
     context: Arc<Context>,
 }
 
-object!(Program, "program", CL_INVALID_PROGRAM, |program| Some(&program.context));
+object!(Program, "program", CL_INVALID_PROGRAM);
 
 pub(super) enum Origin {
     Source(Vec<u8>),

@@ -1,11 +1,11 @@
-//! The commands on images, each as a copy or a fill of a box of bytes.
+//! The commands on images, each as a copy or a fill of a region of bytes.
 
 use std::sync::Arc;
 
 use super::create::fits;
 use super::{Image, ImageType};
 use crate::memory::operation::{Area, Kind};
-use crate::memory::{MapFlags, Mapped, Mem, Operation, Rect, Size};
+use crate::memory::{HostPointer, MapFlags, Mapped, Mem, Operation, Rect, Size};
 use crate::{Device, Result, ensure, error};
 
 /// A checked part of one level of an image.
@@ -97,14 +97,12 @@ impl<'a> ImageRegion<'a> {
         Area::of(self.mem, self.rect)
     }
 
-    /// The pointer is trusted to stay valid until the operation has run.
-    pub fn read(&self, to: usize, row_pitch: usize, slice_pitch: usize) -> Result<Operation> {
-        Operation::read(self.mem, self.rect, self.on_host(to, row_pitch, slice_pitch)?)
+    pub fn read(&self, to: HostPointer, row_pitch: usize, slice_pitch: usize) -> Result<Operation> {
+        Operation::read(self.mem, self.rect, to, |start| self.on_host(start, row_pitch, slice_pitch))
     }
 
-    /// The pointer is trusted to stay valid until the operation has run.
-    pub fn write(&self, from: usize, row_pitch: usize, slice_pitch: usize) -> Result<Operation> {
-        Operation::write(self.mem, self.rect, self.on_host(from, row_pitch, slice_pitch)?)
+    pub fn write(&self, from: HostPointer, row_pitch: usize, slice_pitch: usize) -> Result<Operation> {
+        Operation::write(self.mem, self.rect, from, |start| self.on_host(start, row_pitch, slice_pitch))
     }
 
     /// Both were made with one `region`.

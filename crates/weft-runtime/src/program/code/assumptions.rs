@@ -1,14 +1,12 @@
 //! What a launch lets a [`Variant`] assume.
 
 use weft_abi::program::{ArgInfo, ArgKind};
-use weft_abi::target::{Target, Variant};
+use weft_abi::target::Variant;
 
-use crate::program::Launch;
+use crate::program::{FirstCode, Launch};
 
 /// The largest argument whose value is worth building into code.
 const MAX_CONSTANT_SIZE: u32 = 256;
-/// From this many work-items on, what a CPU saves by knowing the local size outweighs the risk of a second compilation.
-const LARGE: u64 = 1 << 20;
 
 impl Launch {
     /// Whether code that assumes `variant` is right for this launch.
@@ -28,15 +26,14 @@ impl Launch {
 
     /// Assumes only what later launches are very likely to satisfy too.
     pub(super) fn usual_variant(&self) -> Variant {
-        let is_cpu = matches!(self.executable.backend.code().target(), Target::Cpu(_));
-        let (columns, large) = (is_cpu && self.wastes_lanes(), is_cpu && self.work_items() >= LARGE);
+        let first_code = self.executable.backend.code().first_code(self);
         Variant {
             narrow_ids: self.has_narrow_ids(),
             uniform_groups: self.has_uniform_groups(),
             zero_offset: self.range.global_offset == [0; 3],
             aligned_buffers: self.buffers.aligned,
-            local_size: (columns || large).then(|| self.range.local_size.map(|size| size as u32)),
-            hurried: large && !columns,
+            local_size: (first_code != FirstCode::AnyLocalSize).then(|| self.range.local_size.map(|size| size as u32)),
+            hurried: first_code == FirstCode::ThisLocalSizeQuickly,
             // Code for any format is ten times the size.
             image_formats: self.buffers.image_formats.to_vec(),
             ..Variant::default()
@@ -58,13 +55,6 @@ impl Launch {
             hurried: false,
             ..self.usual_variant()
         }
-    }
-
-    /// A CPU's code for any local size has its vectors along dimension 0, so groups that are columns leave them
-    /// nearly empty. That is worth a longer compilation unless the launch is small.
-    fn wastes_lanes(&self) -> bool {
-        let [x, y, z] = self.range.local_size;
-        x <= 4 && y * z >= 8 && self.work_items() >= 1 << 16
     }
 
     pub(super) fn slot(&self, arg: &ArgInfo) -> &[u8] {

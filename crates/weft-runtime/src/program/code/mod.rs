@@ -224,13 +224,7 @@ impl Executable {
     }
 
     fn load(&self, kernel: u32, output: Output, storage: Storage) -> Result<Arc<dyn Code>> {
-        let note_size = |bytes| self.variants(kernel).note_size(bytes, self.backend.info().compute_units);
-        match &output {
-            Output::Cpu(code) => note_size(code.object.len()),
-            // The text of an instruction is several times its encoding.
-            Output::Gpu(code) => note_size(code.ptx.len() / 4),
-            _ => {}
-        }
+        self.variants(kernel).note_size(self.backend.code().code_size(&output), self.backend.info().compute_units);
         match storage {
             Storage::Cache => self.backend.code().load(self.kernel(kernel), output),
             Storage::MemoryOnly => self.backend.code().load_confidential(self.kernel(kernel), output),

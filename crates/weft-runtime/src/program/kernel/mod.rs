@@ -25,7 +25,7 @@ pub struct Kernel {
     program: Attachment,
 }
 
-object!(Kernel, "kernel", CL_INVALID_KERNEL, |kernel| Some(kernel.context()));
+object!(Kernel, "kernel", CL_INVALID_KERNEL);
 
 #[derive(Clone)]
 struct Definition {

@@ -23,10 +23,10 @@ pub trait Job: Send + Sized + 'static {
     type Shared: Send + Sync;
 
     /// It may add commands whose parent is `id`.
-    fn run(self, crew: &Crew<Self>, id: Id) -> Result<()>;
+    fn run(self, scheduler: &Scheduler<Self>, id: Id) -> Result<()>;
 }
 
-pub struct Crew<J: Job> {
+pub struct Scheduler<J: Job> {
     pub shared: J::Shared,
     pub queues: Vec<Arc<Room>>,
     pub team: Team,
@@ -50,7 +50,7 @@ struct State<J> {
     last_start: u64,
 }
 
-impl<J: Job> Crew<J> {
+impl<J: Job> Scheduler<J> {
     pub fn new(shared: J::Shared, queues: Vec<Arc<Room>>, team: Team) -> Arc<Self> {
         let state = State {
             graph: Graph::new(),
@@ -154,7 +154,7 @@ impl<J> State<J> {
     }
 }
 
-impl<J: Job> Task for Crew<J> {
+impl<J: Job> Task for Scheduler<J> {
     fn run(self: Arc<Self>) {
         self.state.lock().called = false;
         self.drain();

@@ -1,6 +1,6 @@
 //! Where a loop's leader shows it to the workers.
 //!
-//! A stage outlives its loops, so a worker may visit at any time. The leader waits only for those who came in before
+//! A slot outlives its loops, so a worker may visit at any time. The leader waits only for those who came in before
 //! it closed, and so never for a worker to wake up.
 
 use std::ops::Range;
@@ -21,7 +21,7 @@ const VISITOR: usize = 8;
 
 #[derive(Default)]
 #[repr(align(128))]
-pub struct Stage {
+pub struct LoopSlot {
     state: AtomicUsize,
     job: AtomicPtr<Loop<'static>>,
     /// The end of the workers that the loop wants. It only saves the others a visit.
@@ -29,14 +29,14 @@ pub struct Stage {
     sleeping_leader: BlockingMutex<Option<thread::Thread>>,
 }
 
-impl Stage {
+impl LoopSlot {
     pub fn claim(&self) -> bool {
         self.state.fetch_or(CLAIMED, SeqCst) & CLAIMED == 0
     }
 
     /// Lets visitors see `job` while `work` runs, and then gives up the claim.
     pub fn show(&self, job: &Loop, workers: Range<usize>, work: impl FnOnce()) {
-        struct Closing<'a>(&'a Stage);
+        struct Closing<'a>(&'a LoopSlot);
         impl Drop for Closing<'_> {
             fn drop(&mut self) {
                 self.0.close();
@@ -68,7 +68,7 @@ impl Stage {
             return false;
         }
         let admitted = self.state.fetch_add(VISITOR, SeqCst) & OPEN != 0;
-        // SAFETY: the stage was open when this visitor was counted, so `show` cannot return before it has left.
+        // SAFETY: the slot was open when this visitor was counted, so `show` cannot return before it has left.
         let helped = admitted && help(unsafe { &*self.job.load(Relaxed) });
         if self.state.fetch_sub(VISITOR, SeqCst) == VISITOR | CLAIMED | LEADER_ASLEEP {
             self.sleeping_leader.lock().as_ref().inspect(|leader| leader.unpark());
