@@ -52,4 +52,6 @@ pub enum RemarkKind {
     ScalarCall,
     /// An atomic or volatile access that runs once for each work-item.
     ScalarAccess,
+    /// No fault: work-items run one at a time, but the iterations of this loop run in vectors.
+    VectorLoop,
 }

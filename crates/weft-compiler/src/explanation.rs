@@ -14,6 +14,7 @@ fn convert(remark: weft_simd::Remark) -> Remark {
         weft_simd::RemarkKind::Gather(irregular) => (RemarkKind::Gather, irregular),
         weft_simd::RemarkKind::Scatter(irregular) => (RemarkKind::Scatter, irregular),
         weft_simd::RemarkKind::DivergentLoop => (RemarkKind::DivergentLoop, plain),
+        weft_simd::RemarkKind::VectorLoop => (RemarkKind::VectorLoop, plain),
         weft_simd::RemarkKind::SerialCall => (RemarkKind::ScalarCall, plain),
         weft_simd::RemarkKind::SerialAccess => (RemarkKind::ScalarAccess, plain),
     };

@@ -40,7 +40,7 @@ pub struct OperationCosts {
     pub wait: Slots,
     /// A call of a function that the back end replaces with a few instructions.
     pub back_end_call: Slots,
-    /// A call of a function about which nothing is known.
+    /// Calling a function and returning, without its body.
     pub call: Slots,
     /// Moving on to the next work-item on the scalar path.
     pub next_item: Slots,
@@ -89,6 +89,8 @@ pub struct VectorCosts {
     pub divergent_branch: Slots,
     /// Taking one lane's operands out of vectors and putting its result back.
     pub lane_transfer: Slots,
+    /// The same as [`OperationCosts::call`], for a vector version: no vector register outlives the call.
+    pub call: Slots,
     /// For each register too many that lives through a loop, in each iteration.
     pub spill: Slots,
     /// The registers that hold constants and masks.
@@ -156,7 +158,7 @@ impl Costs {
             local_atomic: 3.0,
             wait: 8.0,
             back_end_call: 2.0,
-            call: 100.0,
+            call: 10.0,
             next_item: 2.0,
             next_tile: 6.0,
         },
@@ -182,6 +184,7 @@ impl Costs {
             operation: 1.3,
             divergent_branch: 3.0,
             lane_transfer: 3.0,
+            call: 24.0,
             spill: 3.0,
             reserved_registers: 4.0,
             most_working_registers: 6.0,

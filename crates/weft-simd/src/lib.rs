@@ -12,6 +12,7 @@
 mod analysis;
 mod compat;
 pub mod costs;
+mod item_loops;
 pub mod options;
 mod passes;
 mod plan;

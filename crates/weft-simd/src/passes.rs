@@ -4,11 +4,13 @@ use weft_ir::{Pass, edit, pipeline};
 use weft_llvm::{Module, Value};
 
 use crate::options::{Effort, Extent, Options};
+use crate::plan::calls::Callees;
 use crate::plan::{Plan, Ranking};
 use crate::prepare::Prepared;
 use crate::remark::Remark;
 use crate::tile::Tile;
-use crate::{analysis, plan, prepare, regions, remark, widen};
+use crate::widen::{self, Widened};
+use crate::{analysis, item_loops, plan, prepare, regions, remark};
 
 /// A function that runs a group range.
 pub struct RangeFunction {
@@ -18,7 +20,7 @@ pub struct RangeFunction {
     pub private_bytes: u64,
     /// Whether each tile of the range needs those bytes for itself.
     pub private_per_tile: bool,
-    /// What is slow in vectors. On the scalar path, given debug information, what would be.
+    /// What is slow in vectors. If there are none, given debug information, what would be.
     pub remarks: Vec<Remark>,
     /// How many values of [`Options::candidate`] give different code.
     pub candidates: u32,
@@ -26,6 +28,20 @@ pub struct RangeFunction {
 
 /// Replaces `function`. An error is a fault of the compiler.
 pub fn vectorise(module: &Module, function: Value, options: &Options) -> Result<RangeFunction, String> {
+    let result = run_passes(module, function, options, Input::Kernel)?;
+    pipeline::step("scalar-callees", module, || {
+        module.functions().into_iter().for_each(prepare::answer_any);
+        Ok(result)
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Input {
+    Kernel,
+    LoopBody,
+}
+
+fn run_passes(module: &Module, function: Value, options: &Options, input: Input) -> Result<RangeFunction, String> {
     let result = RangeFunction {
         function,
         tile: Tile::SCALAR,
@@ -34,13 +50,14 @@ pub fn vectorise(module: &Module, function: Value, options: &Options) -> Result<
         remarks: Vec::new(),
         candidates: 1,
     };
-    let mut job = Job { module, options, result, prepared: None, plan: None };
+    let mut job = Job { module, options, input, result, prepared: None, plan: None, versions: Vec::new() };
     let passes = [
         Pass::fallible("check-primitives", |job: &mut Job| analysis::primitive::check(job.result.function)),
         Pass::fallible("prepare", Job::prepare).only_if(Job::may_widen),
         Pass::fallible("plan", Job::plan),
         Pass::new("widen", Job::widen).only_if(|job| job.plan.is_some()),
         Pass::fallible("promote-variables", Job::promote_variables).only_if(|job| !job.is_scalar()),
+        Pass::fallible("item-loops", Job::item_loops).only_if(Job::may_widen_loops),
         Pass::new("scalar-path", Job::scalar_path).only_if(Job::is_scalar),
         Pass::fallible("regions", Job::regions),
     ];
@@ -51,11 +68,14 @@ pub fn vectorise(module: &Module, function: Value, options: &Options) -> Result<
 struct Job<'a> {
     module: &'a Module,
     options: &'a Options<'a>,
+    input: Input,
     /// What the passes have made so far.
     result: RangeFunction,
     /// A copy of the function, until it is widened or the scalar path has won.
     prepared: Option<Prepared>,
-    plan: Option<Plan>,
+    plan: Option<(Plan, Callees)>,
+    /// The vector versions of called functions.
+    versions: Vec<Value>,
 }
 
 impl pipeline::Unit for Job<'_> {
@@ -89,36 +109,58 @@ impl Job<'_> {
 
     /// Chooses between the tiles and the scalar path.
     fn plan(&mut self) -> Result<(), String> {
-        let (Some(prepared), Self { module, options, .. }) = (self.prepared, &*self) else { return Ok(()) };
-        let ranking = Ranking::new(module, prepared.function, options)?;
-        let candidates = ranking.candidates(module, self.result.function, prepared.private, options)?;
+        let (Some(prepared), module, options) = (self.prepared, self.module, self.options) else { return Ok(()) };
+        let mut callees = Callees::of(module, self.result.function, options)?;
+        let ranking = Ranking::new(module, prepared.function, &mut callees, options)?;
+        let candidates = ranking.candidates(module, self.result.function, prepared.private, &callees, options)?;
         let tile = candidates[(options.candidate as usize).min(candidates.len() - 1)];
         (self.result.tile, self.result.candidates) = (tile, candidates.len() as u32);
         if !self.is_scalar() {
-            let plan = ranking.into_plan(tile, self.options);
-            (self.result.remarks, self.plan) = (remark::collect(&plan), Some(plan));
+            let plan = ranking.into_plan(tile, options);
+            self.result.remarks = remark::collect(&plan, &callees);
+            self.plan = Some((plan, callees));
             return Ok(());
         }
         if self.result.function.metadata("dbg").is_some() {
             let best = ranking.best().tile;
-            self.result.remarks = remark::collect(&ranking.into_plan(best, self.options));
+            self.result.remarks = remark::collect(&ranking.into_plan(best, options), &callees);
         }
-        prepared.function.erase();
-        self.prepared = None;
+        self.erase_copies(callees);
         Ok(())
     }
 
+    fn erase_copies(&mut self, callees: Callees) {
+        self.prepared.take().inspect(|prepared| prepared.function.erase());
+        callees.erase_copies();
+    }
+
     fn widen(&mut self) {
-        let (Some(prepared), Some(plan)) = (self.prepared.take(), self.plan.take()) else { return };
-        let part_bytes = prepared.private.bytes(plan.tile.lanes);
-        let wide = widen::widen(self.module, prepared.function, &plan, part_bytes, self.options);
-        prepared.function.erase();
-        edit::succeed(self.result.function, wide);
-        (self.result.function, self.result.private_bytes) = (wide, part_bytes.saturating_mul(plan.tile.parts() as u64));
+        let (Some(prepared), Some((plan, callees))) = (self.prepared, self.plan.take()) else { return };
+        let Widened { function, versions } = widen::widen(self.module, prepared, &plan, &callees, self.options);
+        self.erase_copies(callees);
+        edit::succeed(self.result.function, function);
+        (self.result.function, self.versions) = (function, versions);
+        self.result.private_bytes = prepared.private.bytes(plan.tile.lanes).saturating_mul(plan.tile.parts() as u64);
     }
 
     fn promote_variables(&mut self) -> Result<(), String> {
-        self.result.function.run_passes(widen::PROMOTE_VARIABLES, Some(self.options.machine))
+        let mut widened = self.versions.iter().chain([&self.result.function]);
+        widened.try_for_each(|function| function.run_passes(widen::PROMOTE_VARIABLES, Some(self.options.machine)))
+    }
+
+    fn may_widen_loops(&self) -> bool {
+        let is_wanted = self.options.effort == Effort::Full && self.options.lanes.is_none();
+        is_wanted && self.is_scalar() && self.input == Input::Kernel
+    }
+
+    fn item_loops(&mut self) -> Result<(), String> {
+        let vectorise_body =
+            |module: &Module, body, options: &Options| run_passes(module, body, options, Input::LoopBody);
+        let remarks = item_loops::run(self.module, self.result.function, self.options, vectorise_body)?;
+        if !remarks.is_empty() {
+            self.result.remarks = remarks;
+        }
+        Ok(())
     }
 
     fn scalar_path(&mut self) {

@@ -1,11 +1,14 @@
 //! What makes a kernel slow in vectors, for its author. All of it is read from the plan.
 
+use std::collections::BTreeSet;
+
 use weft_ir::effects;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
 use crate::plan::Plan;
 use crate::plan::access::{Access, Fallback, Method, Partial};
+use crate::plan::calls::Callees;
 use crate::plan::control::LoopStrategy;
 use crate::plan::cost::frequency::rare_nodes;
 use crate::plan::strategy::Strategy;
@@ -19,6 +22,8 @@ pub enum RemarkKind {
     SerialAccess,
     /// A call, made by one lane after another.
     SerialCall,
+    /// On the scalar path, a loop of the work-item that runs in vectors.
+    VectorLoop,
 }
 
 /// An access that goes to each lane's address.
@@ -46,18 +51,33 @@ pub struct Remark {
 }
 
 impl Remark {
-    fn at(inst: Value, kind: RemarkKind) -> Self {
+    pub(crate) fn at(inst: Value, kind: RemarkKind) -> Self {
         Self { location: inst.source_line().map(|(file, line)| (file, line, inst.source_column())), kind }
     }
 }
 
-/// Leaves out the code for inputs that hardly ever occur.
-pub(crate) fn collect(plan: &Plan) -> Vec<Remark> {
+/// Of a plan and the vector versions that it calls. Leaves out the code for inputs that hardly ever occur.
+pub(crate) fn collect(plan: &Plan, callees: &Callees) -> Vec<Remark> {
+    let (mut remarks, mut called) = (Vec::new(), BTreeSet::new());
+    collect_in(plan, &mut remarks, &mut called);
+    // A version calls only versions with lower numbers.
+    while let Some(number) = called.pop_last() {
+        collect_in(&callees.versions[number].plan, &mut remarks, &mut called);
+    }
+    remarks.sort();
+    remarks.dedup();
+    remarks
+}
+
+fn collect_in(plan: &Plan, remarks: &mut Vec<Remark>, called: &mut BTreeSet<usize>) {
     let (cfg, rare) = (&plan.facts.cfg, rare_nodes(&plan.facts.cfg));
-    let mut remarks = Vec::new();
     for (node, block) in cfg.blocks().filter(|&(node, _)| !rare[node]) {
-        let remark = |inst| Some(Remark::at(inst, of_instruction(plan, node, inst)?));
-        remarks.extend(block.instructions().into_iter().filter_map(remark));
+        for inst in block.instructions() {
+            if let Strategy::VectorCall(number) = plan.strategies.of(inst) {
+                called.insert(number);
+            }
+            remarks.extend(of_instruction(plan, node, inst).map(|kind| Remark::at(inst, kind)));
+        }
     }
     for found in plan.control.loops.iter().filter(|found| !rare[found.header]) {
         if let LoopStrategy::Masked { exit, .. } = found.strategy {
@@ -65,9 +85,6 @@ pub(crate) fn collect(plan: &Plan) -> Vec<Remark> {
             remarks.extend(branch.map(|branch| Remark::at(branch, RemarkKind::DivergentLoop)));
         }
     }
-    remarks.sort();
-    remarks.dedup();
-    remarks
 }
 
 fn of_instruction(plan: &Plan, node: usize, inst: Value) -> Option<RemarkKind> {

@@ -205,6 +205,12 @@ impl Family {
     }
 }
 
+/// The bytes from one pointer to another, if they are constant.
+pub fn distance(shapes: &Shapes, from: Value, to: Value) -> Option<i64> {
+    let [(from_terms, from_offset), (to_terms, to_offset)] = [from, to].map(|pointer| decompose(pointer, shapes));
+    (from_terms == to_terms).then(|| to_offset.wrapping_sub(from_offset))
+}
+
 /// Splits a constant number of bytes off `pointer`.
 fn decompose(mut pointer: Value, shapes: &Shapes) -> (Terms, i64) {
     let (mut terms, mut offset) = (Terms::default(), 0i64);

@@ -88,6 +88,14 @@ impl Shape {
     const ANY: Self = Self { stride: None, sources: Sources(0b1111) };
     const PER_VECTOR: Self = Self { stride: Stride::exact(0), sources: Sources::ITEM };
 
+    /// Nothing is known of how the caller computed it, so it may wrap.
+    fn of_argument(step: Option<i64>) -> Self {
+        match step {
+            Some(0) => Self::FIXED,
+            _ => Self { stride: step.map(|step| Stride { step, signed: false, unsigned: false }), ..Self::ANY },
+        }
+    }
+
     pub fn step(self) -> Option<i64> {
         self.stride.map(|stride| stride.step)
     }
@@ -124,10 +132,16 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// Lanes run along `lane_dim`.
-    pub fn new(cfg: &Cfg, layout: Layout, lane_dim: usize) -> Self {
+    /// Lanes run along `lane_dim`. They share the arguments, except those that are given with their steps.
+    pub fn new(
+        cfg: &Cfg,
+        layout: Layout,
+        lane_dim: usize,
+        arguments: impl IntoIterator<Item = (Value, Option<i64>)>,
+    ) -> Self {
+        let values = arguments.into_iter().map(|(argument, step)| (argument, Shape::of_argument(step))).collect();
         let choices = vec![Shape::FIXED; cfg.nodes.len()];
-        let mut shapes = Self { values: FxHashMap::default(), choices, lane_dim, layout };
+        let mut shapes = Self { values, choices, lane_dim, layout };
         let blocks: Vec<_> = cfg.blocks().map(|(node, block)| (node, block.instructions())).collect();
         let mut conditions = vec![Shape::FIXED; cfg.nodes.len()];
         let has_loops = cfg.loops().next().is_some();

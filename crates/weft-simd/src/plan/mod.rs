@@ -4,6 +4,7 @@
 
 pub mod access;
 mod caches;
+pub mod calls;
 pub mod control;
 pub mod cost;
 pub mod packs;
@@ -13,6 +14,7 @@ pub mod strategy;
 
 use weft_llvm::{Module, Value};
 
+use self::calls::Callees;
 use self::control::Control;
 use self::packs::Packs;
 use self::schedule::Step;
@@ -32,11 +34,19 @@ pub struct Direction {
 }
 
 impl Direction {
-    /// Needs a prepared function.
-    pub fn new(module: &Module, function: Value, single: Tile, options: &Options) -> Result<Self, String> {
-        let facts = Facts::new(module, function, &single)?;
+    /// Needs a prepared function. `steps` are as for [`Facts::with_arguments`].
+    pub fn new(
+        module: &Module,
+        function: Value,
+        single: Tile,
+        steps: &[Option<i64>],
+        callees: &mut Callees,
+        options: &Options,
+    ) -> Result<Self, String> {
+        let facts = Facts::with_arguments(module, function, &single, steps)?;
         let packs = Packs::new(&facts, &single, options);
-        let strategies = Strategies::new(&facts, &packs, &single, options);
+        let mut strategies = Strategies::new(&facts, &packs, &single, options);
+        strategies.use_vector_versions(module, &facts, single.lanes, callees, options)?;
         Ok(Self { single, facts, packs, strategies })
     }
 }

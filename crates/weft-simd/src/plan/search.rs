@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use weft_llvm::{Module, Value};
 
+use super::calls::Callees;
 use super::cost::{VectorModel, scalar_cost};
 use super::{Direction, Plan};
 use crate::costs::{Factor, Slots};
@@ -68,18 +69,18 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(module: &Module, function: Value, options: &Options) -> Result<Self, String> {
+    pub fn new(module: &Module, function: Value, callees: &mut Callees, options: &Options) -> Result<Self, String> {
         let budget = Budget::new(function, options.effort);
         let (mut directions, mut tiles) = (Vec::new(), Vec::new());
         let mut singles = VecDeque::from(single_vectors(options));
         while let Some(single) = singles.pop_front() {
-            let direction = Direction::new(module, function, single, options)?;
+            let direction = Direction::new(module, function, single, &[], callees, options)?;
             // Packs fill registers with fewer lanes too, and then need fewer of them.
             let may_narrow = options.lanes.is_none() && options.effort == Effort::Full && single.lanes > LEAST_LANES;
             if may_narrow && !direction.packs.is_empty() {
                 singles.push_back(Tile { lanes: single.lanes / 2, ..single });
             }
-            tiles.extend(rate_tiles(&direction, &budget, options));
+            tiles.extend(rate_tiles(&direction, callees, &budget, options));
             directions.push(direction);
         }
         if let Some(seed) = options.switches.tile_seed {
@@ -106,6 +107,7 @@ impl Ranking {
         module: &Module,
         scalar: Value,
         private: Private,
+        callees: &Callees,
         options: &Options,
     ) -> Result<Vec<Tile>, String> {
         if options.lanes.is_some() {
@@ -115,7 +117,8 @@ impl Ranking {
         if !is_affordable(&&self.best()) {
             return Ok(vec![Tile::SCALAR]);
         }
-        let to_beat = options.costs.assumptions.vector_margin * scalar_cost(module, scalar, options)?;
+        let scalar_cost = scalar_cost(module, scalar, callees, options)?.unwrap_or(f64::INFINITY);
+        let to_beat = options.costs.assumptions.vector_margin * scalar_cost;
         let affordable = || self.tiles.iter().filter(is_affordable);
         let mut candidates: Vec<_> = affordable().map(|rated| rated.tile).collect();
         candidates.insert(affordable().take_while(|rated| rated.cost < to_beat).count(), Tile::SCALAR);
@@ -130,8 +133,8 @@ impl Ranking {
     }
 }
 
-fn rate_tiles(direction: &Direction, budget: &Budget, options: &Options) -> Vec<Rated> {
-    let model = VectorModel::new(direction, options);
+fn rate_tiles(direction: &Direction, callees: &Callees, budget: &Budget, options: &Options) -> Vec<Rated> {
+    let model = VectorModel::new(direction, callees, options);
     let fits = |tile: &Tile| tile.parts() == 1 || model.instructions(tile) <= budget.instructions;
     let rate = |tile: Tile| {
         let cost = model.cost(&tile) / useful_items(&tile, options);

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use weft_ir::{Primitive, effects};
-use weft_llvm::Value;
 use weft_llvm::names::*;
+use weft_llvm::{Module, Value};
 
 use super::access::Access;
+use super::calls::{Callees, Signature, defined_callee};
 use super::packs::Packs;
 use crate::analysis::guess::Test;
 use crate::analysis::primitive::{is_about_lanes, only_orders_lanes};
@@ -38,6 +39,8 @@ pub enum Strategy {
     OnDemand,
     /// One atomic operation for all lanes.
     CombinedAtomic,
+    /// A call of the vector version with this number.
+    VectorCall(usize),
     /// One lane after another. If `unrolled`, a vector with all lanes on needs no loop for that.
     LaneByLane { unrolled: bool },
 }
@@ -62,6 +65,29 @@ impl Strategies {
     /// Constants and arguments count as scalars.
     pub fn of(&self, value: Value) -> Strategy {
         self.instructions.get(&value).copied().unwrap_or(Strategy::Scalar)
+    }
+
+    /// Replaces the calls for one lane after another, where a vector version is better.
+    pub(super) fn use_vector_versions(
+        &mut self,
+        module: &Module,
+        facts: &Facts,
+        lanes: u32,
+        callees: &mut Callees,
+        options: &Options,
+    ) -> Result<(), String> {
+        for call in facts.cfg.blocks().flat_map(|(_, block)| block.instructions()) {
+            let (Strategy::LaneByLane { .. }, Some(callee)) = (self.of(call), defined_callee(call)) else { continue };
+            // Old C lets a call disagree with the function's type.
+            if call.called_type() != callee.value_type() {
+                continue;
+            }
+            let steps = call.args().into_iter().map(|arg| facts.shapes.of(arg).step()).collect();
+            if let Some(number) = callees.version(module, Signature { callee, lanes, steps }, options)? {
+                self.instructions.insert(call, Strategy::VectorCall(number));
+            }
+        }
+        Ok(())
     }
 
     /// Settles what depends on the vectors that lie side by side.

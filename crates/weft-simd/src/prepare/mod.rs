@@ -6,7 +6,7 @@ pub mod spin;
 mod unroll;
 
 use weft_ir::cfg::Cfg;
-use weft_ir::{Pass, Primitive, effects, pipeline, primitive};
+use weft_ir::{Pass, Primitive, edit, effects, pipeline, primitive};
 use weft_llvm::{Module, Value};
 
 pub use self::private::Private;
@@ -39,6 +39,20 @@ pub fn for_vectors(module: &Module, function: Value, options: &Options) -> Resul
     ];
     pipeline::run(&passes, &mut job)?;
     Ok(Prepared { function, private: job.private })
+}
+
+/// The same for a copy of a function that stays a call.
+pub fn callee_for_vectors(module: &Module, callee: Value, options: &Options) -> Result<Prepared, String> {
+    let copy = edit::copy_function(module, callee);
+    private::copy_by_value_arguments(module, copy);
+    for_vectors(module, copy, options)
+}
+
+/// For code that runs one work-item at a time, in which no other lane can need the rare path.
+pub fn answer_any(function: Value) {
+    for (call, _) in primitive::calls_in(function).into_iter().filter(|&(_, found)| found == Primitive::Any) {
+        call.replace_and_erase(call.operand(0));
+    }
 }
 
 struct Job<'a> {
@@ -85,12 +99,9 @@ impl Job<'_> {
 
 /// Readies `function` to run one work-item at a time, and returns the bytes of private memory that one needs.
 pub fn for_scalar_path(module: &Module, function: Value, options: &Options) -> u64 {
-    for (call, primitive) in primitive::calls_in(function) {
-        if primitive == Primitive::Any {
-            call.replace_and_erase(call.operand(0));
-        } else if only_orders_lanes(primitive) {
-            call.erase();
-        }
+    answer_any(function);
+    for (call, _) in primitive::calls_in(function).into_iter().filter(|&(_, found)| only_orders_lanes(found)) {
+        call.erase();
     }
     if options.effort == Effort::None && !options.no_stack && function.metadata("dbg").is_some() {
         return private::swap_at_waits(module, function);

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::{Primitive, effects};
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Layout, Module, Type, Value};
+use weft_llvm::{Attribute, Builder, Layout, Module, Slot, Type, Value};
 
 use crate::PRIVATE_ALIGN;
 use crate::analysis::access::is_element;
@@ -105,6 +105,20 @@ pub fn swap_at_waits(module: &Module, function: Value) -> u64 {
         }
     }
     private.bytes(1)
+}
+
+/// Gives each `byval` argument a variable, so that each lane has a copy of its own to change.
+pub fn copy_by_value_arguments(module: &Module, function: Value) {
+    for (param, slot) in function.params().into_iter().zip((0..).map(Slot::Param)) {
+        let Some(ty) = function.attribute(slot, "byval").map(Attribute::as_type) else { continue };
+        let natural = module.layout().align(ty);
+        let align = function.attribute(slot, "align").map_or(natural, |align| align.as_number() as u32);
+        let copy = weft_ir::edit::variable(function, ty).set_alignment(align.max(natural));
+        let build = Builder::after(copy);
+        param.replace_uses(build.pointer_cast(copy, param.ty()));
+        build.memcpy(copy, param, Value::i64(module.layout().size(ty) as i64), align);
+        ["byval", "readnone", "writeonly"].into_iter().for_each(|name| function.remove_attribute(slot, name));
+    }
 }
 
 /// Variables whose pointers meet in a phi or a `select`, and so need one layout.

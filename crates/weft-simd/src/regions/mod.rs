@@ -57,7 +57,7 @@ pub fn loop_over_range(
     let resumes: Vec<_> =
         waits_in(function).into_iter().rev().map(|(call, primitive)| split(call, primitive)).collect();
     let affordable = options.effort > Effort::None && resumes.len() * dimensions <= MAX_LOOPS;
-    let facts = Cfg::new(function).filter(|_| affordable).map(|cfg| (Shapes::new(&cfg, module.layout(), 0), cfg));
+    let facts = Cfg::new(function).filter(|_| affordable).map(|cfg| (Shapes::new(&cfg, module.layout(), 0, []), cfg));
     let shapes = facts.filter(|(shapes, cfg)| in_lockstep(cfg, shapes, &resumes)).map(|(shapes, _)| shapes);
     let regions = shapes.as_ref().and_then(|_| lockstep::regions(function, &resumes));
     let mut saved = save::save(module, function, &resumes, shapes.as_ref().filter(|_| regions.is_some()), bytes);

@@ -9,9 +9,9 @@ use weft_ir::{Primitive, edit};
 use weft_llvm::names::*;
 use weft_llvm::{Block, Value};
 
+use super::Context;
 use super::code::Code;
 use super::mask::Mask;
-use super::primitive::Primitives;
 use super::values::{Values, pack};
 use super::{instruction, mask};
 use crate::analysis::shape::Sources;
@@ -33,24 +33,26 @@ pub struct Flow<'a> {
     mask_variables: FxHashMap<usize, Vec<Value>>,
     /// For each phi, a variable for each leading part.
     phi_variables: FxHashMap<Value, Vec<(usize, Value)>>,
+    /// The variable that collects what the lanes return, if the function has a result.
+    result: Option<Value>,
 }
 
 /// Emits every node. The lanes of `on` enter the function.
-pub fn emit_body(values: &mut Values, primitives: &Primitives, on: Mask) {
+pub fn emit_body(values: &mut Values, context: &Context, on: Mask) {
     let (mut flow, build) = (Flow::new(values.code, values.plan, on), &values.code.build);
     build.br(flow.entries[0]);
     for (node, info) in values.plan.facts.cfg.nodes.iter().enumerate() {
         flow.entries[node].move_after(build.block());
         build.seek_end(flow.entries[node]);
         match info.kind {
-            Kind::End => _ = build.ret(None),
+            Kind::End => _ = build.ret(flow.result.map(|result| build.load(result.allocated_type(), result))),
             Kind::Repeat(header) => {
                 flow.enter(node);
                 build.br(flow.entries[header]);
             }
             Kind::Block(block) => {
                 values.enter_block(flow.enter(node));
-                flow.emit_block(values, primitives, node, block);
+                flow.emit_block(values, context, node, block);
             }
         }
     }
@@ -59,6 +61,7 @@ pub fn emit_body(values: &mut Values, primitives: &Primitives, on: Mask) {
 impl<'a> Flow<'a> {
     fn new(code: &'a Code, plan: &'a Plan, on: Mask) -> Self {
         let cfg = &plan.facts.cfg;
+        let result = code.function.value_type().result();
         let mut children = vec![Vec::new(); cfg.nodes.len()];
         (1..cfg.end()).for_each(|node| children[cfg.nodes[node].scope].push(node));
         Self {
@@ -69,6 +72,7 @@ impl<'a> Flow<'a> {
             masks: FxHashMap::from_iter([(0, on.parts)]),
             mask_variables: FxHashMap::default(),
             phi_variables: FxHashMap::default(),
+            result: (!result.is_void()).then(|| cleared_variable(code, result.poison())),
         }
     }
 
@@ -88,7 +92,7 @@ impl<'a> Flow<'a> {
         Mask { occupied: step.occupied, ..mask }
     }
 
-    fn emit_block(&mut self, values: &mut Values, primitives: &Primitives, node: usize, block: Block) {
+    fn emit_block(&mut self, values: &mut Values, context: &Context, node: usize, block: Block) {
         let build = &self.code.build;
         for child in self.children[node].clone() {
             self.declare_variables(child);
@@ -103,18 +107,14 @@ impl<'a> Flow<'a> {
                 build.locate(Some(inst));
                 self.emit_terminator(values, node, inst);
             } else {
-                instruction::emit(values, primitives, inst);
+                instruction::emit(values, context, inst);
             }
         }
     }
 
     fn declare_variables(&mut self, node: usize) {
         let (code, plan) = (self.code, self.plan);
-        let cleared = |value: Value| {
-            let variable = edit::variable(code.function, value.ty());
-            code.build.store(value, variable);
-            variable
-        };
+        let cleared = |value| cleared_variable(code, value);
         if plan.steps[node].mask == node {
             let variables = (0..plan.tile.parts()).map(|_| cleared(code.mask_type().zero()));
             self.mask_variables.insert(node, variables.collect());
@@ -138,6 +138,10 @@ impl<'a> Flow<'a> {
 
     fn emit_terminator(&self, values: &mut Values, node: usize, end: Value) {
         let cfg = &self.plan.facts.cfg;
+        if let Some(result) = self.result.filter(|_| end.is(LLVMRet)) {
+            let (new, build) = (values.vector(end.operand(0), 0), &self.code.build);
+            build.store(self.code.blend(values.mask.parts[0], new, build.load(new.ty(), result)), result);
+        }
         let mut targets = end.successors();
         targets.sort_by_key(|&to| cfg.target(node, to));
         targets.dedup();
@@ -234,6 +238,13 @@ impl<'a> Flow<'a> {
             }
         }
     }
+}
+
+/// A new variable, which has `value` from here on.
+fn cleared_variable(code: &Code, value: Value) -> Value {
+    let variable = edit::variable(code.function, value.ty());
+    code.build.store(value, variable);
+    variable
 }
 
 /// The lanes that a divergent branch sends to `to`.

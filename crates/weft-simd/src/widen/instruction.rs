@@ -4,12 +4,11 @@ use weft_ir::effects;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
-use super::primitive::Primitives;
 use super::values::{Values, pack};
-use super::{atomic, mask, memory, operation, serial};
+use super::{Context, atomic, mask, memory, operation, primitive, serial};
 use crate::plan::strategy::Strategy;
 
-pub fn emit(values: &mut Values, primitives: &Primitives, inst: Value) {
+pub fn emit(values: &mut Values, context: &Context, inst: Value) {
     let plan = values.plan;
     values.code.build.locate(Some(inst));
     let mut for_each_part = |emit_part: &dyn Fn(&mut Values, usize) -> Value| {
@@ -22,8 +21,13 @@ pub fn emit(values: &mut Values, primitives: &Primitives, inst: Value) {
     match plan.strategies.of(inst) {
         Strategy::Scalar => for_each_part(&|values, part| emit_scalar(values, inst, part)),
         Strategy::Vector => for_each_part(&|values, part| values.compute_vector(inst, part)),
-        Strategy::Primitive(primitive) => for_each_part(&|values, part| primitives.emit(values, inst, primitive, part)),
+        Strategy::Primitive(primitive) => {
+            for_each_part(&|values, part| primitive::emit(values, context, inst, primitive, part))
+        }
         Strategy::CombinedAtomic => for_each_part(&|values, part| atomic::emit_combined(values, inst, part)),
+        Strategy::VectorCall(number) => {
+            for_each_part(&|values, part| context.versions.emit_call(values, inst, number, part))
+        }
         Strategy::LaneByLane { unrolled } => for_each_part(&|values, part| serial::emit(values, inst, part, unrolled)),
         Strategy::Access(number) => {
             let bundle = &plan.facts.accesses.bundles[number];

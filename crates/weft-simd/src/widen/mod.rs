@@ -10,6 +10,7 @@
 //! - [`control::Flow`] has the blocks, and the variables that stand for phis and masks.
 
 mod atomic;
+mod call;
 mod code;
 mod control;
 mod instruction;
@@ -25,23 +26,46 @@ use weft_ir::edit;
 use weft_llvm::{Module, Value};
 
 pub use self::atomic::atomic_result;
+use self::call::Versions;
 use self::code::Code;
 use self::mask::Mask;
-use self::primitive::Primitives;
 pub use self::shuffle::rechunk;
 use self::values::Values;
 use crate::options::Options;
 use crate::plan::Plan;
+use crate::plan::calls::Callees;
+use crate::prepare::Prepared;
 
 /// Turns the variables that stand for phis and masks into values.
 pub const PROMOTE_VARIABLES: &str = "sroa,early-cse,instsimplify,simplifycfg,adce";
 
-/// Makes a new function from `scalar`, which stays as it is. Each part has `part_bytes` of private memory.
-pub fn widen(module: &Module, scalar: Value, plan: &Plan, part_bytes: u64, options: &Options) -> Value {
-    let code = Code::new(module, edit::declare_like(module, scalar, &[]), plan.tile);
-    let mut values = Values::new(&code, plan, scalar.params().into_iter().zip(code.function.params()));
-    let primitives = Primitives { part_bytes, register_bits: options.unit.bits };
+/// What the instructions of one function need beside their operands.
+struct Context<'a> {
+    /// The private memory of one part.
+    part_bytes: u64,
+    register_bits: u32,
+    versions: &'a Versions<'a>,
+}
+
+pub struct Widened {
+    /// Runs one tile.
+    pub function: Value,
+    /// The vector versions of the functions that it calls.
+    pub versions: Vec<Value>,
+}
+
+/// Makes new functions, and leaves the prepared ones as they are.
+pub fn widen(module: &Module, prepared: Prepared, plan: &Plan, callees: &Callees, options: &Options) -> Widened {
+    let code = Code::new(module, edit::declare_like(module, prepared.function, &[]), plan.tile);
+    let (part_bytes, register_bits) = (prepared.private.bytes(plan.tile.lanes), options.unit.bits);
+    let versions = Versions::new(callees);
     let on = if plan.overhangs { Mask::inside(&code, options.extents[plan.tile.dim]) } else { Mask::full(&code) };
-    control::emit_body(&mut values, &primitives, on);
-    code.function
+    emit_function(&code, prepared.function, plan, &Context { part_bytes, register_bits, versions: &versions }, on);
+    Widened { function: code.function, versions: versions.define_all(module, register_bits) }
+}
+
+/// The lanes of `on` enter the function.
+fn emit_function(code: &Code, scalar: Value, plan: &Plan, context: &Context, on: Mask) {
+    let mut values = Values::new(code, plan, scalar.params().into_iter().zip(code.function.params()));
+    control::emit_body(&mut values, context, on);
 }

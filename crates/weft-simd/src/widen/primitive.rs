@@ -4,6 +4,7 @@ use weft_ir::Primitive;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
 
+use super::Context;
 use super::code::Code;
 use super::mask::Mask;
 use super::values::Values;
@@ -13,60 +14,51 @@ use crate::analysis::shape::Sources;
 /// Narrower registers have no permutation of words by variable indices.
 const LEAST_PERMUTED_BITS: u32 = 256;
 
-pub struct Primitives {
-    /// The private memory of one part.
-    pub part_bytes: u64,
-    pub register_bits: u32,
+pub fn emit(values: &mut Values, context: &Context, call: Value, primitive: Primitive, part: usize) -> Value {
+    let (code, build) = (values.code, &values.code.build);
+    let lanes = Value::i32(code.tile.lanes as i32);
+    match primitive {
+        Primitive::Item => first_item(code, weft_ir::primitive::dimension(call), part),
+        Primitive::Private => {
+            let offset = Value::i64(context.part_bytes.wrapping_mul(part as u64) as i64);
+            build.offset(Primitive::Private.call(code.module, build, &[]), offset)
+        }
+        Primitive::Lane => Value::i32(0),
+        Primitive::Lanes => lanes,
+        Primitive::SubGroupId => build.udiv(linear_id(code, part), lanes),
+        Primitive::Ballot => build.zext(mask::bits(build, votes(values, call.operand(0), part)), call.ty()),
+        Primitive::Any if code.tile.agrees_on(values.shape(call.operand(0))) => values.scalar(call.operand(0), 0),
+        Primitive::Any => {
+            let votes = (0..code.tile.parts()).map(|part| votes(values, call.operand(0), part)).collect();
+            Mask { parts: votes, occupied: false }.any_of(code, Sources::NONE, 0)
+        }
+        Primitive::Shuffle => emit_shuffle(values, call, part, context.register_bits),
+        Primitive::Barrier | Primitive::Yield => build.copy(call),
+        _ => unreachable!("the plan leaves {primitive:?} to the back end"),
+    }
 }
 
-impl Primitives {
-    pub fn emit(&self, values: &mut Values, call: Value, primitive: Primitive, part: usize) -> Value {
-        let (code, build) = (values.code, &values.code.build);
-        let lanes = Value::i32(code.tile.lanes as i32);
-        match primitive {
-            Primitive::Item => first_item(code, weft_ir::primitive::dimension(call), part),
-            Primitive::Private => {
-                let offset = Value::i64(self.part_bytes.wrapping_mul(part as u64) as i64);
-                build.offset(Primitive::Private.call(code.module, build, &[]), offset)
-            }
-            Primitive::Lane => Value::i32(0),
-            Primitive::Lanes => lanes,
-            Primitive::SubGroupId => build.udiv(linear_id(code, part), lanes),
-            Primitive::Ballot => build.zext(mask::bits(build, votes(values, call.operand(0), part)), call.ty()),
-            Primitive::Any if code.tile.agrees_on(values.shape(call.operand(0))) => values.scalar(call.operand(0), 0),
-            Primitive::Any => {
-                let votes = (0..code.tile.parts()).map(|part| votes(values, call.operand(0), part)).collect();
-                Mask { parts: votes, occupied: false }.any_of(code, Sources::NONE, 0)
-            }
-            Primitive::Shuffle => self.emit_shuffle(values, call, part),
-            Primitive::Barrier | Primitive::Yield => build.copy(call),
-            _ => unreachable!("the plan leaves {primitive:?} to the back end"),
-        }
+fn emit_shuffle(values: &mut Values, call: Value, part: usize, register_bits: u32) -> Value {
+    let Code { build, tile, .. } = values.code;
+    let (value, lane, last) = (call.operand(0), call.operand(1), tile.lanes as i32 - 1);
+    if values.shape(value).is_uniform() {
+        return values.scalar(value, part);
     }
-
-    fn emit_shuffle(&self, values: &mut Values, call: Value, part: usize) -> Value {
-        let Code { build, tile, .. } = values.code;
-        let (value, lane, last) = (call.operand(0), call.operand(1), tile.lanes as i32 - 1);
-        if values.shape(value).is_uniform() {
-            return values.scalar(value, part);
-        }
-        let table = values.frozen_vector(value, part);
-        if values.shape(lane).is_uniform() {
-            return build.extract_element(table, build.and(values.scalar(lane, part), Value::i32(last)));
-        }
-        let sources = values.vector(lane, part);
-        let sources = build.and(sources, sources.ty().const_int(last.into()));
-        let constants = (0..tile.lanes).map(|lane| Some(sources.const_member(lane)?.as_int()? as i32));
-        if let Some(order) = constants.collect::<Option<Vec<_>>>() {
-            return build.shuffle(table, table.ty().poison(), order);
-        }
-        // LLVM finds a permutation by variable indices only within one register.
-        let bits = self.register_bits;
-        let width = if bits < LEAST_PERMUTED_BITS { tile.lanes } else { tile.lanes.min(bits / 32) };
-        let tables = shuffle::rechunk(build, vec![table], width);
-        let pieces = shuffle::rechunk(build, vec![sources], width).into_iter();
-        shuffle::rechunk(build, pieces.map(|sources| look_up(build, &tables, sources)).collect(), tile.lanes)[0]
+    let table = values.frozen_vector(value, part);
+    if values.shape(lane).is_uniform() {
+        return build.extract_element(table, build.and(values.scalar(lane, part), Value::i32(last)));
     }
+    let sources = values.vector(lane, part);
+    let sources = build.and(sources, sources.ty().const_int(last.into()));
+    let constants = (0..tile.lanes).map(|lane| Some(sources.const_member(lane)?.as_int()? as i32));
+    if let Some(order) = constants.collect::<Option<Vec<_>>>() {
+        return build.shuffle(table, table.ty().poison(), order);
+    }
+    // LLVM finds a permutation by variable indices only within one register.
+    let width = if register_bits < LEAST_PERMUTED_BITS { tile.lanes } else { tile.lanes.min(register_bits / 32) };
+    let tables = shuffle::rechunk(build, vec![table], width);
+    let pieces = shuffle::rechunk(build, vec![sources], width).into_iter();
+    shuffle::rechunk(build, pieces.map(|sources| look_up(build, &tables, sources)).collect(), tile.lanes)[0]
 }
 
 fn first_item(code: &Code, dim: usize, part: usize) -> Value {

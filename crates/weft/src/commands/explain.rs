@@ -55,6 +55,8 @@ struct Report<'a> {
     findings: Vec<Finding>,
     /// Gathers and scatters that only some vectors run.
     fallbacks: Vec<Finding>,
+    /// Where work-items run one at a time, their loops that run in vectors. The findings are then about those.
+    vector_loops: Vec<Finding>,
 }
 
 #[derive(Serialize)]
@@ -149,9 +151,11 @@ fn report<'a>(kernel: &'a str, variant: &Variant, explanation: Explanation) -> R
         };
         Finding { kind, place, when, emulated, cause, advice }
     };
-    let (findings, fallbacks) = remarks.into_iter().map(finding).partition(|found| found.when == When::Always);
+    let (vector_loops, slow): (_, Vec<_>) =
+        remarks.into_iter().map(finding).partition(|found| found.kind == RemarkKind::VectorLoop);
+    let (findings, fallbacks) = slow.into_iter().partition(|found| found.when == When::Always);
     let Variant { local_size, global_size, .. } = *variant;
-    Report { kernel, local_size, global_size, lanes, dimension, vectors, findings, fallbacks }
+    Report { kernel, local_size, global_size, lanes, dimension, vectors, findings, fallbacks, vector_loops }
 }
 
 /// The name, the cause and the advice.
@@ -175,8 +179,9 @@ fn wording(kind: RemarkKind) -> (&'static str, &'static str, &'static str) {
         RemarkKind::ScalarCall => (
             "scalar call",
             "this call runs once for each work-item",
-            "remove `noinline` from the function, or keep the call out of inner loops",
+            "remove `noinline`, or keep atomics, printf and large arrays out of the function",
         ),
+        RemarkKind::VectorLoop => ("vector loop", "this loop's iterations run in vectors", "nothing"),
         RemarkKind::ScalarAccess => (
             "scalar access",
             "this atomic or volatile access runs once for each work-item",
@@ -186,7 +191,7 @@ fn wording(kind: RemarkKind) -> (&'static str, &'static str, &'static str) {
 }
 
 fn print(report: &Report, why_scalar: &str, sources: &mut Sources) {
-    let Report { kernel, lanes, dimension, vectors, findings, fallbacks, .. } = report;
+    let Report { kernel, lanes, dimension, vectors, findings, fallbacks, vector_loops, .. } = report;
     let kernel = output::printable(kernel);
     let vector = format!("{lanes} work-items at a time, along dimension {dimension}");
     match vectors {
@@ -197,7 +202,9 @@ fn print(report: &Report, why_scalar: &str, sources: &mut Sources) {
     if *lanes > 1 && report.local_size.is_none() {
         println!("  for groups of any size; with --local it may differ, down to one work-item at a time");
     }
-    match (*lanes > 1, findings.is_empty() && fallbacks.is_empty()) {
+    vector_loops.iter().for_each(print_cause);
+    let has_vectors = *lanes > 1 || !vector_loops.is_empty();
+    match (has_vectors, findings.is_empty() && fallbacks.is_empty()) {
         (true, true) => println!("  no gather, scatter, divergent loop or scalar call"),
         (false, false) if !findings.is_empty() => println!("  in vectors it would have:"),
         _ => {}
@@ -209,7 +216,7 @@ fn print(report: &Report, why_scalar: &str, sources: &mut Sources) {
         }
         println!("    help: {}", finding.advice);
     }
-    fallbacks.iter().filter(|_| *lanes > 1).for_each(print_cause);
+    fallbacks.iter().filter(|_| has_vectors).for_each(print_cause);
 }
 
 fn print_cause(Finding { kind, place, emulated, cause, .. }: &Finding) {

@@ -10,19 +10,26 @@ use crate::costs::{MemoryCosts, Slots};
 use crate::options::Options;
 use crate::plan::caches;
 use crate::plan::caches::Jump;
+use crate::plan::calls::Callees;
 use crate::tile::Tile;
 
 /// The most operations between a load and a branch that waits for it.
 const PROBE_DEPTH: u32 = 3;
 
-/// For one work-item. Leaves `function` with its loops in canonical form.
-pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Result<Slots, String> {
+/// For one work-item, or `None` if a loop has several entries. Leaves `function` with its loops in canonical form.
+pub fn scalar_cost(
+    module: &Module,
+    function: Value,
+    callees: &Callees,
+    options: &Options,
+) -> Result<Option<Slots>, String> {
     function.run_passes(crate::prepare::CANONICAL, Some(options.machine))?;
-    let Ok(facts) = Facts::new(module, function, &Tile::SCALAR) else { return Ok(f64::INFINITY) };
+    let Ok(facts) = Facts::new(module, function, &Tile::SCALAR) else { return Ok(None) };
     let (cfg, costs) = (&facts.cfg, &options.costs);
     let mut issue = vec![0.0; cfg.nodes.len()];
     for (node, block) in cfg.blocks() {
-        issue[node] = block.instructions().into_iter().map(|inst| slots(&facts, inst, options)).sum();
+        issue[node] =
+            block.instructions().into_iter().map(|inst| slots(&facts, inst, options) + callees.scalar_cost(inst)).sum();
     }
     for (header, _) in cfg.loops() {
         let is_probe = |test| is_probe(&facts, test, header, PROBE_DEPTH, &costs.memory);
@@ -31,7 +38,7 @@ pub fn scalar_cost(module: &Module, function: Value, options: &Options) -> Resul
     }
     let frequencies = frequency::plain_frequencies(cfg, &costs.assumptions);
     let latencies = Latencies::new(cfg, costs, |_| false);
-    Ok(costs.operations.next_item + super::total(cfg, &frequencies, &issue, &latencies, costs))
+    Ok(Some(costs.operations.next_item + super::total(cfg, &frequencies, &issue, &latencies, costs)))
 }
 
 fn slots(facts: &Facts, inst: Value, options: &Options) -> Slots {

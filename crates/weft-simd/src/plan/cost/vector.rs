@@ -12,6 +12,7 @@ use crate::costs::{Costs, Factor, Slots};
 use crate::options::{Options, Unit};
 use crate::plan::access::{Access, Method, WORD_BITS};
 use crate::plan::caches::Jump;
+use crate::plan::calls::Callees;
 use crate::plan::control::{Control, Loop, LoopStrategy};
 use crate::plan::strategy::Strategy;
 use crate::plan::{Direction, caches};
@@ -30,6 +31,7 @@ struct Charge {
 
 pub struct VectorModel<'a> {
     direction: &'a Direction,
+    callees: &'a Callees,
     unit: Unit,
     costs: &'a Costs,
     slots: Vec<Charge>,
@@ -39,11 +41,11 @@ pub struct VectorModel<'a> {
 }
 
 impl<'a> VectorModel<'a> {
-    pub fn new(direction: &'a Direction, options: &'a Options) -> Self {
+    pub fn new(direction: &'a Direction, callees: &'a Callees, options: &'a Options) -> Self {
         let (facts, costs) = (&direction.facts, &options.costs);
         let latencies = Latencies::new(&facts.cfg, costs, |inst| facts.shapes.of(inst).is_varying());
         let mut model =
-            Self { direction, unit: options.unit, costs, slots: Vec::new(), residents: Vec::new(), latencies };
+            Self { direction, callees, unit: options.unit, costs, slots: Vec::new(), residents: Vec::new(), latencies };
         for border in &direction.packs.borders {
             let amount = border.shuffles * costs.vectors.operation * model.registers(border.value);
             model.slots.push(Charge { node: border.node, sources: facts.shapes.of(border.value).sources, amount });
@@ -102,11 +104,12 @@ impl<'a> VectorModel<'a> {
     fn charge(&mut self, node: usize, inst: Value) {
         let Direction { facts, strategies, .. } = self.direction;
         let (shape, vectors) = (facts.shapes.of(inst), &self.costs.vectors);
-        let (mut sources, once) = (shape.sources, price::slots(inst, self.costs));
+        let (mut sources, once) = (shape.sources, price::slots(inst, self.costs) + self.callees.scalar_cost(inst));
         let amount = match strategies.of(inst) {
             Strategy::Access(number) => {
                 self.charge_access(node, inst, &facts.accesses.bundles[number], &strategies.accesses[number])
             }
+            Strategy::VectorCall(number) => vectors.call + self.callees.versions[number].cost,
             Strategy::LaneByLane { .. } => self.lanes() * (f64::from(inst.operand_count()) + once),
             Strategy::Branch if !shape.is_uniform() => {
                 sources = Sources::ITEM;
