@@ -85,6 +85,8 @@ pub struct MemoryCosts {
 pub struct VectorCosts {
     /// A vector operation against a scalar one: fewer of them issue in a cycle.
     pub operation: Factor,
+    /// Dividing a register of 64-bit integers by a floating-point reciprocal.
+    pub wide_division: Slots,
     /// Making the masks of a branch on which lanes disagree.
     pub divergent_branch: Slots,
     /// Taking one lane's operands out of vectors and putting its result back.
@@ -93,6 +95,8 @@ pub struct VectorCosts {
     pub call: Slots,
     /// For each register too many that lives through a loop, in each iteration.
     pub spill: Slots,
+    /// What that costs more if it changes in the loop, and so is stored as well as loaded.
+    pub spilled_variable: Slots,
     /// The registers that hold constants and masks.
     pub reserved_registers: f64,
     /// Each part needs a register for what it is working on, up to this many.
@@ -105,6 +109,7 @@ pub struct LatencyCosts {
     pub store: Cycles,
     /// Any division, or a square root.
     pub division: Cycles,
+    pub wide_vector_division: Cycles,
     pub integer_multiply: Cycles,
     pub vector_integer_multiply: Cycles,
     /// A floating-point addition or comparison.
@@ -182,10 +187,12 @@ impl Costs {
         },
         vectors: VectorCosts {
             operation: 1.3,
+            wide_division: 30.0,
             divergent_branch: 3.0,
             lane_transfer: 3.0,
             call: 24.0,
             spill: 3.0,
+            spilled_variable: 3.0,
             reserved_registers: 4.0,
             most_working_registers: 6.0,
         },
@@ -193,6 +200,7 @@ impl Costs {
             load: 5.0,
             store: 2.0,
             division: 14.0,
+            wide_vector_division: 55.0,
             integer_multiply: 3.0,
             vector_integer_multiply: 10.0,
             float_add: 3.0,

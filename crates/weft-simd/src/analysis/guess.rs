@@ -178,7 +178,9 @@ impl Guesser<'_> {
             _ => return None,
         };
         let ty = operands[operand as usize].ty();
-        let span = step.checked_mul(self.last_lane).filter(|&span| ty.is_int() && wrap(span, ty.bits() - 1) == span)?;
+        // Lanes that span half of the type's range or more may wrap more than once.
+        let is_short = |&span: &i64| ty.is_int() && ty.bits() > 1 && wrap(span, ty.bits() - 1) == span;
+        let span = step.checked_mul(self.last_lane).filter(is_short)?;
         match limiter {
             Some(name) => Some((step, Test::Ends { operand, signed: !name.starts_with("llvm.u") })),
             None => Self::piecewise(inst, operand, step, span.unsigned_abs()),

@@ -8,10 +8,13 @@ use super::packs::Packs;
 use crate::analysis::access::{Bundle, Pattern};
 use crate::analysis::{Facts, slope};
 use crate::options::Unit;
+use crate::prepare::is_interleaved;
 use crate::tile::Tile;
 
 /// Narrower members are joined into words of up to this size, the least that gathers and cheap shuffles take.
 pub const WORD_BITS: u32 = 32;
+/// The memory that stands in for lanes that are off. No lane moves more at once, and no blended vector.
+pub const SINK_BYTES: u64 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -35,6 +38,8 @@ pub enum Partial {
     Masked,
     /// The same, but masks are slow, so that a vector with all lanes on has code of its own.
     MaskedAfterTest,
+    /// Masks are slow or missing, but the elements are private: all are loaded, and the others' stored back.
+    Blended,
     /// The unit cannot mask such elements.
     FallsBack,
 }
@@ -72,22 +77,27 @@ pub struct Prefetch {
 }
 
 impl Access {
-    pub(super) fn new(facts: &Facts, packs: &Packs, bundle: &Bundle, lane_dim: usize, unit: Unit) -> Self {
+    pub(super) fn new(facts: &Facts, packs: &Packs, bundle: &Bundle, single: &Tile, unit: Unit) -> Self {
         let (anchor, pointer) = (bundle.anchor(), bundle.pointer());
         let (stores, first_type) = (anchor.is(LLVMStore), accessed_type(anchor));
         let alike = bundle.instructions().all(|member| accessed_type(member) == first_type);
         let joined = if packs.of(anchor).is_some() { 1 } else { members_per_word(bundle) };
         let (bits, count) = (first_type.bits() * joined, bundle.members.len() as u32 / joined);
+        let guessed = facts.guesses.of(pointer).is_some();
+        let is_private_row = is_interleaved(anchor) && !guessed && u64::from(single.lanes * bits / 8) <= SINK_BYTES;
         let method = match bundle.pattern {
             _ if facts.shapes.of(anchor).is_uniform() => Method::Scalar,
             Pattern::Same => Method::OneAddress,
+            Pattern::Dense(1) if is_private_row && !unit.scatters => {
+                Method::Wide { pitch: 1, partial: Partial::Blended }
+            }
             Pattern::Dense(pitch) => {
                 Method::Wide { pitch: pitch / i64::from(joined), partial: Partial::choose(bits, stores, unit) }
             }
             Pattern::Runs if count > 1 => Method::Runs { tests_mask: !facts.shapes.of(pointer).is_varying() },
             Pattern::Runs => Method::Gather,
             Pattern::Scattered => {
-                slope::transposed(facts, anchor, lane_dim).map_or(Method::Gather, |dim| Method::Transposed { dim })
+                slope::transposed(facts, anchor, single.dim).map_or(Method::Gather, |dim| Method::Transposed { dim })
             }
         };
         let is_run = count > 1 && count.is_power_of_two() && bundle.has_no_gap();
@@ -95,7 +105,7 @@ impl Access {
             method,
             member: if alike { first_type } else { Type::int(first_type.bits()) },
             joined,
-            guessed: facts.guesses.of(pointer).is_some(),
+            guessed,
             fallback: if is_run { Fallback::Runs } else { Fallback::Gather },
             native_gather: bits >= WORD_BITS && if stores { unit.scatters } else { unit.gathers },
             stream_align: None,

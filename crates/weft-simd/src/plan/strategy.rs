@@ -37,6 +37,8 @@ pub enum Strategy {
     Vector,
     /// The same, but only where a user needs the vector. Most users of addresses do without.
     OnDemand,
+    /// A division of 64-bit integers, by a floating-point reciprocal.
+    WideDivision,
     /// One atomic operation for all lanes.
     CombinedAtomic,
     /// A call of the vector version with this number.
@@ -55,7 +57,7 @@ impl Strategies {
     /// `single` is a tile of one vector.
     pub fn new(facts: &Facts, packs: &Packs, single: &Tile, options: &Options) -> Self {
         let instructions = facts.cfg.blocks().flat_map(|(_, block)| block.instructions());
-        let access = |bundle| Access::new(facts, packs, bundle, single.dim, options.unit);
+        let access = |bundle| Access::new(facts, packs, bundle, single, options.unit);
         Self {
             instructions: instructions.map(|inst| (inst, choose(facts, packs, inst, single, options))).collect(),
             accesses: facts.accesses.bundles.iter().map(access).collect(),
@@ -96,6 +98,17 @@ impl Strategies {
     }
 }
 
+/// LLVM multiplies where the divisor is a constant.
+fn is_wide_division(inst: Value) -> bool {
+    effects::is_division(inst) && inst.ty().bits() == 64 && !inst.operand(1).is_constant()
+}
+
+fn reciprocal_pays(single: &Tile, Options { unit, costs, .. }: &Options) -> bool {
+    let lanes_in_register = f64::from(single.lanes.min(unit.bits / 64));
+    let one_by_one = lanes_in_register * (costs.operations.division + costs.vectors.lane_transfer);
+    costs.vectors.wide_division * costs.vectors.operation < one_by_one
+}
+
 fn choose(facts: &Facts, packs: &Packs, inst: Value, single: &Tile, options: &Options) -> Strategy {
     let is_varying = facts.shapes.of(inst).is_varying();
     let is_guessed = facts.guesses.of(inst).is_some_and(|guess| guess.test != Test::Lanes);
@@ -116,6 +129,8 @@ fn choose(facts: &Facts, packs: &Packs, inst: Value, single: &Tile, options: &Op
         Strategy::Primitive(primitive)
     } else if !is_varying {
         Strategy::Scalar
+    } else if is_wide_division(inst) && reciprocal_pays(single, options) {
+        Strategy::WideDivision
     } else if operation::has_vector_form(inst) {
         Strategy::Vector
     } else if operation::is_combinable_atomic(inst) && facts.shapes.of(inst.operand(0)).is_uniform() {

@@ -9,7 +9,7 @@ use weft_ir::cfg::Cfg;
 use weft_ir::{Pass, Primitive, edit, effects, pipeline, primitive};
 use weft_llvm::{Module, Value};
 
-pub use self::private::Private;
+pub use self::private::{Private, is_interleaved};
 pub use self::unroll::unrolled_by;
 use crate::analysis::primitive::{only_orders_lanes, waits_in};
 use crate::options::{Effort, Options};

@@ -13,6 +13,8 @@ use crate::PRIVATE_ALIGN;
 use crate::analysis::access::is_element;
 use crate::analysis::primitive::waits_in;
 
+/// Marks the accesses that [`interleave`] has changed.
+const INTERLEAVED: &str = "weft.interleaved";
 /// Where the shared addresses start, away from null.
 const ORIGIN: u64 = 1 << 20;
 /// Offsets into interleaved variables must fit 31 bits, after multiplying by the lanes.
@@ -177,6 +179,12 @@ fn interleave(module: &Module, access: Value, granule: u64) {
         build.offset(Primitive::Private.call(module, &build, &[]), build.sext(bytes, Type::i64())),
     );
     access.set_alignment(size).set_volatile(false);
+    access.set_metadata(INTERLEAVED, Some(Value::md_node(&[])));
+}
+
+/// Whether `access` is to an interleaved variable, so that the elements beside its lane's are the other lanes'.
+pub fn is_interleaved(access: Value) -> bool {
+    access.metadata(INTERLEAVED).is_some()
 }
 
 /// `pointer` as a number, with its nearest arithmetic redone on integers, where LLVM folds it better.

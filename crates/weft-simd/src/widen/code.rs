@@ -8,12 +8,11 @@ use weft_llvm::names::*;
 use weft_llvm::{Block, Builder, Module, Type, Value};
 
 use super::mask;
+use crate::plan::access::SINK_BYTES;
 use crate::tile::Tile;
 
 /// That of the widest register.
 pub const TEMPORARY_ALIGN: u32 = 64;
-/// More than any lane moves at once.
-const SINK_BYTES: u64 = 128;
 
 pub struct Code<'a> {
     pub module: &'a Module,

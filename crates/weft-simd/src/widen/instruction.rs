@@ -5,7 +5,7 @@ use weft_llvm::Value;
 use weft_llvm::names::*;
 
 use super::values::{Values, pack};
-use super::{Context, atomic, mask, memory, operation, primitive, serial};
+use super::{Context, atomic, mask, memory, operation, primitive, serial, wide_division};
 use crate::plan::strategy::Strategy;
 
 pub fn emit(values: &mut Values, context: &Context, inst: Value) {
@@ -21,6 +21,10 @@ pub fn emit(values: &mut Values, context: &Context, inst: Value) {
     match plan.strategies.of(inst) {
         Strategy::Scalar => for_each_part(&|values, part| emit_scalar(values, inst, part)),
         Strategy::Vector => for_each_part(&|values, part| values.compute_vector(inst, part)),
+        Strategy::WideDivision => for_each_part(&|values, part| {
+            let [dividend, divisor] = [0, 1].map(|at| values.vector(inst.operand(at), part));
+            wide_division::divide(&values.code.build, inst.opcode().expect("it is a division"), dividend, divisor)
+        }),
         Strategy::Primitive(primitive) => {
             for_each_part(&|values, part| primitive::emit(values, context, inst, primitive, part))
         }

@@ -21,6 +21,7 @@ mod primitive;
 mod serial;
 mod shuffle;
 mod values;
+mod wide_division;
 
 use weft_ir::edit;
 use weft_llvm::{Module, Value};

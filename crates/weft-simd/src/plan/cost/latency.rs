@@ -6,7 +6,7 @@ use weft_ir::effects;
 use weft_llvm::names::*;
 use weft_llvm::{Block, Value, space};
 
-use super::{frequency, price};
+use super::frequency;
 use crate::costs::{Costs, Cycles};
 
 /// A loop's further variables share these places, which can only lengthen its chains.
@@ -78,13 +78,13 @@ impl Chains {
 }
 
 impl Latencies {
-    pub fn new(cfg: &Cfg, costs: &Costs, in_vectors: impl Fn(Value) -> bool) -> Self {
+    pub fn new(cfg: &Cfg, costs: &Costs, latency: impl Fn(Value) -> Cycles) -> Self {
         let (rare, mut chains) = (frequency::rare_nodes(cfg), vec![Chains::default(); cfg.nodes.len()]);
         for (node, block) in cfg.blocks().filter(|&(node, _)| !rare[node]) {
             let header = cfg.nodes[node].in_loop.unwrap_or(0);
             for (position, inst) in block.instructions().into_iter().enumerate() {
                 let variable = (inst.is(LLVMPHI) && node == header).then_some(position);
-                chains[header].add(inst, variable, price::latency(inst, in_vectors(inst), costs));
+                chains[header].add(inst, variable, latency(inst));
             }
         }
         let floor = |(node, chains): (usize, &Chains)| {

@@ -37,7 +37,7 @@ pub fn scalar_cost(
         probes.for_each(|node| issue[node] += costs.memory.probe);
     }
     let frequencies = frequency::plain_frequencies(cfg, &costs.assumptions);
-    let latencies = Latencies::new(cfg, costs, |_| false);
+    let latencies = Latencies::new(cfg, costs, |inst| price::latency(inst, false, costs));
     Ok(Some(costs.operations.next_item + super::total(cfg, &frequencies, &issue, &latencies, costs)))
 }
 

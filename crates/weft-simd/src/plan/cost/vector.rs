@@ -8,7 +8,7 @@ use weft_llvm::names::*;
 use super::{Latencies, frequency, price};
 use crate::analysis::access::Bundle;
 use crate::analysis::shape::Sources;
-use crate::costs::{Costs, Factor, Slots};
+use crate::costs::{Costs, Cycles, Factor, Slots};
 use crate::options::{Options, Unit};
 use crate::plan::access::{Access, Method, WORD_BITS};
 use crate::plan::caches::Jump;
@@ -23,6 +23,7 @@ const LONG: Slots = 20.0;
 const LONG_INSTRUCTIONS: usize = 8;
 
 /// An amount that a node needs once for each different value of some sources.
+#[derive(Clone, Copy)]
 struct Charge {
     node: usize,
     sources: Sources,
@@ -37,15 +38,32 @@ pub struct VectorModel<'a> {
     slots: Vec<Charge>,
     /// For each loop's header, the registers of the vectors that live through the loop.
     residents: Vec<Charge>,
+    /// Those of them that change in the loop.
+    variables: Vec<Charge>,
     latencies: Latencies,
+}
+
+fn latency(Direction { facts, strategies, .. }: &Direction, inst: Value, costs: &Costs) -> Cycles {
+    match strategies.of(inst) {
+        Strategy::WideDivision => costs.latencies.wide_vector_division,
+        _ => price::latency(inst, facts.shapes.of(inst).is_varying(), costs),
+    }
 }
 
 impl<'a> VectorModel<'a> {
     pub fn new(direction: &'a Direction, callees: &'a Callees, options: &'a Options) -> Self {
         let (facts, costs) = (&direction.facts, &options.costs);
-        let latencies = Latencies::new(&facts.cfg, costs, |inst| facts.shapes.of(inst).is_varying());
-        let mut model =
-            Self { direction, callees, unit: options.unit, costs, slots: Vec::new(), residents: Vec::new(), latencies };
+        let latencies = Latencies::new(&facts.cfg, costs, |inst| latency(direction, inst, costs));
+        let mut model = Self {
+            direction,
+            callees,
+            unit: options.unit,
+            costs,
+            slots: Vec::new(),
+            residents: Vec::new(),
+            variables: Vec::new(),
+            latencies,
+        };
         for border in &direction.packs.borders {
             let amount = border.shuffles * costs.vectors.operation * model.registers(border.value);
             model.slots.push(Charge { node: border.node, sources: facts.shapes.of(border.value).sources, amount });
@@ -79,8 +97,9 @@ impl<'a> VectorModel<'a> {
                 for value in self.kept_alive_by(inst, node, header) {
                     let shape = facts.shapes.of(value);
                     if shape.is_varying() && seen.insert((header, value)) {
-                        let amount = self.registers(value);
-                        self.residents.push(Charge { node: header, sources: shape.sources, amount });
+                        let charge = Charge { node: header, sources: shape.sources, amount: self.registers(value) };
+                        self.residents.push(charge);
+                        self.variables.extend((value == inst && inst.is(LLVMPHI)).then_some(charge));
                     }
                 }
             }
@@ -110,6 +129,7 @@ impl<'a> VectorModel<'a> {
                 self.charge_access(node, inst, &facts.accesses.bundles[number], &strategies.accesses[number])
             }
             Strategy::VectorCall(number) => vectors.call + self.callees.versions[number].cost,
+            Strategy::WideDivision => vectors.wide_division * vectors.operation * self.registers(inst),
             Strategy::LaneByLane { .. } => self.lanes() * (f64::from(inst.operand_count()) + once),
             Strategy::Branch if !shape.is_uniform() => {
                 sources = Sources::ITEM;
@@ -189,8 +209,10 @@ impl<'a> VectorModel<'a> {
         let mut issue = self.by_node(&self.slots, tile);
         let working = (tile.parts() as f64).min(vectors.most_working_registers);
         let spare = f64::from(self.unit.registers) - vectors.reserved_registers - working;
-        for (slots, resident) in issue.iter_mut().zip(self.by_node(&self.residents, tile)) {
-            *slots += vectors.spill * (resident - spare).max(0.0);
+        for (charges, price) in [(&self.residents, vectors.spill), (&self.variables, vectors.spilled_variable)] {
+            for (slots, registers) in issue.iter_mut().zip(self.by_node(charges, tile)) {
+                *slots += price * (registers - spare).max(0.0);
+            }
         }
         let body = super::total(cfg, &self.frequencies(tile), &issue, &self.latencies, self.costs);
         self.costs.operations.next_tile + body

@@ -127,8 +127,20 @@ impl Move<'_> {
             Partial::MaskedAfterTest => {
                 values.either(holds, |values| values.either(all_on, unmasked, masked), fall_back)
             }
+            Partial::Blended if mask::is_full(self.lanes) => masked(values),
+            Partial::Blended => self.blended(code, base),
             Partial::FallsBack => values.either(mask::and(&code.build, holds, all_on), unmasked, fall_back),
         }
+    }
+
+    /// For a row of an interleaved variable. It is whole if any lane is on, and else may be no row at all.
+    fn blended(self, code: &Code, base: Value) -> Vec<Value> {
+        let (build, ty) = (&code.build, self.element.vector(code.tile.lanes));
+        let address = code.or_sink(mask::any(build, self.lanes), base);
+        let old = build.load(ty, address).set_alignment(self.align);
+        let [new] = *self.stored else { return vec![old] };
+        build.store(build.select(self.lanes, new, old), address).set_alignment(self.align);
+        Vec::new()
     }
 
     /// Lanes lie `pitch` elements apart from `base` on.
