@@ -133,3 +133,44 @@ define void @fenced(ptr %out) {
   store i32 7, ptr %second
   ret void
 }
+
+; Where masked stores are slow, a row of a private array is loaded, blended and stored whole.
+; after: promote-variables private_row lanes=8
+; not: llvm.masked
+; check: $(old=%\d+) = load <8 x i8>
+; check: select <8 x i1> $(=.*), <8 x i8> $old
+; check: store <8 x i8>
+; after: plan private_row lanes=8
+; not: Scatter
+define void @private_row(ptr %bytes, i64 %write, i64 %read) {
+  %row = alloca [16 x i8]
+  %item = call i32 @__weft_item(i32 0)
+  %id = zext i32 %item to i64
+  %own = getelementptr i8, ptr %bytes, i64 %id
+  %byte = load i8, ptr %own
+  %wanted = icmp sgt i8 %byte, 0
+  br i1 %wanted, label %keep, label %end
+keep:
+  %to = getelementptr i8, ptr %row, i64 %write
+  store i8 %byte, ptr %to
+  br label %end
+end:
+  %from = getelementptr i8, ptr %row, i64 %read
+  %kept = load i8, ptr %from
+  store i8 %kept, ptr %own
+  ret void
+}
+
+; The lowest bit of an id alternates, which no test of the first and last lanes can follow.
+; after: plan parity lanes=8
+; check: Gather(Irregular { when: Always
+define void @parity(ptr %values, i1 %flip) {
+  %item = call i32 @__weft_item(i32 0)
+  %odd = trunc i32 %item to i1
+  %side = icmp ne i1 %odd, %flip
+  %index = zext i1 %side to i64
+  %from = getelementptr i32, ptr %values, i64 %index
+  %value = load i32, ptr %from
+  store i32 %value, ptr %values
+  ret void
+}

@@ -71,3 +71,17 @@ write:
 end:
   ret void
 }
+
+; No unit divides 64-bit vectors, so they go through a reciprocal.
+; after: promote-variables remainders lanes=8
+; check: fdiv <8 x double>
+; not: urem
+define void @remainders(ptr %values, i64 %modulus) {
+  %item = call i32 @__weft_item(i32 0)
+  %id = zext i32 %item to i64
+  %at = getelementptr i64, ptr %values, i64 %id
+  %value = load i64, ptr %at
+  %rest = urem i64 %value, %modulus
+  store i64 %rest, ptr %at
+  ret void
+}

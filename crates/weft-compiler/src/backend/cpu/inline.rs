@@ -1,4 +1,4 @@
-//! Decides what is inlined: everything, since only then can it be widened, unless that would be too much.
+//! Decides what is inlined: everything, since that gives the best vector code, unless that would be too much.
 
 use rustc_hash::FxHashMap;
 use weft_llvm::names::*;
@@ -7,6 +7,9 @@ use weft_simd::{Effort, Primitive, primitive};
 
 /// A function with more bytes of variables than this is inlined, which takes them off the stack.
 const MAX_FRAME: u64 = 16 << 10;
+
+/// A call of a vector version saves every vector register, which costs as much as this many instructions.
+const TINY: u64 = 32;
 
 /// In a kernel of more than the first number of instructions, shared functions larger than the second stay calls.
 fn limits(effort: Effort) -> (u64, u64) {
@@ -33,9 +36,8 @@ fn summarise(module: &Module, function: Value, known: &mut FxHashMap<Value, Summ
                 summary.size = (summary.size + inner.size).min(1 << 50);
                 summary.must_inline |= inner.must_inline;
             }
-            Some(callee) => {
-                let asks = callee.name().starts_with("__weft_") && Primitive::of(inst) != Some(Primitive::Any);
-                summary.must_inline |= asks && !callee.name().starts_with("__weft_each_");
+            Some(_) => {
+                summary.must_inline |= weft_ir::Primitive::of(inst).is_some_and(weft_ir::Primitive::needs_inlining)
             }
             None if inst.is(LLVMAlloca) => {
                 frame = frame.saturating_add(module.layout().size(inst.allocated_type()).max(inst.alignment().into()));
@@ -58,7 +60,8 @@ pub fn mark(module: &Module, kernel: Value, effort: Effort) {
         // Built-in functions ask for it, and gain the most from vectors.
         let (most, large) =
             limits(if function.has_attribute(Slot::Function, "alwaysinline") { Effort::Full } else { effort });
-        let stays = function.has_attribute(Slot::Function, "noinline")
+        let is_worth_a_call = effort < Effort::Full || summary.size > TINY;
+        let stays = function.has_attribute(Slot::Function, "noinline") && is_worth_a_call
             || total > most && summary.size > large && calls.len() > 1;
         let (wanted, unwanted) =
             if stays && !summary.must_inline { ("noinline", "alwaysinline") } else { ("alwaysinline", "noinline") };

@@ -1,0 +1,19 @@
+"""The vectoriser's strategies give the right values, in every width and variant."""
+
+import sys
+
+import pytest
+from support import ROOT, run
+
+SETTINGS = [
+    {"WEFT_SPECIALISE": "always"},
+    {"WEFT_SPECIALISE": "always", "WEFT_TILE_SEED": "1"},
+    {"WEFT_SPECIALISE": "never", "WEFT_LANES": "4"},
+    {"WEFT_SPECIALISE": "first", "WEFT_LANES": "32"},
+]
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: "-".join(settings.values()))
+@pytest.mark.parametrize("case", ["calls", "wide_division", "item_loops", "private_rows"])
+def test_strategy(case: str, settings: dict[str, str]) -> None:
+    run(sys.executable, ROOT / "tests" / "vectoriser_cases.py", case, status=0, **settings)
