@@ -1,11 +1,12 @@
 //! The platform, and the symbols through which a loader finds it.
 
 use std::ffi::{c_char, c_void};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use weft_runtime::cl::*;
 use weft_runtime::device::{Named, version};
 use weft_runtime::platform::Platform;
+use weft_runtime::sync::OnceLock;
 use weft_runtime::{Result, ensure, object};
 
 use crate::dispatch;
@@ -26,11 +27,11 @@ entry_points! {
 }
 
 pub fn platform() -> &'static Arc<Platform> {
-    static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+    static PLATFORM: OnceLock<Arc<Platform>> = OnceLock::new();
+    PLATFORM.get_or_init(|| {
         object::set_dispatch_table(dispatch::table());
         Platform::new(&[(CL_DEVICE_TYPE_CPU, weft_cpu::discover), (CL_DEVICE_TYPE_GPU, weft_cuda::discover)])
-    });
-    &PLATFORM
+    })
 }
 
 /// The platform, which a null handle means too.
