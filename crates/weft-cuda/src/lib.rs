@@ -10,6 +10,7 @@ mod kernel;
 mod memory;
 mod pool;
 mod queue;
+mod uploads;
 mod wait;
 
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -62,6 +63,7 @@ struct Gpu {
     memory: Arc<dyn DeviceMemory>,
     kernels: kernel::Kernels,
     clock: Arc<queue::Clock>,
+    uploads: Arc<uploads::Uploads>,
     device_queues: AtomicU32,
 }
 
@@ -69,10 +71,11 @@ impl Gpu {
     fn new(card: Card) -> Self {
         let likely_info = info::describe(&card, info::likely_abilities(&card));
         let connection = Arc::new(Connection { card, context: OnceLock::new() });
-        let memory = Arc::new(memory::GpuMemory::new(connection.clone()));
+        let uploads = Arc::<uploads::Uploads>::default();
+        let memory = Arc::new(memory::GpuMemory::new(connection.clone(), uploads.clone()));
         let kernels = kernel::Kernels::new(connection.clone(), memory.clone());
         let (known_info, clock, device_queues) = Default::default();
-        Self { connection, likely_info, known_info, memory, kernels, clock, device_queues }
+        Self { connection, likely_info, known_info, memory, kernels, clock, uploads, device_queues }
     }
 }
 
@@ -97,7 +100,8 @@ impl Backend for Gpu {
     }
 
     fn create_stream(&self) -> Result<Option<Box<dyn Stream>>> {
-        Ok(Some(Box::new(queue::GpuStream::new(self.connection.context()?, self.clock.clone())?)))
+        let stream = queue::GpuStream::new(self.connection.context()?, self.clock.clone(), self.uploads.clone())?;
+        Ok(Some(Box::new(stream)))
     }
 
     fn create_device_queue(&self, size: u32) -> Result<Box<dyn DeviceQueue>> {

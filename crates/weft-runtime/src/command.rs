@@ -136,9 +136,11 @@ impl Completion {
         self.0.as_ref().is_some_and(|event| event.is_timed())
     }
 
-    /// Whether the application has the event or blocks on it, and so may wait for this command alone.
+    /// Whether the application got the event, or blocks on it, and someone may still wait for this command alone.
     pub fn is_observed(&self) -> bool {
-        self.0.as_ref().is_some_and(|event| event.is_observed())
+        /// The queue's reference, and this one.
+        const UNOBSERVED_REFERENCES: usize = 2;
+        self.0.as_ref().is_some_and(|event| event.is_observed() && Arc::strong_count(event) > UNOBSERVED_REFERENCES)
     }
 
     /// Replaces the host's measure of the command with the device's, on the scale of [`crate::clock::now`].

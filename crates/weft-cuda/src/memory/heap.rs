@@ -4,18 +4,22 @@
 //! buffer for each step would pay for both, so some freed blocks are kept for reuse.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use weft_runtime::memory::Residence;
 use weft_runtime::sync::Mutex;
 use weft_runtime::{Result, ensure};
 
 use crate::driver::{Allocation, Context, Current, Outcome, Pinned};
+use crate::uploads::Uploads;
 
 /// The most bytes of freed memory that are kept.
 const KEPT_BYTES: usize = 256 << 20;
 
-#[derive(Default)]
-pub struct Heap(Mutex<State>);
+pub struct Heap {
+    state: Mutex<State>,
+    uploads: Arc<Uploads>,
+}
 
 #[derive(Default)]
 struct State {
@@ -38,6 +42,10 @@ fn size_class(size: usize) -> usize {
 }
 
 impl Heap {
+    pub fn new(uploads: Arc<Uploads>) -> Self {
+        Self { state: Mutex::default(), uploads }
+    }
+
     pub fn allocate(&self, context: Context, residence: Residence, size: usize) -> Result<u64> {
         let current = context.enter()?;
         let (address, block) = match residence {
@@ -54,12 +62,12 @@ impl Heap {
                 (allocation.address(), Block::Managed(allocation))
             }
         };
-        self.0.lock().live.insert(address, block);
+        self.state.lock().live.insert(address, block);
         Ok(address)
     }
 
     fn on_device(&self, current: &Current, size: usize) -> Outcome<Allocation> {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         if let Some(allocation) = state.kept.get_mut(&size).and_then(Vec::pop) {
             state.kept_bytes -= size;
             return Ok(allocation);
@@ -74,33 +82,39 @@ impl Heap {
     /// The driver would grant more than the card holds, and then stall every kernel on paging.
     pub fn managed_room(&self, current: &Current) -> Outcome<usize> {
         let (free, total) = current.memory_left()?;
-        Ok(free.min(total.saturating_sub(self.0.lock().managed_bytes)))
+        Ok(free.min(total.saturating_sub(self.state.lock().managed_bytes)))
     }
 
     fn managed(&self, current: &Current, size: usize) -> Result<Allocation> {
         let room = self.managed_room(current)?;
         ensure!(size <= room, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} bytes are more than the GPU's free {room}");
         let allocation = Allocation::managed(current, size)?;
-        self.0.lock().managed_bytes += size;
+        self.state.lock().managed_bytes += size;
         Ok(allocation)
     }
 
     fn release_kept(&self) {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         let kept = std::mem::take(&mut state.kept);
         state.kept_bytes = 0;
         drop(state);
-        drop(kept);
+        self.give_back(kept);
+    }
+
+    /// Returns memory to the driver. If the wait fails, the card has stopped.
+    fn give_back(&self, blocks: impl Sized) {
+        let _ = self.uploads.wait();
+        drop(blocks);
     }
 
     pub fn free(&self, address: u64) {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         let block = match state.live.remove(&address) {
             Some(Block::Device(allocation)) if allocation.size() <= KEPT_BYTES / 2 => {
                 if state.kept_bytes + allocation.size() > KEPT_BYTES {
                     drop(state);
                     self.release_kept();
-                    state = self.0.lock();
+                    state = self.state.lock();
                 }
                 state.kept_bytes += allocation.size();
                 return state.kept.entry(allocation.size()).or_default().push(allocation);
@@ -111,6 +125,6 @@ impl Heap {
             state.managed_bytes -= allocation.size();
         }
         drop(state);
-        drop(block);
+        self.give_back(block);
     }
 }

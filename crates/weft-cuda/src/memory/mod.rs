@@ -15,9 +15,12 @@ use weft_runtime::program::DeviceBlock;
 use weft_runtime::{Execution, Result};
 
 use crate::Connection;
+use crate::driver::Reach;
+use crate::uploads::{INLINE_BYTES, Uploads};
 
 pub struct GpuMemory {
     connection: Arc<Connection>,
+    uploads: Arc<Uploads>,
     heap: heap::Heap,
     staging: Staging,
     bounces: Arc<bounce::Bounces>,
@@ -26,9 +29,9 @@ pub struct GpuMemory {
 }
 
 impl GpuMemory {
-    pub fn new(connection: Arc<Connection>) -> Self {
-        let (heap, staging, bounces, filler, copier) = Default::default();
-        Self { connection, heap, staging, bounces, filler, copier }
+    pub fn new(connection: Arc<Connection>, uploads: Arc<Uploads>) -> Self {
+        let (staging, bounces, filler, copier) = Default::default();
+        Self { connection, heap: heap::Heap::new(uploads.clone()), uploads, staging, bounces, filler, copier }
     }
 }
 
@@ -46,11 +49,18 @@ impl DeviceMemory for GpuMemory {
     }
 
     unsafe fn upload(&self, from: *const u8, to: u64, size: usize) -> Result<()> {
+        let current = self.connection.context()?.enter()?;
+        if size <= INLINE_BYTES && current.reach(from as u64)? == Reach::None {
+            // SAFETY: the caller's promise, and the heap waits for uploads before it frees.
+            return Ok(unsafe { self.uploads.add(&current, to, from as u64, size) }?);
+        }
+        self.uploads.wait()?;
         // SAFETY: the caller's promise.
-        Ok(unsafe { self.staging.copy(self.connection.context()?, Direction::ToCard, from as u64, to, size) }?)
+        Ok(unsafe { self.staging.copy(*current, Direction::ToCard, from as u64, to, size) }?)
     }
 
     unsafe fn download(&self, from: u64, to: *mut u8, size: usize) -> Result<()> {
+        self.uploads.wait()?;
         // SAFETY: the caller's promise.
         Ok(unsafe { self.staging.copy(self.connection.context()?, Direction::ToHost, to as u64, from, size) }?)
     }
@@ -81,7 +91,7 @@ impl Scratch {
         self.size
     }
 
-    /// Copies `values` to `offset`, and waits for that. The card must not be using those bytes.
+    /// Copies `values` to `offset`, for all later work to see. The card must not be using those bytes.
     pub fn write<T: Copy>(&self, offset: usize, values: &[T]) -> Result<()> {
         assert!(offset + size_of_val(values) <= self.size);
         // SAFETY: the slice is readable, and fits the block.

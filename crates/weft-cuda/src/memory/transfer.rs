@@ -13,9 +13,8 @@ use weft_runtime::{Execution, Result};
 use super::{GpuMemory, bounce};
 use crate::driver::{Current, Outcome, Reach, Side, Stream};
 use crate::queue::GpuStream;
+use crate::uploads::INLINE_BYTES;
 
-/// The driver puts this many bytes from the host straight into its command buffer.
-const INLINE_BYTES: usize = 64 << 10;
 /// The widest pitch of a copy of a box.
 const MAX_PITCH: usize = i32::MAX as usize;
 

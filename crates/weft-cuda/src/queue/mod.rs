@@ -13,12 +13,13 @@ use weft_runtime::device::{self, FenceNumber};
 use weft_runtime::{Completion, Execution, Result, error};
 
 use crate::driver::{Context, Current, Failure, Launch, Outcome, Reach, Stream};
+use crate::uploads::Uploads;
 
 pub struct GpuStream(Arc<Fences>);
 
 impl GpuStream {
-    pub fn new(context: Context, clock: Arc<Clock>) -> Outcome<Self> {
-        Ok(Self(Arc::new(Fences::new(context, clock)?)))
+    pub fn new(context: Context, clock: Arc<Clock>, uploads: Arc<Uploads>) -> Outcome<Self> {
+        Ok(Self(Arc::new(Fences::new(context, clock, uploads)?)))
     }
 
     pub fn of<'a>(execution: &'a Execution) -> Result<&'a Self> {
@@ -72,8 +73,8 @@ impl device::Stream for GpuStream {
         self.0.request(fence);
     }
 
-    fn help(&self, done: &dyn Fn() -> bool) {
-        self.0.help(done);
+    fn help(&self, fence: Option<FenceNumber>, done: &dyn Fn() -> bool) {
+        self.0.help(fence, done);
     }
 
     fn is_idle(&self) -> bool {

@@ -61,8 +61,8 @@ pub trait Stream: Any + Send + Sync {
     fn request(&self, _fence: FenceNumber) {}
 
     /// Lends the stream a host thread that waits until `done`, so that it can finish fences without a thread switch.
-    /// It may return at any time; the thread then sleeps.
-    fn help(&self, _done: &dyn Fn() -> bool) {}
+    /// `fence` is the one that it waits for, if that is in this stream. It may return at any time; the thread then sleeps.
+    fn help(&self, _fence: Option<FenceNumber>, _done: &dyn Fn() -> bool) {}
 
     /// Whether every fence is known to be finished.
     fn is_idle(&self) -> bool;

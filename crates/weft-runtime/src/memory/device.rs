@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Place, Transfer};
 use crate::{Execution, Result};
 
-/// The memory of one card. Calls come from any thread. All but [`Self::issue`] are finished when they return, and
-/// must not wait for unrelated commands.
+/// The memory of one card. Calls come from any thread. All but [`Self::issue`] are finished when they return, as
+/// far as any later call or command can tell, and must not wait for unrelated commands.
 pub trait DeviceMemory: Send + Sync {
     /// Uninitialised bytes, aligned to [`super::ALIGNMENT`]. `size` is not zero.
     fn allocate(&self, residence: Residence, size: usize) -> Result<u64>;

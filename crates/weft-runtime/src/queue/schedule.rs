@@ -174,8 +174,9 @@ impl Queue {
         }
         if self.has_streams() && !awaited.has_ended() {
             self.streams.iter().for_each(Stream::flush);
-            let index = awaited.position().map_or(0, |position| position.stream);
-            self.stream(index).inspect(|stream| stream.help(&|| awaited.has_ended()));
+            let (index, fence) =
+                awaited.position().map_or((0, None), |position| (position.stream, Some(position.fence)));
+            self.stream(index).inspect(|stream| stream.help(fence, &|| awaited.has_ended()));
         }
     }
 

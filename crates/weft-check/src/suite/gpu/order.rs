@@ -12,7 +12,8 @@ use crate::suite::runtime::support::{OUT_OF_ORDER, barrier, enqueued, marker, on
 tests! {
     Host: a_chain_through_several_queues, a_join_of_an_out_of_order_queue, the_card_waits_for_another_queue,
         an_out_of_order_queue_overlaps, a_small_read_holds_up_nothing, copies_see_earlier_reads_of_their_memory,
-        repeated_sequences_keep_their_arguments, launches_start_without_a_flush, a_callback_may_block_on_its_own_queue,
+        repeated_sequences_keep_their_arguments, launches_start_without_a_flush, new_buffers_hold_their_contents,
+        an_event_ends_before_later_work, a_callback_may_block_on_its_own_queue,
         a_skipped_command_keeps_its_place, a_fault_fails_the_other_queues_dependents, times_follow_wait_lists;
 }
 
@@ -241,6 +242,39 @@ fn launches_start_without_a_flush(cl: &Cl) {
             expected = expected.wrapping_mul(3).wrapping_add(1);
         }
         until(|| word.load(Ordering::SeqCst) == expected);
+    }
+}
+
+fn new_buffers_hold_their_contents(cl: &Cl) {
+    let (kernel, queues) = (cl.kernel(AFFINE), [(); 2].map(|()| cl.context.queue(cl.device, 0)));
+    for (value, queue) in (0..200_u32).zip(queues.iter().cycle()) {
+        // The first one's memory is used again at once.
+        drop(cl.buffer(&[u32::MAX; WORDS]));
+        let buffer = cl.buffer(&[value; WORDS]);
+        kernel.set_args(&[&buffer, &1_u32]);
+        queue.launch(&kernel, WORDS, &[]).wait();
+        assert_eq!(cl.read(&buffer), [3 * value + 1; WORDS]);
+    }
+}
+
+/// The program keeps the event, or leaves it to a callback.
+fn an_event_ends_before_later_work(cl: &Cl) {
+    let (gate, mut tally, (sender, receiver)) = (Gate::new(cl), Tally::new(cl), channel());
+    for keeps_event in [true, false] {
+        gate.word.store(0, Ordering::SeqCst);
+        (0..100).for_each(|n| tally.step_without_event(&cl.queue, n));
+        let (event, sender) = (tally.step(&cl.queue, 5, &[]), sender.clone());
+        if keeps_event {
+            gate.block(&cl.queue);
+            event.wait();
+        } else {
+            on_status(&event, CL_COMPLETE, move |status| sender.send(status).unwrap());
+            drop(event);
+            gate.block(&cl.queue);
+            assert_eq!(receiver.recv(), Ok(CL_COMPLETE));
+        }
+        gate.open();
+        tally.check(cl);
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use smallvec::{SmallVec, smallvec};
+use weft_runtime::device::FenceNumber;
 use weft_runtime::event::Duty;
 use weft_runtime::{Error, clock};
 
@@ -11,7 +12,8 @@ use super::{Fence, Fences, Prerequisite, State};
 use crate::driver::{Current, Failure, Marker, Outcome};
 use crate::wait;
 
-const SPARE_MARKERS: usize = 256;
+/// More than the driver lets a stream run ahead.
+const SPARE_MARKERS: usize = 2048;
 
 impl Prerequisite {
     fn is_met(&self) -> bool {
@@ -21,7 +23,8 @@ impl Prerequisite {
 
 impl Fences {
     /// Finishes fences on the calling thread until `done`, none is left, or the time to spin is over.
-    pub fn help(self: &Arc<Self>, done: &dyn Fn() -> bool) {
+    /// Then it sleeps here if it can, which saves the watcher's waking it.
+    pub fn help(self: &Arc<Self>, fence: Option<FenceNumber>, done: &dyn Fn() -> bool) {
         self.state.lock().helpers += 1;
         let this = self.clone();
         let duty = Duty::new(move || this.stop_helping());
@@ -31,6 +34,9 @@ impl Fences {
         });
         if !duty.was_handed_over() {
             self.stop_helping();
+        }
+        if fence.is_some_and(|fence| self.sleep_until_end(fence, &mut None).unwrap_or(false)) {
+            self.advance();
         }
     }
 

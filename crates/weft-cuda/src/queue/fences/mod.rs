@@ -1,8 +1,8 @@
 //! A stream, and the fences that end its commands when the card has passed them.
 //!
-//! A command gets a marker of its own only if someone may wait for it alone, since a marker cuts a [`Batch`]. The others
-//! are covered by the next marker. Passed fences are finished in order, by a host thread that waits or by the
-//! stream's [`watcher`].
+//! A command gets a marker of its own only if someone may still wait for it alone when more work comes, since a marker
+//! cuts a [`Batch`]. The others are covered by the next marker. Passed fences are finished in order, by a host thread
+//! that waits or by the stream's [`watcher`].
 //!
 //! A thread takes `issuer` before `state`, and never the locks of two streams. It holds `state` across no call that
 //! could block, and neither lock while it finishes a fence.
@@ -23,7 +23,11 @@ use weft_runtime::sync::BlockingMutex;
 use super::Clock;
 use super::batch::Batch;
 use crate::driver::{Context, Current, Failure, Launch, Marker, Outcome, Stream};
+use crate::uploads::Uploads;
 use crate::wait;
+
+/// A marker after this many launches lets a waiting thread finish them while the card runs the next.
+const LAUNCHES_BETWEEN_MARKERS: u32 = 16;
 
 thread_local! {
     /// The start of the profiled command that this thread is issuing.
@@ -34,6 +38,7 @@ pub struct Fences {
     context: Context,
     stream: Stream,
     clock: Arc<Clock>,
+    uploads: Arc<Uploads>,
     issuer: BlockingMutex<Issuer>,
     state: BlockingMutex<State>,
     /// How many fences have been finished. It changes only under the lock of `state`.
@@ -47,6 +52,11 @@ struct Issuer {
     batch: Batch,
     /// Whether work was issued since the last marker.
     has_unmarked_work: bool,
+    unmarked_launches: u32,
+    /// Whether the last fence may need a marker before more work comes.
+    last_was_observed: bool,
+    /// How many of the card's [`Uploads`] the stream has waited for.
+    uploads_awaited: u64,
     /// For the next fence.
     prerequisites: Vec<Prerequisite>,
 }
@@ -90,10 +100,10 @@ struct Prerequisite {
 }
 
 impl Fences {
-    pub fn new(context: Context, clock: Arc<Clock>) -> Outcome<Self> {
+    pub fn new(context: Context, clock: Arc<Clock>, uploads: Arc<Uploads>) -> Outcome<Self> {
         let stream = Stream::new(&context.enter()?)?;
         let (issuer, state, finished, wake_watcher) = Default::default();
-        Ok(Self { context, stream, clock, issuer, state, finished, wake_watcher })
+        Ok(Self { context, stream, clock, uploads, issuer, state, finished, wake_watcher })
     }
 
     fn finished(&self) -> u64 {
@@ -107,7 +117,7 @@ impl Fences {
     /// Lets `work` add to the stream.
     pub fn issue(&self, work: impl FnOnce(&Current, &Stream) -> Outcome) -> Outcome {
         let (current, mut issuer) = (self.context.enter()?, self.issuer.lock());
-        issuer.has_unmarked_work = true;
+        self.prepare_for_work(&current, &mut issuer)?;
         self.cut(&current, &mut issuer)?;
         work(&current, &self.stream)
     }
@@ -116,11 +126,44 @@ impl Fences {
     /// As for [`Stream::launch`].
     pub unsafe fn launch(&self, launch: Launch) -> Outcome {
         let (current, mut issuer) = (self.context.enter()?, self.issuer.lock());
-        let is_idle = !replace(&mut issuer.has_unmarked_work, true) && self.is_idle();
+        let is_idle = !issuer.has_unmarked_work && self.is_idle();
+        self.prepare_for_work(&current, &mut issuer)?;
         let was_holding = issuer.batch.is_holding();
         // SAFETY: the caller's promise.
         let added = unsafe { issuer.batch.add(&current, &self.stream, launch, is_idle) };
-        if was_holding { added.inspect_err(|failure| self.fail_held(failure)) } else { added }
+        if let (Err(failure), true) = (&added, was_holding) {
+            self.fail_held(failure);
+        }
+        added?;
+        issuer.unmarked_launches += 1;
+        if issuer.unmarked_launches >= LAUNCHES_BETWEEN_MARKERS && !issuer.batch.is_holding() && !self.is_idle() {
+            self.record(&current, &mut issuer, self.spare_marker(&current)?)?;
+        }
+        Ok(())
+    }
+
+    fn prepare_for_work(&self, current: &Current, issuer: &mut Issuer) -> Outcome {
+        self.mark_last_if_observed(issuer);
+        issuer.has_unmarked_work = true;
+        let uploads = self.uploads.count();
+        if issuer.uploads_awaited < uploads {
+            self.cut(current, issuer)?;
+            self.uploads.precede(current, &self.stream)?;
+            issuer.uploads_awaited = uploads;
+        }
+        Ok(())
+    }
+
+    /// A failure here shows again when the stream is polled.
+    fn mark_last_if_observed(&self, issuer: &mut Issuer) {
+        if !take(&mut issuer.last_was_observed) || !issuer.has_unmarked_work {
+            return;
+        }
+        let state = self.state.lock();
+        if state.requested == state.added || state.pending.back().is_some_and(|last| last.done.is_observed()) {
+            drop(state);
+            let _ = self.context.enter().and_then(|current| self.mark(&current, issuer));
+        }
     }
 
     fn cut(&self, current: &Current, issuer: &mut Issuer) -> Outcome {
@@ -180,15 +223,24 @@ impl Fences {
 
     /// Covers all the work so far with a marker.
     fn mark(&self, current: &Current, issuer: &mut Issuer) -> Outcome {
-        let spare = self.state.lock().spare_markers.pop();
-        self.mark_with(current, issuer, spare.map_or_else(|| Marker::for_ordering(current).map(Arc::new), Ok)?)
+        self.mark_with(current, issuer, self.spare_marker(current)?)
     }
 
     fn mark_with(&self, current: &Current, issuer: &mut Issuer, marker: Arc<Marker>) -> Outcome {
         // The marker must tell when the launches that did start have ended.
         let _ = self.cut(current, issuer);
+        self.record(current, issuer, marker)
+    }
+
+    fn spare_marker(&self, current: &Current) -> Outcome<Arc<Marker>> {
+        let spare = self.state.lock().spare_markers.pop();
+        spare.map_or_else(|| Marker::for_ordering(current).map(Arc::new), Ok)
+    }
+
+    /// No launch may be held.
+    fn record(&self, current: &Current, issuer: &mut Issuer, marker: Arc<Marker>) -> Outcome {
         self.stream.record(current, &marker)?;
-        issuer.has_unmarked_work = false;
+        (issuer.has_unmarked_work, issuer.unmarked_launches) = (false, 0);
         let mut state = self.state.lock();
         let covered = state.added;
         state.markers.push_back((covered, marker));
@@ -199,6 +251,7 @@ impl Fences {
         let timestamp = || {
             let (current, mut issuer) = (self.context.enter()?, self.issuer.lock());
             let marker = Marker::for_timing(&current)?;
+            self.mark_last_if_observed(&mut issuer);
             self.cut(&current, &mut issuer)?;
             self.stream.record(&current, &marker).map(|()| marker)
         };
@@ -208,7 +261,9 @@ impl Fences {
 
     pub fn add(self: &Arc<Self>, done: Completion) -> FenceNumber {
         let mut issuer = self.issuer.lock();
-        let timed = self.mark_end_of(&done, &mut issuer);
+        self.mark_last_if_observed(&mut issuer);
+        let timed = self.time(&done, &mut issuer);
+        issuer.last_was_observed = done.is_observed();
         let mut state = self.state.lock();
         let number = state.added;
         state.added += 1;
@@ -232,19 +287,15 @@ impl Fences {
         number
     }
 
-    /// Records the marker that a command needs, if any, and gives the pair that times it.
-    /// A failure here shows again when the stream is polled.
-    fn mark_end_of(&self, done: &Completion, issuer: &mut Issuer) -> Option<(Marker, Arc<Marker>)> {
-        let begun = if done.is_profiled() { BEGUN.take() } else { None };
+    /// The markers before and after a profiled command.
+    fn time(&self, done: &Completion, issuer: &mut Issuer) -> Option<(Marker, Arc<Marker>)> {
+        let start = if done.is_profiled() { BEGUN.take()? } else { return None };
         // A command that gave an idle stream no work ran on the host, and keeps the host's measure.
-        if let Some(start) = begun.filter(|_| issuer.has_unmarked_work || !self.is_idle()) {
-            let current = self.context.enter().ok()?;
-            let end = Arc::new(Marker::for_timing(&current).ok()?);
-            return self.mark_with(&current, issuer, end.clone()).ok().map(|()| (start, end));
+        if !issuer.has_unmarked_work && self.is_idle() {
+            return None;
         }
-        if done.is_observed() && issuer.has_unmarked_work {
-            let _ = self.context.enter().and_then(|current| self.mark(&current, issuer));
-        }
-        None
+        let current = self.context.enter().ok()?;
+        let end = Arc::new(Marker::for_timing(&current).ok()?);
+        self.mark_with(&current, issuer, end.clone()).ok().map(|()| (start, end))
     }
 }

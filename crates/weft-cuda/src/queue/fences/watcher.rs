@@ -100,7 +100,7 @@ impl Fences {
                 self.advance();
                 self.finished() > finished.count
             });
-            pause = if has_advanced || self.sleep_until_end(&mut alarm).unwrap_or(false) {
+            pause = if has_advanced || self.sleep_until_end(finished.count, &mut alarm).unwrap_or(false) {
                 Duration::ZERO
             } else {
                 (stalled.min(quiet) / POLL_DIVISOR).clamp(POLL_INTERVALS[0], POLL_INTERVALS[1])
@@ -123,12 +123,12 @@ impl Fences {
         }
     }
 
-    /// Sleeps until the card has done all that the stream has now, if no fence could be finished sooner.
+    /// Sleeps until the card has done all that the stream has now, if `fence` could not be finished sooner.
     /// Says whether it did. A failure shows again when the stream is polled.
-    fn sleep_until_end(&self, alarm: &mut Option<Marker>) -> Outcome<bool> {
+    pub(super) fn sleep_until_end(&self, fence: FenceNumber, alarm: &mut Option<Marker>) -> Outcome<bool> {
         let Some(issuer) = self.issuer.try_lock() else { return Ok(false) };
         let state = self.state.lock();
-        if issuer.has_unmarked_work || state.markers.len() != 1 || state.passed > self.finished() {
+        if issuer.has_unmarked_work || state.markers.len() != 1 || state.passed > fence {
             return Ok(false);
         }
         drop(state);
