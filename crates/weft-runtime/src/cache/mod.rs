@@ -85,7 +85,7 @@ pub fn publish_source(name: &str, source: &[u8]) -> Option<String> {
     let directory = cache.path(&blake3::hash(source), "source");
     let file = directory.join(name);
     if read(&file).is_none_or(|found| found != source) {
-        create_private(&directory).and_then(|()| cache.write(&file, source)).ok()?;
+        cache.write(&file, source).ok()?;
     }
     directory.into_os_string().into_string().ok()
 }
@@ -174,6 +174,8 @@ impl Cache {
         // The directory may have been removed, or the process have become another user.
         Self::open(self.directory.clone(), self.limit)?;
         self.reserve(size)?;
+        // Only now, as making room removes an empty directory.
+        path.parent().into_iter().try_for_each(create_private)?;
         let name = path.strip_prefix(&self.directory).ok().and_then(|inside| inside.iter().next()).unwrap_or_default();
         let mut file = tempfile::Builder::new().prefix(name).suffix(".part").tempfile_in(&self.directory)?;
         file.write_all(bytes)?;

@@ -13,7 +13,7 @@ tests! {
     Process: a_warm_run_needs_no_compiler, racing_processes_compile_once, damaged_entries_are_made_again,
         an_unusable_directory_is_no_fault, a_changed_header_is_noticed, a_changed_target_is_noticed,
         a_changed_compiler_is_noticed, a_killed_writer_leaves_no_entry, a_full_disk_is_no_fault,
-        a_read_only_cache_is_used, a_noexec_cache_is_used;
+        a_read_only_cache_is_used, a_noexec_cache_is_used, a_source_for_debuggers_may_be_the_first_entry;
 }
 
 /// In a further process, builds and runs a kernel and returns true.
@@ -214,4 +214,15 @@ fn a_noexec_cache_is_used() {
         assert!(compilations(&log_of(&mut worker())) > 0);
         assert_eq!(compilations(&log_of(&mut worker())), 0);
     }
+}
+
+fn a_source_for_debuggers_may_be_the_first_entry() {
+    let cl = open_weft();
+    if role().is_some() {
+        return drop(cl.build(&storing(5), "-g"));
+    }
+    log_of(&mut worker());
+    let sources: Vec<_> =
+        entries().iter().filter_map(|path| fs::read_to_string(path.join("program.cl")).ok()).collect();
+    assert_eq!(sources, [storing(5)]);
 }
