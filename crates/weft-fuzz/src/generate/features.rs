@@ -75,8 +75,9 @@ impl Feature {
         Self::ALL.iter().map(|(_, name, _)| *name)
     }
 
-    pub(super) fn draw(rng: &mut Rng, without: &[Self]) -> Vec<Self> {
-        let drawn = Self::ALL.iter().filter(|(_, _, percent)| rng.u32(..100) < *percent);
+    pub(super) fn draw(rng: &mut Rng, with: &[Self], without: &[Self]) -> Vec<Self> {
+        let is_demanded = |feature| with.iter().any(|&it| it == feature || it.requires() == Some(feature));
+        let drawn = Self::ALL.iter().filter(|&&(feature, _, percent)| rng.u32(..100) < percent || is_demanded(feature));
         drawn.map(|(feature, ..)| *feature).filter(|feature| !without.contains(feature)).collect()
     }
 }

@@ -49,6 +49,8 @@ const MACROS: [(&str, &str); 4] = [
 /// What all kernels of a run keep to.
 #[derive(Clone)]
 pub struct Recipe {
+    /// Features that every kernel has, unless they are also left out.
+    pub with: Vec<Feature>,
     pub without: Vec<Feature>,
     /// About the most statements in one kernel, beside its declarations and its output.
     pub statements: u16,
@@ -56,7 +58,7 @@ pub struct Recipe {
 
 impl Default for Recipe {
     fn default() -> Self {
-        Self { without: Vec::new(), statements: 24 }
+        Self { with: Vec::new(), without: Vec::new(), statements: 24 }
     }
 }
 
@@ -86,9 +88,9 @@ struct Generator {
     budget: i32,
 }
 
-pub fn generate(seed: u64, Recipe { without, statements }: &Recipe) -> Generated {
+pub fn generate(seed: u64, Recipe { with, without, statements }: &Recipe) -> Generated {
     let mut rng = Rng::with_seed(seed);
-    let features = Feature::draw(&mut rng, without);
+    let features = Feature::draw(&mut rng, with, without);
     let geometry = Geometry::draw(&mut rng, &features);
     let mut palette = vec![UINT, INT];
     palette.extend((0..rng.usize(..4)).map(|_| draw_type(&mut rng, &features)));
@@ -276,6 +278,12 @@ mod tests {
     fn a_feature_can_be_left_out() {
         let recipe = Recipe { without: vec![Feature::SubGroups], ..Recipe::default() };
         assert!((0..200).all(|seed| !generate(seed, &recipe).case.source.contains("sub_group")));
+    }
+
+    #[test]
+    fn a_feature_can_be_demanded_with_what_it_requires() {
+        let recipe = Recipe { with: vec![Feature::Waits], ..Recipe::default() };
+        assert!((0..20).all(|seed| generate(seed, &recipe).case.source.contains("baton")));
     }
 
     #[test]

@@ -49,9 +49,11 @@ pub struct Arguments {
     #[arg(long, value_name = "ICD_FILE")]
     driver: Option<PathBuf>,
     /// Leave features out of the kernels
-    #[arg(long, value_name = "FEATURE", value_delimiter = ',',
-          value_parser = PossibleValuesParser::new(Feature::names()).try_map(|name| name.parse::<Feature>()))]
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = feature())]
     without: Vec<Feature>,
+    /// Give every kernel these features
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = feature())]
+    with: Vec<Feature>,
     /// Kernels in one program
     #[arg(long, default_value = "10")]
     batch: NonZero<u32>,
@@ -78,6 +80,10 @@ pub struct Arguments {
     json: bool,
 }
 
+fn feature() -> impl TypedValueParser<Value = Feature> {
+    PossibleValuesParser::new(Feature::names()).try_map(|name| name.parse::<Feature>())
+}
+
 #[derive(Serialize)]
 struct Report {
     file: PathBuf,
@@ -85,7 +91,8 @@ struct Report {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let mut recipe = Recipe { without: arguments.without.clone(), statements: arguments.statements };
+    let mut recipe =
+        Recipe { with: arguments.with.clone(), without: arguments.without.clone(), statements: arguments.statements };
     if !arguments.peer.is_empty() {
         recipe.without.extend(Feature::ONLY_WEFT);
     }
