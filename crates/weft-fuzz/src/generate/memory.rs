@@ -169,19 +169,25 @@ impl Generator {
         }
     }
 
-    /// A loop over this work-item's own slots, which may be vectorised along its iterations.
+    /// A loop over this work-item's own slots. It may run in vectors, unless an iteration reads what another writes.
     pub(super) fn sweep(&mut self, _: &Flow) -> Node {
         let (slots, i) = (self.out.clone(), self.fresh("i"));
-        let first = self.index_below(slots.each.min(5), Level::Item, 1);
-        let spared = self.index_below(slots.each.min(20), Level::Item, 1);
-        let value = self.with_counter(&i, slots.each - 1, Level::Item, |it| it.expression(UINT, Level::Item, 2));
-        let (position, operator) = (slots.position.replace('#', &i), self.pick(&["=", "+="]));
+        let slot = |at: &str| format!("out[{} + {}]", slots.padding(), slots.position.replace('#', at));
+        let distance = if self.chance(30) { self.rng.usize(..slots.each.min(20)) } else { 0 };
+        let mut slots_used = [slot(&i), slot(&format!("({i} + {distance})"))];
+        self.rng.shuffle(&mut slots_used);
+        let ([written, read], length) = (slots_used, slots.each - distance);
+        let [first, spared] = [5, 20].map(|most| self.index_below(length.min(most), Level::Item, 1));
+        let [condition, value] = self.with_counter(&i, length - 1, Level::Item, |it| {
+            [
+                if it.chance(70) { it.condition(Level::Item, 1) } else { Node::text(1) },
+                it.expression(UINT, Level::Item, 2),
+            ]
+        });
         let template = format!(
-            "for (int {i} = @, end = {} - (@); {i} < end; {i}++) out[{} + {position}] {operator} @ + in[{i} + n];\n",
-            slots.each,
-            slots.padding()
+            "for (int {i} = @, end = {length} - (@); {i} < end; {i}++) if (@ != (in[{i} + n] % 4 == 0)) {written} = {read} + @;\n"
         );
-        Node::new(template, [first, spared, value])
+        Node::new(template, [first, spared, condition, value])
     }
 
     /// Loads at constant distances, as a filter has them, which the vectoriser moves together.
