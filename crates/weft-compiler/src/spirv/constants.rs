@@ -6,7 +6,7 @@ use weft_llvm::Module;
 use super::binary::Instruction;
 use super::builder::{Builder, Support};
 use super::declarations::Declarations;
-use super::globals::Global;
+use super::globals::{Derived, Global};
 use super::scope::Scope;
 use super::ty::Ty;
 use super::value::{Val, list};
@@ -14,6 +14,8 @@ use super::{Result, instructions};
 
 /// A composite's text repeats that of its members, so a few instructions could ask for any amount.
 const MAX_CONSTANT_BYTES: usize = 512 << 20;
+/// Each step lists all those before it.
+const MAX_DERIVATIONS: usize = 64;
 
 pub struct Constants<'a> {
     specialisations: &'a [(u32, Vec<u8>)],
@@ -26,7 +28,7 @@ impl<'a> Constants<'a> {
         Self { specialisations, composite_bytes: 0 }
     }
 
-    pub fn read(&mut self, inst: &Instruction, module: &Declarations) -> Result<Global> {
+    pub fn read(&mut self, inst: &Instruction<'a>, module: &Declarations) -> Result<Global<'a>> {
         let ty = module.types.get(inst.type_id)?;
         let given = module.preamble.decorations.literal(inst.id, Decoration::SpecId).and_then(|id| self.given(id));
         let given_truth = given.as_ref().map(|words| words.iter().any(|&word| word != 0));
@@ -37,7 +39,7 @@ impl<'a> Constants<'a> {
             Op::ConstantFalse | Op::SpecConstantFalse => Val::new(&ty, given_truth.unwrap_or(false)),
             Op::Constant | Op::SpecConstant => Val::literal(&ty, given.as_deref().unwrap_or(inst.operands))?,
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite(&ty, inst, module)?,
-            Op::SpecConstantOp => evaluate(&ty, inst, module)?,
+            Op::SpecConstantOp => return evaluate(&ty, inst, module),
             Op::ConstantSampler => return sampler_bits(inst).map(Global::Sampler),
             _ => return Err("it is not supported".into()),
         }))
@@ -77,21 +79,29 @@ fn sampler_bits(inst: &Instruction) -> Result<u32> {
 }
 
 /// Writes the operation as a function's body, and has LLVM fold that.
-fn evaluate(ty: &Ty, inst: &Instruction, module: &Declarations) -> Result<Val> {
+fn evaluate<'a>(ty: &Ty, inst: &Instruction<'a>, module: &Declarations) -> Result<Global<'a>> {
     let mut inner = *inst;
     inner.op = Op::from_u32(inst.word(0)?).ok_or("its operation is unknown")?;
-    inner.operands = inst.rest(1);
+    inner.operands = &inst.operands[1..];
     let mut support = Support::new();
     let mut build = Builder::new(&module.types, &mut support);
-    let result = instructions::translate(&mut build, &Scope::new(module), &inner, ty)?;
-    if result.is_constant() {
-        return Ok(result);
+    let scope = Scope::new(module);
+    let result = instructions::translate(&mut build, &scope, &inner, ty)?;
+    match scope.into_prologue() {
+        needs if needs.len() > MAX_DERIVATIONS => {
+            return Err(format!("it is over the limit of {MAX_DERIVATIONS} steps from a built-in variable"));
+        }
+        needs if !needs.is_empty() => {
+            return Ok(Global::Derived(Derived { operation: inner, result: result.ty, needs }));
+        }
+        _ if result.is_constant() => return Ok(Global::Constant(result)),
+        _ => {}
     }
     let text = format!("{}define {ty} @f() {{\n{}  ret {result}\n}}", module.types.text(), build.take_text());
     // In the current context the structs' names would be taken for good.
     let folded = weft_llvm::with_context(|| fold(&text))?;
     let without_type = folded.strip_prefix(&format!("{ty} ")).ok_or("its value is not a plain constant")?;
-    Ok(Val::new(ty, without_type))
+    Ok(Global::Constant(Val::new(ty, without_type)))
 }
 
 /// What the function `f` of a module's text returns.

@@ -21,7 +21,7 @@ pub struct Declarations<'a> {
     pub preamble: Preamble<'a>,
     pub options: &'a CompileOptions,
     pub types: Types,
-    pub globals: Globals,
+    pub globals: Globals<'a>,
     /// Whether a multiplication and an addition may be fused where they do not say.
     pub contracts: bool,
     signatures: HashMap<Id, Signature>,
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn declare(&mut self, inst: &Instruction) -> Result<()> {
+    pub fn declare(&mut self, inst: &Instruction<'a>) -> Result<()> {
         let module = &mut self.module;
         let global = match inst.op {
             Op::Variable => self.variables.declare(inst, module)?,

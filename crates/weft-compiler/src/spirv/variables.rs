@@ -21,7 +21,7 @@ pub struct Variables {
 }
 
 impl Variables {
-    pub fn declare(&mut self, inst: &Instruction, module: &Declarations) -> Result<Global> {
+    pub fn declare(&mut self, inst: &Instruction, module: &Declarations) -> Result<Global<'static>> {
         let (id, preamble) = (inst.id, &module.preamble);
         let pointer = module.types.get(inst.type_id)?;
         let (ty, space) = (module.types.pointee(&pointer)?, pointer.address_space().unwrap_or_default());

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 tests! {
-    Kernel: computes_with_signs_from_opcodes, shares_local_memory;
+    Kernel: computes_with_signs_from_opcodes, shares_local_memory, reads_a_built_in_through_a_constant_address;
     Host: takes_specialisation_constants, links_with_opencl_c, refuses_a_mistyped_module,
         keeps_a_required_number_of_sub_groups, refuses_types_that_nest_too_much, takes_a_long_chain_of_constant_addresses;
 }
@@ -170,4 +170,14 @@ fn keeps_a_required_number_of_sub_groups(cl: &Cl) {
     assert_each(&cl.read(&out), |i| 2 * i as i32);
     let refusal = cl.queue.try_launch(&kernel, Range::new([192]).local([8]), &[]).err();
     assert_eq!(refusal, Some(Status(CL_INVALID_WORK_GROUP_SIZE)));
+}
+
+fn reads_a_built_in_through_a_constant_address(cl: &Cl) {
+    let declarations = "%zero = OpConstant %int 0
+        %to_input = OpTypePointer Input %long
+        %to_word = OpTypePointer Input %int
+        %first = OpSpecConstantOp %to_input InBoundsAccessChain %ids %zero
+        %low = OpSpecConstantOp %to_word Bitcast %first";
+    let program = built(cl, load(cl, &module("", declarations, "%result = OpLoad %int %low")));
+    assert_each(&results(cl, &program), |i| i as i32);
 }
