@@ -43,10 +43,11 @@ fn copy(card: &Card, values: &[Vec<u8>]) -> Option<()> {
 fn fill(card: &Card, values: &[Vec<u8>]) -> Option<()> {
     let [start, row_bytes, rows, pitch] = std::array::from_fn(|index| number(&values[index]));
     let bytes: Vec<u8> = values[4].iter().copied().cycle().take(row_bytes).collect();
-    // SAFETY: `touch` found the row in a block.
-    (0..rows).try_for_each(|row| {
-        touch(card, start + row * pitch, row_bytes).map(|to| unsafe { to.copy_from(bytes.as_ptr(), row_bytes) })
-    })
+    for row in 0..rows {
+        // SAFETY: `touch` found the row in a block.
+        unsafe { touch(card, start + row * pitch, row_bytes)?.copy_from(bytes.as_ptr(), row_bytes) };
+    }
+    Some(())
 }
 
 /// `x[id] = x[id] * 3 + n`

@@ -150,10 +150,10 @@ export! {
 
     fn cuMemcpyAsync(to: usize, from: usize, size: usize, stream: &Stream) { copy(stream, to, from, size)? }
 
-    fn cuMemcpy3DAsync_v2(boxes: &Copy3d, stream: &Stream) {
-        let [width, rows, slices] = boxes.size;
+    fn cuMemcpy3DAsync_v2(regions: &Copy3d, stream: &Stream) {
+        let [width, rows, slices] = regions.size;
         for (row, slice) in (0..rows * slices).map(|index| (index % rows, index / rows)) {
-            copy(stream, boxes.to.row(row, slice), boxes.from.row(row, slice), width)?;
+            copy(stream, regions.to.row(row, slice), regions.from.row(row, slice), width)?;
         }
     }
 

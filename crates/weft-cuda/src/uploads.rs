@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use weft_runtime::sync::BlockingMutex;
 
-use crate::driver::{Context, Current, Marker, Outcome, Stream};
+use crate::driver::{Context, Current, Marker, Outcome, Stream, check_not_forked};
 use crate::wait;
 
 /// The driver puts this many bytes of pageable memory straight into its command buffer.
@@ -61,6 +61,8 @@ impl Uploads {
 
     /// Blocks until all uploads so far have arrived.
     pub fn wait(&self) -> Outcome {
+        // A forked child may release objects, and the lock's holder did not come along.
+        check_not_forked()?;
         let mut line = self.line.lock();
         let Some(line) = line.as_mut().filter(|line| line.arrived < self.count()) else { return Ok(()) };
         wait::until_idle(&line.context.enter()?, &line.stream)?;

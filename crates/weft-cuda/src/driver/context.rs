@@ -25,7 +25,7 @@ pub(super) fn has_forked() -> bool {
     FORKED.load(Ordering::Relaxed)
 }
 
-fn check_not_forked() -> Outcome {
+pub fn check_not_forked() -> Outcome {
     if has_forked() {
         return Err(Failure::new("CUDA cannot be used in a process that forked after its first GPU context"));
     }

@@ -109,7 +109,7 @@ pub enum Reach {
     Kernels,
 }
 
-/// One side of a copy of a box.
+/// One side of a copy of a region.
 #[derive(Clone, Copy, Debug)]
 pub struct Side {
     pub address: u64,
@@ -138,8 +138,8 @@ impl Stream {
     }
 
     /// # Safety
-    /// Both boxes must stay valid until the stream has passed the copy.
-    pub unsafe fn copy_box(&self, current: &Current, to: Side, from: Side, size: [usize; 3]) -> Outcome {
+    /// Both regions must stay valid until the stream has passed the copy.
+    pub unsafe fn copy_region(&self, current: &Current, to: Side, from: Side, size: [usize; 3]) -> Outcome {
         let copy = Copy3d { from: from.describe(), to: to.describe(), size };
         // SAFETY: the caller's promise; the driver reads `copy` before it returns.
         unsafe { call!(current.api, cuMemcpy3DAsync_v2(&copy, self.handle)) }

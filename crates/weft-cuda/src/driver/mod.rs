@@ -14,7 +14,7 @@ pub mod nvml;
 mod stream;
 
 pub use api::{Failure, Outcome};
-pub use context::{Abilities, Context, Current, visible_cards};
+pub use context::{Abilities, Context, Current, check_not_forked, visible_cards};
 pub use graph::Graph;
 pub use kernel::{Grid, Kernel, Launch};
 pub use memory::{Allocation, Pinned, Reach, Side};

@@ -13,7 +13,7 @@ use weft_abi::protocol::{ByteBuf, Output};
 use weft_abi::target::{GpuTarget, Target};
 use weft_runtime::device::Stream as _;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
-use weft_runtime::{Execution, Result, cache, fail};
+use weft_runtime::{Execution, Mode, Result, cache, fail};
 
 use crate::Connection;
 use crate::driver::{self, Context, Current, Grid, Kernel, Module, Outcome};
@@ -109,6 +109,15 @@ impl DeviceCode for Kernels {
         GroupShape { lanes, lanes_span_rows: true, best_size, best_width: 2 * lanes, groups_per_unit: 1 }
     }
 
+    fn mode(&self, launch: &Launch) -> Mode {
+        if needs_the_host(launch) { Mode::Synchronising } else { Mode::Streamed }
+    }
+
+    fn code_size(&self, code: &Output) -> usize {
+        // The text of an instruction is several times its encoding.
+        if let Output::Gpu(code) = code { code.ptx.len() / 4 } else { 0 }
+    }
+
     fn load(&self, info: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
         let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
         let current = self.connection.context()?.enter()?;
@@ -135,12 +144,17 @@ impl DeviceCode for Kernels {
 
     fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()> {
         let code = code.downcast::<Loaded>();
-        if launch.info().uses.printf || launch.info().uses.device_enqueue {
+        if needs_the_host(launch) {
             self.launch_and_serve(launch, code, execution)
         } else {
             issue(launch, code, launch.environment(), GpuStream::of(execution)?)
         }
     }
+}
+
+/// Whether the host has work to do after the kernel, before the next command may start.
+fn needs_the_host(launch: &Launch) -> bool {
+    launch.info().uses.printf || launch.info().uses.device_enqueue
 }
 
 fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuStream) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::driver::{Context, Grid, Kernel, Launch, Outcome};
 use crate::kernel::load_ptx;
 use crate::queue::GpuStream;
 
-/// The bytes of one store, and its type and operand in PTX. The widest that a box's alignment allows is used.
+/// The bytes of one store, and its type and operand in PTX. The widest that a region's alignment allows is used.
 const UNITS: [(usize, &str, &str); 3] = [(16, "v4.b32", "{%v0, %v1, %v2, %v3}"), (4, "b32", "%v0"), (1, "u8", "%v0")];
 const THREADS: usize = 256;
 /// Enough to fill any card. The threads loop over the rest.
@@ -23,7 +23,7 @@ fn source((unit, ty, value): (usize, &str, &str)) -> String {
 
 impl Filler {
     /// # Safety
-    /// The card must reach the box, which must stay valid until the stream has passed the fill.
+    /// The card must reach the region, which must stay valid until the stream has passed the fill.
     pub unsafe fn fill(&self, context: Context, queue: &GpuStream, to: Rect, pattern: &Pattern) -> Outcome {
         let [row_bytes, rows, slices] = to.size;
         if let ([byte], 1, 1) = (pattern.bytes(), rows, slices) {

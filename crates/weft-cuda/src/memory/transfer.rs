@@ -15,7 +15,7 @@ use crate::driver::{Current, Outcome, Reach, Side, Stream};
 use crate::queue::GpuStream;
 use crate::uploads::INLINE_BYTES;
 
-/// The widest pitch of a copy of a box.
+/// The widest pitch of a copy of a region.
 const MAX_PITCH: usize = i32::MAX as usize;
 
 /// The way that a copy's bytes take. A [`Reach`] is that of the side which is not pageable, or the lesser of the two.
@@ -113,9 +113,9 @@ impl GpuMemory {
     unsafe fn copy(&self, route: Route, from: Place, to: Place, execution: &Execution) -> Result<()> {
         let queue = GpuStream::of(execution)?;
         let (source, target, size) = (from.rect.start as u64, to.rect.start as u64, to.rect.size[0]);
-        let copy_boxes = |pageable| {
+        let copy_regions = |pageable| {
             // SAFETY: the caller's promise.
-            queue.issue(|current, stream| unsafe { copy_boxes(current, stream, [from.rect, to.rect], pageable) })
+            queue.issue(|current, stream| unsafe { copy_regions(current, stream, [from.rect, to.rect], pageable) })
         };
         let lend = || Outcome::Ok(self.bounces.lend(&self.connection.context()?.enter()?, size));
         if route.waits() {
@@ -126,12 +126,12 @@ impl GpuMemory {
         unsafe {
             match route {
                 Route::Direct(reach) if is_row(to.rect) => self.copy_row(queue, target, source, size, reach)?,
-                Route::Direct(_) => copy_boxes([false; 2])?,
+                Route::Direct(_) => copy_regions([false; 2])?,
                 Route::SmallWrite(reach) => {
                     // Asked first, since a read may be delivered at any moment.
                     let undelivered = self.bounces.undelivered(from.rect.span());
                     if to.space == Space::Device && size <= INLINE_BYTES {
-                        copy_boxes([true, false])?;
+                        copy_regions([true, false])?;
                     } else if let Some(buffer) = lend()? {
                         let bounce = buffer.address();
                         keep(execution, buffer);
@@ -158,7 +158,7 @@ impl GpuMemory {
                 Route::Staged([true, _]) if is_row(to.rect) => self.upload(source as *const u8, target, size)?,
                 Route::Staged(_) if is_row(to.rect) => self.download(source, target as *mut u8, size)?,
                 Route::Staged(pageable) => {
-                    copy_boxes(pageable)?;
+                    copy_regions(pageable)?;
                     queue.synchronize()?;
                 }
                 Route::OnHost => Transfer::Copy { from, to }.run_on_host(execution.device().team()),
@@ -201,28 +201,28 @@ impl GpuMemory {
     }
 }
 
-/// Copies the first box to the second, in as few calls as their pitches allow.
+/// Copies the first region to the second, in as few calls as their pitches allow.
 ///
 /// # Safety
 /// Both must stay valid until the stream has passed the copy.
-unsafe fn copy_boxes(current: &Current, stream: &Stream, boxes: [Rect; 2], pageable: [bool; 2]) -> Outcome {
-    let [from, to] = boxes;
+unsafe fn copy_regions(current: &Current, stream: &Stream, regions: [Rect; 2], pageable: [bool; 2]) -> Outcome {
+    let [from, to] = regions;
     let [width, rows, slices] = to.size;
-    if is_row(to) || boxes.iter().any(|rect| !(width..=MAX_PITCH).contains(&rect.row_pitch)) {
+    if is_row(to) || regions.iter().any(|rect| !(width..=MAX_PITCH).contains(&rect.row_pitch)) {
         // SAFETY: the caller's promise.
         let copy_row = |row| unsafe { stream.copy(current, to.row(row) as u64, from.row(row) as u64, width) };
         return (0..rows * slices).try_for_each(copy_row);
     }
     let stacks =
         |rect: &Rect| rect.slice_pitch.is_multiple_of(rect.row_pitch) && rect.slice_pitch / rect.row_pitch >= rows;
-    let at_once = if boxes.iter().all(stacks) { slices } else { 1 };
+    let at_once = if regions.iter().all(stacks) { slices } else { 1 };
     (0..slices).step_by(at_once).try_for_each(|slice| {
         let [from, to] = [0, 1].map(|side| {
-            let Rect { start, row_pitch, slice_pitch, .. } = boxes[side];
+            let Rect { start, row_pitch, slice_pitch, .. } = regions[side];
             let rows = if at_once > 1 { slice_pitch / row_pitch } else { rows };
             Side { address: (start + slice * slice_pitch) as u64, row_pitch, rows, pageable: pageable[side] }
         });
         // SAFETY: the caller's promise.
-        unsafe { stream.copy_box(current, to, from, [width, rows, at_once]) }
+        unsafe { stream.copy_region(current, to, from, [width, rows, at_once]) }
     })
 }

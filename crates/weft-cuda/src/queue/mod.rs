@@ -39,13 +39,16 @@ impl GpuStream {
     }
 
     /// Copies to the card, in the stream's order. The driver takes its own copy of pageable memory before it returns.
-    pub fn write<T: Copy>(&self, to: u64, values: &[T]) -> Result<()> {
+    ///
+    /// # Safety
+    /// If the card reaches `to`, that must have room for `values` until the stream has passed the copy.
+    pub unsafe fn write<T: Copy>(&self, to: u64, values: &[T]) -> Result<()> {
         let (from, size) = (values.as_ptr() as u64, size_of_val(values));
         Ok(self.issue(|current, stream| {
             if current.reach(to)? == Reach::None {
                 return Err(Failure::new(format!("a kernel gave the address {to:#x}, which is not the card's")));
             }
-            // SAFETY: the source is pageable, and the driver checks the size of a destination that it knows.
+            // SAFETY: the caller's promise, and the source is pageable.
             unsafe { stream.copy(current, to, from, size) }
         })?)
     }

@@ -29,7 +29,7 @@ pub struct Device {
     partition: Vec<cl_device_partition_property>,
 }
 
-object!(Device, "device", CL_INVALID_DEVICE, |_| None);
+object!(Device, "device", CL_INVALID_DEVICE);
 
 impl Device {
     pub fn new(backend: Arc<dyn Backend>) -> Arc<Self> {

@@ -53,7 +53,7 @@ enum Origin {
     Command(Arc<Queue>),
 }
 
-object!(Event, "event", CL_INVALID_EVENT, |event| Some(event.context()));
+object!(Event, "event", CL_INVALID_EVENT);
 
 impl Event {
     pub fn user(context: Arc<Context>) -> Arc<Self> {

@@ -92,7 +92,8 @@ impl Event {
             times.end = times.end.max(times.start);
             times.complete = times.complete.max(times.end);
             if let Some((span, queue)) = self.span().zip(self.queue()) {
-                span.record_command(queue, self.kind, command, *times);
+                let queue = (queue.number(), queue.device().info().kind);
+                span.record_queued(queue, self.kind, command.label(), command.bytes(), times.start..times.end);
             }
         });
     }

@@ -34,14 +34,7 @@ pub trait DeviceMemory: Send + Sync {
 
     /// Whether [`Self::issue`] returns at once for a copy between these places, of which only those in
     /// [`super::Space::Host`] have their addresses yet. If not, it waits for the stream and for the copy.
-    fn copies_without_waiting(&self, _from: Place, _to: Place) -> bool {
-        true
-    }
-
-    /// Unused.
-    fn streams(&self, _host: super::Rect, _written: bool) -> bool {
-        true
-    }
+    fn copies_without_waiting(&self, from: Place, to: Place) -> bool;
 
     /// Adds `transfer` to the stream of the command's queue.
     ///

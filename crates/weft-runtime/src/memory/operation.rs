@@ -28,13 +28,13 @@ pub(super) enum Kind {
 
 #[derive(Clone)]
 pub(super) enum Area {
-    /// The box counts from the start of the object's storage.
+    /// The region counts from the start of the object's storage.
     Object(Arc<Mem>, Rect),
     Pointer(Place),
 }
 
 impl Area {
-    /// The box `rect`, counted from the start of `mem`.
+    /// The region `rect`, counted from the start of `mem`.
     pub fn of(mem: &Arc<Mem>, rect: Rect) -> Self {
         Self::Object(mem.clone(), rect.moved(mem.range.start))
     }
@@ -60,7 +60,7 @@ impl Area {
     }
 }
 
-/// Makes the box `rect` of `mem`'s storage ready on `side` to be read, or to be overwritten.
+/// Makes the region `rect` of `mem`'s storage ready on `side` to be read, or to be overwritten.
 pub(super) fn acquire(mem: &Mem, side: Side, rect: Rect, writes: bool) -> Result<Place> {
     let intent = match writes {
         false => Intent::Read,
@@ -104,7 +104,7 @@ impl Operation {
     }
 
     /// Whether `card` can take the operation without making the caller wait.
-    fn streams_on(&self, card: &dyn DeviceMemory) -> bool {
+    fn streams_on(&self, card: &Arc<dyn DeviceMemory>) -> bool {
         let place = |area: &Area| match area {
             Area::Object(_, rect) => Place { space: Space::Device, rect: *rect },
             Area::Pointer(place) => *place,
@@ -112,7 +112,14 @@ impl Operation {
         match &self.0 {
             Kind::Copy { from, to } => card.copies_without_waiting(place(from), place(to)),
             Kind::Fill { to, .. } => !matches!(to, Area::Pointer(Place { space: Space::Host, .. })),
-            Kind::Map { mem, .. } | Kind::Unmap { mem, .. } => !mem.may_move(),
+            Kind::Map { mem, .. } | Kind::Unmap { mem, .. } if !mem.may_move() => true,
+            Kind::Unmap { flags, .. } if !flags.may_write() => true,
+            Kind::Map { mem, rect, .. } => {
+                mapped_places(card, mem, *rect).is_some_and(|(own, host)| card.copies_without_waiting(own, host))
+            }
+            Kind::Unmap { mem, rect, .. } => {
+                mapped_places(card, mem, *rect).is_some_and(|(own, host)| card.copies_without_waiting(host, own))
+            }
             Kind::Migrate { .. } => false,
             Kind::Prefetch { .. } => true,
         }
@@ -155,7 +162,7 @@ impl Command for Operation {
 
     fn mode(&self, device: &Device) -> Mode {
         match device.memory() {
-            Some(card) if self.streams_on(&**card) => Mode::Streamed,
+            Some(card) if self.streams_on(card) => Mode::Streamed,
             Some(_) => Mode::Synchronising,
             None if self.bytes() <= BRIEF_BYTES => Mode::Brief,
             None => Mode::Long,
@@ -165,6 +172,15 @@ impl Command for Operation {
     fn bytes(&self) -> u64 {
         if let Kind::Copy { to, .. } | Kind::Fill { to, .. } = &self.0 { to.volume() as u64 } else { 0 }
     }
+}
+
+/// The region of a mapping on the card and on the host, if at most a copy between the two will ever be needed.
+/// That is so once a context's only device has all the object's bytes, since nothing takes them from it again.
+fn mapped_places(card: &Arc<dyn DeviceMemory>, mem: &Mem, rect: Rect) -> Option<(Place, Place)> {
+    let storage = &mem.store.storage;
+    (mem.context().devices().len() == 1 && storage.is_current_on(card, 0..usize::MAX)).then_some(())?;
+    let (space, address) = storage.address(None).ok()?;
+    Some((Place { space: Space::Device, rect }, Place { space, rect: rect.moved(address) }))
 }
 
 fn migrate(mem: &Mem, side: Side, how: Migration) -> Result<Option<Transfer>> {

@@ -47,7 +47,7 @@ impl DeviceMemory for Card {
         unsafe { self.upload(from as *const u8, to as u64, size) }
     }
 
-    fn streams(&self, _: Rect, _: bool) -> bool {
+    fn copies_without_waiting(&self, _: super::Place, _: super::Place) -> bool {
         true
     }
 

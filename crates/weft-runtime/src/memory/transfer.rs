@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::Rect;
 
-/// Work on raw addresses, checked and ready to run. No box is empty.
+/// Work on raw addresses, checked and ready to run. No region is empty.
 #[derive(Clone, Debug)]
 pub enum Transfer {
-    /// The two boxes have one size. Where neither has gaps, both are one row.
+    /// The two regions have one size. Where neither has gaps, both are one row.
     Copy { from: Place, to: Place },
     /// Each row starts with the pattern's first byte and holds a whole number of patterns.
     Fill { to: Place, pattern: Pattern },

@@ -50,7 +50,7 @@ pub struct Queue {
     context: Arc<Context>,
 }
 
-object!(Queue, "command queue", CL_INVALID_COMMAND_QUEUE, |queue| Some(&queue.context));
+object!(Queue, "command queue", CL_INVALID_COMMAND_QUEUE);
 
 impl Queue {
     /// A new queue; or the existing one, when the default on-device queue is asked for again.

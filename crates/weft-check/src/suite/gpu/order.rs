@@ -13,7 +13,7 @@ tests! {
     Host: a_chain_through_several_queues, a_join_of_an_out_of_order_queue, the_card_waits_for_another_queue,
         an_out_of_order_queue_overlaps, a_small_read_holds_up_nothing, copies_see_earlier_reads_of_their_memory,
         repeated_sequences_keep_their_arguments, launches_start_without_a_flush, new_buffers_hold_their_contents,
-        an_event_ends_before_later_work, a_callback_may_block_on_its_own_queue,
+        an_event_ends_before_later_work, maps_hold_up_nothing, a_callback_may_block_on_its_own_queue,
         a_skipped_command_keeps_its_place, a_fault_fails_the_other_queues_dependents, times_follow_wait_lists;
 }
 
@@ -186,6 +186,37 @@ fn a_small_read_holds_up_nothing(cl: &Cl) {
     gate.open();
     copy.wait();
     assert_eq!(result, [42]);
+}
+
+fn maps_hold_up_nothing(cl: &Cl) {
+    for flags in [CL_MEM_READ_WRITE, CL_MEM_ALLOC_HOST_PTR] {
+        let (gate, mut tally, queue) = (Gate::new(cl), Tally::new(cl), cl.queue.raw());
+        tally.buffer =
+            Buffer::from_mem(Mem::own(create!(clCreateBuffer(cl.context.raw(), flags, 4 * WORDS, null_mut()))));
+        cl.write(&tally.buffer, &[0; WORDS]);
+        let buffer = tally.buffer.raw();
+        let map = |blocking, flags| {
+            create!(clEnqueueMapBuffer(queue, buffer, blocking, flags, 0, 4 * WORDS, 0, null(), null_mut()))
+        };
+        let unmap = |pointer| call!(clEnqueueUnmapMemObject(queue, buffer, pointer, 0, null(), null_mut()));
+        let written = map(CL_TRUE, CL_MAP_WRITE);
+        // SAFETY: the mapping has this size.
+        unsafe { written.cast::<[u32; WORDS]>().write([7; WORDS]) };
+        tally.expected = 7;
+
+        gate.block(&cl.queue);
+        unmap(written);
+        tally.step(&cl.queue, 5, &[]);
+        unmap(map(CL_FALSE, CL_MAP_READ | CL_MAP_WRITE));
+        tally.step(&cl.queue, 6, &[]);
+        let seen = map(CL_FALSE, CL_MAP_READ);
+        assert_eq!(marker(&cl.queue, &[]).status(), CL_SUBMITTED);
+        gate.open();
+        cl.queue.finish();
+        // SAFETY: the mapping has this size, and is complete.
+        assert_eq!(unsafe { seen.cast::<[u32; WORDS]>().read() }, [tally.expected; WORDS]);
+        unmap(seen);
+    }
 }
 
 /// Reads and writes of all sizes share one piece of the host's memory. Nothing waits until a round is over.

@@ -123,7 +123,8 @@ impl Nest<'_> {
             root: Parent { log: self.log.address(), id: ROOT },
             queued: self.graph.queued,
         };
-        self.queue.write(self.log.address(), &[header])
+        // SAFETY: the log starts with a header, and outlives the nest.
+        unsafe { self.queue.write(self.log.address(), &[header]) }
     }
 
     fn read_log(&mut self) -> Result<()> {
@@ -149,7 +150,8 @@ impl Nest<'_> {
     }
 
     fn write_captured_times(&mut self) -> Result<()> {
-        self.graph.captured.drain(..).try_for_each(|(address, times)| self.queue.write(address, &times))
+        // SAFETY: a kernel named the address for this, and could as well have written there itself.
+        self.graph.captured.drain(..).try_for_each(|(address, times)| unsafe { self.queue.write(address, &times) })
     }
 
     /// Gives each launch's id, and the status with which it will have ended.
@@ -168,7 +170,8 @@ impl Nest<'_> {
             None => self.tables.insert(Scratch::new(self.memory, wave.size().next_power_of_two().max(1 << 20))?),
         };
         let (words, batches) = wave.finish(tables.address());
-        self.queue.write(tables.address(), &words)?;
+        // SAFETY: the tables have the wave's size, and outlive it.
+        unsafe { self.queue.write(tables.address(), &words)? };
         for batch in batches {
             let kernel = &executable.code(batch.kernel)?.downcast::<Loaded>().kernel;
             let table = (tables.address() + batch.offset).to_ne_bytes();

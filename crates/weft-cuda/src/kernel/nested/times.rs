@@ -41,10 +41,9 @@ impl Times {
                     self.on_card.insert(Scratch::new(memory, size.next_power_of_two().max(1 << 16))?)
                 }
             };
-            queue.write(
-                table.address() + size_of_val(&self.by_event[..first_changed]) as u64,
-                &self.by_event[first_changed..],
-            )?;
+            let (unchanged, changed) = self.by_event.split_at(first_changed);
+            // SAFETY: the table has room for all the events, and outlives the next wave.
+            unsafe { queue.write(table.address() + size_of_val(unchanged) as u64, changed)? };
         }
         Ok((self.on_card.as_ref().map_or(0, Scratch::address), self.by_event.len() as u64))
     }
