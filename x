@@ -77,6 +77,7 @@ build() {
     [[ ! -e $built/$program ]] || place "$built/$program" "$dist/bin/$program"
   done
   [[ ! -e $built/libweft.so ]] || place "$built/libweft.so" "$dist/lib/libweft.so"
+  [[ ! -e $built/libweft_cuda_mock.so ]] || place "$built/libweft_cuda_mock.so" "$dist/test/libweft_cuda_mock.so"
   mkdir -p "$dist/etc/OpenCL/vendors"
   echo "$dist/lib/libweft.so" >"$dist/etc/OpenCL/vendors/weft.icd"
 }
@@ -115,6 +116,7 @@ test_all() {
   build
   export OCL_ICD_VENDORS=$dist/etc/OpenCL/vendors/
   unset OCL_ICD_FILENAMES
+  export WEFT_VERIFY=1
   cargo test --release --no-fail-fast
   cargo test -p weft-runtime -p weft-cpu --features weft-cpu/model --lib model::
   pytest

@@ -8,11 +8,13 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
-/// The same target and address spaces as the front end's. LLVM's passes run apart: see [`OPT_FLAGS`].
+/// The same target and address spaces as the front end's. Integers wrap and casts saturate, so that no argument makes
+/// poison. LLVM's passes run apart: see [`OPT_FLAGS`].
 const CLANG_FLAGS: &str = "-cc1 -triple nvptx64-nvidia-cuda -target-cpu sm_70 -target-feature +ptx70 \
     -ffake-address-space-map -cl-std=CL3.0 -cl-ext=+all -finclude-default-header -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ \
     -D__IMAGE_SUPPORT__ -D__opencl_c_named_address_space_builtins -fblocks -fno-convergent-functions \
-    -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -relaxed-aliasing -O2 -disable-llvm-passes \
+    -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -relaxed-aliasing \
+    -fwrapv -fno-strict-float-cast-overflow -O2 -disable-llvm-passes \
     -Wall -Werror -Wno-unused-function -emit-llvm-bc";
 
 /// No target takes part: NVPTX's alias analysis would take the generic address space for read-only memory.

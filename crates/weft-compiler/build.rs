@@ -43,13 +43,7 @@ fn main() {
     let targets = llvm_config::ask(&["--targets-built"]);
     let absent = targets.split_whitespace().filter(|target| !["X86", "NVPTX"].contains(target));
     let absent: Vec<_> = absent.map(|target| format!("ABSENT({target})")).collect();
-    cc::Build::new()
-        .cpp(true)
-        .cpp_link_stdlib(None)
-        .compiler(format!("{}/clang++", llvm_config::ask(&["--bindir"])))
-        .std("c++17")
-        .flags(["-fno-exceptions", "-fno-rtti", "-isystem", &llvm_config::ask(&["--includedir"])])
-        .define("NDEBUG", None)
+    llvm_config::cpp_build()
         .define("WEFT_ABSENT_TARGETS", absent.join(" ").as_str())
         .files(["shim/clang.cpp", "shim/lld.cpp", "shim/nesting.cpp"])
         .compile("weft_shim");

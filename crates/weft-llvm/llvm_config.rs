@@ -9,6 +9,19 @@ pub fn ask(args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
+/// Compiles C++ as LLVM's own was compiled.
+pub fn cpp_build() -> cc::Build {
+    let mut build = cc::Build::new();
+    build
+        .cpp(true)
+        .cpp_link_stdlib(None)
+        .compiler(format!("{}/clang++", ask(&["--bindir"])))
+        .std("c++17")
+        .flags(["-fno-exceptions", "-fno-rtti", "-isystem", &ask(&["--includedir"])])
+        .define("NDEBUG", None);
+    build
+}
+
 /// Links `libraries` from LLVM's directory, and then its `components`, all statically.
 pub fn link(libraries: &[&str], components: &[&str]) {
     println!("cargo::rustc-link-search=native={}", ask(&["--libdir"]));

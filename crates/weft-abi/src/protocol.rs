@@ -31,6 +31,8 @@ pub enum Request {
     Generate(Generate),
     /// Answered by [`Output::Explanation`].
     Explain { prepared: ByteBuf, kernel: u32, target: CpuTarget, variant: Variant },
+    /// Answered like `request`, with a report on its passes in the log.
+    Watched { request: Box<Request>, print_after: Vec<String>, time_passes: bool },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -165,6 +167,8 @@ pub struct CpuCode {
     pub stack: u64,
     /// Whether a work-item may wait in a loop for another, perhaps of another group.
     pub waits: bool,
+    /// How many values of [`Variant::candidate`] give different code.
+    pub candidates: u8,
 }
 
 /// How much private memory a worker must lend a CPU kernel, for arrays and for values that cross barriers.
@@ -195,6 +199,8 @@ pub struct GpuCode {
     pub symbol: String,
     /// How many of the range's groups, in each dimension, one group of the grid runs.
     pub merged: [u32; 3],
+    /// How many values of [`Variant::candidate`] give different code.
+    pub candidates: u8,
 }
 
 /// The longest message, in bytes.

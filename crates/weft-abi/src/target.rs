@@ -13,10 +13,14 @@ pub struct CpuTarget {
     pub isa: Isa,
     /// The processor's vendor, family and model. The compiler tunes for its host; this keeps caches apart.
     pub model: String,
+    pub processor: ProcessorModel,
+    /// The bytes that stay in the caches from one launch to the next.
+    pub useful_cache: u64,
     /// Forces the work-items in one vector: a power of two up to 64, where 1 is the scalar path.
     pub lanes: Option<u32>,
     /// Draws each kernel's tile of work-items at random, so that tests reach those that seldom win.
     pub tile_seed: Option<u32>,
+    pub switches: TestSwitches,
     /// Whether kernels check themselves, as [`crate::sanitizer`] describes.
     pub sanitize: bool,
 }
@@ -24,7 +28,73 @@ pub struct CpuTarget {
 impl CpuTarget {
     /// No particular processor, and nothing forced.
     pub fn new(isa: Isa) -> Self {
-        Self { isa, model: String::new(), lanes: None, tile_seed: None, sanitize: false }
+        let (processor, switches) = Default::default();
+        Self {
+            isa,
+            model: String::new(),
+            processor,
+            useful_cache: LEAST_USEFUL_CACHE,
+            lanes: None,
+            tile_seed: None,
+            switches,
+            sanitize: false,
+        }
+    }
+}
+
+/// What [`CpuTarget::useful_cache`] is taken to be at least, since a virtual machine may not tell.
+pub const LEAST_USEFUL_CACHE: u64 = 16 << 20;
+
+/// What the compiler tunes for, as the processor names itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProcessorModel {
+    pub vendor: String,
+    pub family: u32,
+    pub model: u32,
+}
+
+/// Choices that tests force, to reach code that their small launches never get. None of them changes a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TestSwitches {
+    /// Compiles as for a launch that is waiting, although the variant knows the local size.
+    pub quick_build: bool,
+    /// Lets stores bypass the caches, however little is written.
+    pub stream: bool,
+    /// Keeps every pack that is possible.
+    pub every_pack: bool,
+    /// Loads whole registers in place of masked loads, as for AMD's first Zen.
+    pub whole_loads: bool,
+}
+
+impl TestSwitches {
+    /// Adds those that a value of `WEFT_TILE_SEED` stands for.
+    pub fn with_seed(self, seed: u32) -> Self {
+        let (is_odd, second_bit) = (seed & 1 != 0, seed & 2 != 0);
+        Self {
+            stream: self.stream || is_odd,
+            every_pack: self.every_pack || !second_bit,
+            whole_loads: self.whole_loads || second_bit,
+            ..self
+        }
+    }
+}
+
+/// Reads names with commas between them. The error is the name that is unknown.
+impl std::str::FromStr for TestSwitches {
+    type Err = String;
+
+    fn from_str(names: &str) -> Result<Self, String> {
+        let mut switches = Self::default();
+        for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            *match name {
+                "quick-build" => &mut switches.quick_build,
+                "stream" => &mut switches.stream,
+                "every-pack" => &mut switches.every_pack,
+                "whole-loads" => &mut switches.whole_loads,
+                _ => return Err(name.to_owned()),
+            } = true;
+        }
+        Ok(switches)
     }
 }
 
@@ -65,14 +135,17 @@ pub struct Variant {
     pub global_size: Option<[u64; 3]>,
     /// The bytes of local memory, the kernel's variables and its arguments together.
     pub local_memory: Option<u64>,
-    /// No two `Global` or `Constant` arguments overlap, and the kernel reaches them in no other way.
+    /// No two `Global` or `Constant` arguments overlap, nor does one overlap an image. The compiler uses this only in a
+    /// kernel that follows no pointer from elsewhere.
     pub disjoint_buffers: bool,
     /// Every `Global` and `Constant` argument is a multiple of 16.
     pub aligned_buffers: bool,
-    /// Bytes of `Value`, `Sampler` and `Local` arguments' slots, by argument index.
+    /// Bytes of `Value`, `Sampler` and `Local` arguments' slots, by argument index. Only their integers are built in.
     pub constants: Vec<(u32, Vec<u8>)>,
     /// [`crate::launch::ImageDescriptor::format`] of image arguments, by argument index.
     pub image_formats: Vec<(u32, u32)>,
     /// No assumption: a launch waits for this code, so the compiler should be quick although it knows the local size.
     pub hurried: bool,
+    /// No assumption: 0 asks for the code that the cost model likes best, and each higher number for another kind.
+    pub candidate: u8,
 }

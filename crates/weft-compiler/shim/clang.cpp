@@ -6,6 +6,8 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/SemaConsumer.h>
 #include <llvm/IR/Module.h>
@@ -155,12 +157,21 @@ public:
 class Tolerance final : public SemaConsumer {
     CompilerInstance &clang;
 
+    // Programs ask `__has_builtin` before they use one.
+    void hide_nvidia_builtins_from_cpus(Preprocessor &preprocessor) {
+        for (const auto &[definition, is_removal] : clang.getPreprocessorOpts().Macros)
+            if (StringRef(definition).starts_with("__WEFT_GPU__")) return;
+        for (const auto &entry : preprocessor.getIdentifierTable())
+            if (entry.second->getBuiltinID() >= Builtin::FirstTSBuiltin) entry.second->clearBuiltinID();
+    }
+
 public:
     explicit Tolerance(CompilerInstance &clang) : clang(clang) {}
 
     // Clang warns of the pragma for an extension that it does not know, or that needs none.
     void InitializeSema(Sema &sema) override {
         OpenCLOptions &options = sema.getOpenCLOptions();
+        hide_nvidia_builtins_from_cpus(sema.getPreprocessor());
         for (StringRef name : clang.getTargetOpts().OpenCLExtensionsAsWritten) {
             if (!name.consume_front("+") || !name.starts_with("cl_")) continue;
             if (options.isKnown(name) && options.isWithPragma(name)) continue;

@@ -21,6 +21,8 @@ pub mod option {
     pub const ARG_INFO: &str = "weft-arg-info";
     pub const DEBUG: &str = "weft-debug";
     pub const FLUSH_DENORMALS: &str = "weft-flush-denormals";
+    /// On every function, with the number as its value.
+    pub const MAX_REGISTERS: &str = "weft-max-registers";
     pub const OPT_DISABLE: &str = "weft-opt-disable";
     pub const UNIFORM_GROUPS: &str = "weft-uniform-groups";
 }
@@ -46,6 +48,9 @@ pub fn finish(module: &Module, options: &CompileOptions) {
         // By C99 a plain `inline` function needs a second, external definition. No driver asks for one.
         if function.linkage() == LLVMAvailableExternallyLinkage {
             function.set_linkage(LLVMLinkOnceODRLinkage);
+        }
+        if let Some(limit) = options.max_registers.filter(|_| !function.is_declaration()) {
+            function.add_attribute(Slot::Function, Attribute::string(option::MAX_REGISTERS, &limit.to_string()));
         }
         if is_kernel(function) {
             for (_, name) in marks.iter().filter(|(on, _)| *on) {

@@ -6,10 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use weft_abi::protocol::{self, Generate, Output, Request, Response};
-use weft_abi::target::Target;
+use weft_abi::target::{Target, Variant};
 use weft_ir::pipeline::{self, Watch};
 
-use crate::{Error, Result, backend, clang, explanation, lower, portable, sanitize, spirv};
+use crate::lower::Isolated;
+use crate::{Error, Result, clang, lower, portable, spirv, target};
 
 /// Serves until the driver closes its end.
 pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result<()> {
@@ -27,7 +28,7 @@ pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result
 pub fn respond(request: &Request) -> Response {
     let mut log = String::new();
     let (outcome, report) =
-        pipeline::watching(watch(), || catch_unwind(AssertUnwindSafe(|| execute(request, &mut log))));
+        pipeline::watching(watch(request), || catch_unwind(AssertUnwindSafe(|| execute(request, &mut log))));
     log += &report;
     let outcome = outcome.unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -37,16 +38,21 @@ pub fn respond(request: &Request) -> Response {
     Response { log, output }
 }
 
-/// What to do between the passes.
-fn watch() -> Watch {
+/// What to do between the passes of `request`.
+fn watch(request: &Request) -> Watch {
     static VERIFY: LazyLock<bool> =
         LazyLock::new(|| std::env::var_os("WEFT_VERIFY").map_or(cfg!(debug_assertions), |value| value == "1"));
-    Watch { verify: *VERIFY, ..Watch::default() }
+    match request {
+        Request::Watched { print_after, time_passes, .. } => {
+            Watch { verify: *VERIFY, print_after: print_after.clone(), time_passes: *time_passes }
+        }
+        _ => Watch { verify: *VERIFY, ..Watch::default() },
+    }
 }
 
 fn execute(request: &Request, log: &mut String) -> Result<Output> {
     let (module, dependencies) = match request {
-        Request::Compile(compile) => clang::compile(compile, log)?,
+        Request::Compile(compile) => pipeline::timed("clang", || clang::compile(compile, log))?,
         Request::Translate { spirv, constants, options } => (spirv::translate(spirv, constants, options)?, Vec::new()),
         Request::Link { modules } if modules.len() == 1 => {
             return Ok(Output::Module { bitcode: modules[0].clone(), dependencies: Vec::new() });
@@ -58,20 +64,28 @@ fn execute(request: &Request, log: &mut String) -> Result<Output> {
         }
         Request::Generate(request) => return generate(request),
         Request::Explain { prepared, kernel, target, variant } => {
-            let isolated = lower::isolate(prepared, *kernel, &Target::Cpu(target.clone()), variant)?;
-            let (tile, remarks) = backend::cpu::explain(isolated, target, variant)?;
-            return Ok(Output::Explanation(explanation::of(tile, remarks)));
+            let (target, isolated) = isolate(prepared, *kernel, &Target::Cpu(target.clone()), variant)?;
+            return target.explain(isolated, variant).map(Output::Explanation);
         }
+        Request::Watched { request, .. } => return execute(request, log),
     };
     Ok(Output::Module { bitcode: module.to_bitcode().into(), dependencies })
 }
 
 fn generate(request: &Generate) -> Result<Output> {
     let Generate { prepared, kernel, target, variant, emit } = request;
-    let isolated = lower::isolate(prepared, *kernel, target, variant)?;
-    match target {
-        Target::Cpu(target) if target.sanitize => sanitize::generate(isolated, target, variant, *emit),
-        Target::Cpu(target) => backend::cpu::generate(isolated, target, variant, *emit),
-        Target::Gpu(target) => backend::gpu::generate(isolated, target, variant, *emit),
-    }
+    let (target, isolated) = isolate(prepared, *kernel, target, variant)?;
+    target.generate(isolated, variant, *emit)
+}
+
+/// Finds the machine that `request` asks for, and cuts out one kernel for it.
+pub fn isolate(
+    prepared: &[u8],
+    kernel: u32,
+    request: &Target,
+    variant: &Variant,
+) -> Result<(Box<dyn target::Target>, Isolated)> {
+    let target = target::select(request)?;
+    let isolated = lower::isolate(prepared, kernel, request, target.arithmetic(), variant)?;
+    Ok((target, isolated))
 }

@@ -13,6 +13,18 @@ pub fn is_safe_divisor(opcode: Opcode, divisor: Value) -> bool {
     }
 }
 
+/// Whether a division has a safe divisor, or the guard that [`divide`] gives it.
+pub fn is_guarded(division: Value, opcode: Opcode) -> bool {
+    let divisor = division.operand(1);
+    let is_one = |index| divisor.operand(index) == divisor.ty().const_int(1);
+    let has_guard = if is_signed(opcode) {
+        divisor.is(LLVMSelect) && is_one(1) && divisor.operand(2).is(LLVMFreeze)
+    } else {
+        divisor.called_intrinsic().is_some_and(|name| name == "llvm.umax") && is_one(1)
+    };
+    has_guard || is_safe_divisor(opcode, divisor)
+}
+
 fn is_signed(opcode: Opcode) -> bool {
     matches!(opcode, LLVMSDiv | LLVMSRem)
 }

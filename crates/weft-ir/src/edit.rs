@@ -1,8 +1,8 @@
 //! Changes to functions that several transforms make.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_llvm::names::*;
-use weft_llvm::{Block, Builder, Module, Slot, Type, Value};
+use weft_llvm::{Attribute, Block, Builder, Module, Slot, Type, Value};
 
 /// A function with the parameters and attributes of `like`, then `extra` parameters, and no body.
 pub fn declare_like(module: &Module, like: Value, extra: &[Type]) -> Value {
@@ -126,4 +126,23 @@ pub fn never_unroll() -> Value {
 pub fn weigh(branch: Value, [taken, other]: [i32; 2]) {
     let weights = [Value::md_string("branch_weights"), Value::i32(taken), Value::i32(other)];
     branch.set_metadata("prof", Some(Value::md_node(&weights)));
+}
+
+/// Makes LLVM's `always-inline` take every call of `function`.
+pub fn force_inlining(function: Value) {
+    for holder in function.calls().into_iter().chain([function]) {
+        holder.remove_attribute(Slot::Function, "noinline");
+    }
+    function.add_attribute(Slot::Function, Attribute::flag("alwaysinline"));
+}
+
+/// The given functions, and all that call them, directly or not.
+pub fn with_callers(functions: impl IntoIterator<Item = Value>) -> FxHashSet<Value> {
+    let (mut pending, mut found) = (Vec::from_iter(functions), FxHashSet::default());
+    while let Some(function) = pending.pop() {
+        if found.insert(function) {
+            pending.extend(function.calls().into_iter().map(Value::function));
+        }
+    }
+    found
 }

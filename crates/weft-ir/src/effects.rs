@@ -1,7 +1,7 @@
 //! What single instructions do to memory.
 
 use weft_llvm::names::*;
-use weft_llvm::{Slot, Type, Value, space};
+use weft_llvm::{Layout, Slot, Type, Value, space};
 
 /// The bits that allow writing, in each two-bit field of LLVM's `memory` attribute.
 const WRITES: u64 = 0xAAAA_AAAA_AAAA_AAAA;
@@ -54,9 +54,13 @@ pub fn pointer(inst: Value) -> Option<Value> {
     }
 }
 
-/// What a load or a store moves.
+/// What a load, a store or an atomic operation moves.
 pub fn accessed_type(inst: Value) -> Type {
-    if inst.is(LLVMStore) { inst.operand(0).ty() } else { inst.ty() }
+    match inst.opcode() {
+        Some(LLVMStore) => inst.operand(0).ty(),
+        Some(LLVMAtomicCmpXchg) => inst.operand(1).ty(),
+        _ => inst.ty(),
+    }
 }
 
 /// The pointer that `pointer` is an offset or a cast of.
@@ -65,6 +69,20 @@ pub fn root(mut pointer: Value) -> Value {
         pointer = pointer.operand(0);
     }
     pointer
+}
+
+/// Whether `inst` reads a value that another work-item may be changing.
+pub fn polls(inst: Value) -> bool {
+    matches!(inst.opcode(), Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg))
+        && is_shared_access(inst)
+        && inst.is_used()
+}
+
+/// Whether `inst` is an atomic or volatile access to memory that other work-items may see.
+pub fn is_shared_access(inst: Value) -> bool {
+    pointer(inst).is_some_and(|pointer| {
+        (inst.is_atomic() || inst.is_volatile()) && address_space(pointer) != Some(space::PRIVATE)
+    })
 }
 
 /// The address space that `pointer` is known to lie in.
@@ -88,4 +106,27 @@ pub fn is_plain_access(inst: Value) -> bool {
 
 pub fn is_division(inst: Value) -> bool {
     matches!(inst.opcode(), Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem))
+}
+
+/// The constant bytes that a `getelementptr` adds, and each other index with the bytes that it counts.
+pub fn gep_terms(gep: Value, layout: Layout) -> (i64, Vec<(Value, i64)>) {
+    let (mut ty, mut offset, mut terms) = (gep.gep_source(), 0i64, Vec::new());
+    for position in 1..gep.operand_count() {
+        let index = gep.operand(position);
+        if position > 1 && ty.is_struct() {
+            let field = index.as_uint().unwrap_or(0) as u32;
+            offset = offset.wrapping_add(layout.offset(ty, field) as i64);
+            ty = ty.member(field);
+            continue;
+        }
+        if position > 1 {
+            ty = ty.element();
+        }
+        let scale = layout.size(ty) as i64;
+        match index.as_int() {
+            Some(index) => offset = offset.wrapping_add(index.wrapping_mul(scale)),
+            None => terms.push((index, scale)),
+        }
+    }
+    (offset, terms)
 }

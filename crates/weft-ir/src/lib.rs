@@ -4,6 +4,7 @@ pub mod cfg;
 pub mod division;
 pub mod edit;
 pub mod effects;
+pub mod loops;
 pub mod pipeline;
 pub mod primitive;
 pub mod property;

@@ -113,6 +113,14 @@ pub fn step<T, E: From<Broken>>(
     Ok(result)
 }
 
+/// Times a step that leaves no IR to verify or print.
+pub fn timed<T>(name: &'static str, work: impl FnOnce() -> T) -> T {
+    let clock = Stopwatch::start();
+    let result = work();
+    clock.stop(name);
+    result
+}
+
 /// What to do between passes.
 #[derive(Clone, Debug, Default)]
 pub struct Watch {
@@ -159,14 +167,20 @@ impl Stopwatch {
     fn start() -> Self {
         Self { start: Instant::now(), passes_before: WATCHER.with_borrow(|watcher| watcher.times.len()) }
     }
+
+    fn stop(self, name: &'static str) {
+        WATCHER.with_borrow_mut(|Watcher { watch, times, .. }| {
+            if watch.time_passes {
+                let inner = times[self.passes_before..].iter().map(|&(_, time)| time).sum();
+                times.push((name, self.start.elapsed().saturating_sub(inner)));
+            }
+        });
+    }
 }
 
 fn conclude(name: &'static str, module: &Module, clock: Stopwatch, leaves: &[Property]) -> Result<(), Broken> {
-    WATCHER.with_borrow_mut(|Watcher { watch, report, times }| {
-        if watch.time_passes {
-            let inner = times[clock.passes_before..].iter().map(|&(_, time)| time).sum();
-            times.push((name, clock.start.elapsed().saturating_sub(inner)));
-        }
+    clock.stop(name);
+    WATCHER.with_borrow_mut(|Watcher { watch, report, .. }| {
         if watch.print_after.iter().any(|wanted| wanted == name || wanted == "all") {
             let _ = writeln!(report, "; after {name}\n{module}");
         }
@@ -183,6 +197,8 @@ fn check(module: &Module, properties: &[Property]) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
+    use weft_llvm::Value;
+
     use super::*;
 
     struct Plain(Module);
@@ -209,7 +225,8 @@ mod tests {
 
     #[test]
     fn a_pass_does_not_run_without_what_it_needs() {
-        let passes = [Pass::llvm("optimise", "dce").needs(&[Property::Defined])];
+        const NO_CASTS: Property = Property::Forbids("a cast", Value::is_cast);
+        let passes = [Pass::llvm("optimise", "dce").needs(&[NO_CASTS])];
         let (outcome, _) = watch(Watch { verify: true, ..Watch::default() }, &passes);
         assert!(outcome.unwrap_err().starts_with("before optimise: "));
     }

@@ -4,30 +4,28 @@ use weft_llvm::{Module, Value};
 
 use crate::{Primitive, primitive};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Property {
     /// Only intrinsics and primitives are undefined.
     Linked,
-    /// No instruction can make poison of defined operands.
-    Defined,
     /// Only one function calls primitives that need inlining.
     Inlined,
     /// No primitive is left.
     Lowered,
+    /// No instruction passes the test. The text says what is wrong with one that does.
+    Forbids(&'static str, fn(Value) -> bool),
 }
 
 impl Property {
     pub fn check(self, module: &Module) -> Result<(), String> {
-        let instructions = || module.functions().into_iter().flat_map(Value::instructions);
+        let instructions = || module.instructions().into_iter();
         let forbid = |fault: &str, found: Option<Value>| match found {
             Some(inst) => Err(format!("in '{}': {fault}: {inst:?}", inst.function().name())),
             None => Ok(()),
         };
         match self {
             Self::Linked => primitive::check_declarations(module),
-            Self::Defined => {
-                forbid("the result may be undefined", instructions().find(|inst| inst.is(weft_llvm::names::LLVMFPToSI)))
-            }
+            Self::Forbids(fault, test) => forbid(fault, instructions().find(|&inst| test(inst))),
             Self::Inlined => {
                 let mut calls =
                     instructions().filter(|&inst| Primitive::of(inst).is_some_and(Primitive::needs_inlining));

@@ -96,6 +96,12 @@ impl Value {
         self.is_small_int().then(|| ffi!(LLVMConstIntGetZExtValue(self.0)))
     }
 
+    /// A constant integer of any width, zero-extended, or `u64::MAX` if it is larger.
+    pub fn saturating_uint(self) -> Option<u64> {
+        let is_number = self.kind() == LLVMConstantIntValueKind && self.ty().is_int();
+        is_number.then(|| ffi!(crate::shim::weft_saturating_uint(self.0)))
+    }
+
     /// The memory of a constant array or vector of numbers, unless they are all zero.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
         matches!(self.kind(), LLVMConstantDataArrayValueKind | LLVMConstantDataVectorValueKind).then(|| {

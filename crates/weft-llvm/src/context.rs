@@ -8,11 +8,12 @@ use llvm_sys::LLVMDiagnosticSeverity::LLVMDSError;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef};
 
-use crate::text;
+use crate::{shim, text};
 
 thread_local! {
     static CURRENT: Cell<LLVMContextRef> = const { Cell::new(null_mut()) };
     static ERRORS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    static FRAMES: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
 }
 
 /// The current context. Outside [`with_context`] it is one that lasts as long as the process.
@@ -46,7 +47,16 @@ pub fn take_diagnostics() -> String {
     ERRORS.take().join("\n")
 }
 
+/// The sizes of the stack frames that LLVM reported since the last call.
+pub fn take_frames() -> Vec<u64> {
+    FRAMES.take()
+}
+
 extern "C" fn record(info: LLVMDiagnosticInfoRef, _: *mut c_void) {
+    let frame = ffi!(shim::weft_frame_size(info));
+    if frame > 0 {
+        FRAMES.with_borrow_mut(|frames| frames.push(frame));
+    }
     if ffi!(LLVMGetDiagInfoSeverity(info)) == LLVMDSError {
         ERRORS.with_borrow_mut(|errors| errors.push(text::message(ffi!(LLVMGetDiagInfoDescription(info)))));
     }

@@ -65,6 +65,13 @@ impl Attribute {
         ffi!(LLVMGetEnumAttributeValue(self.0))
     }
 
+    /// The value of a string attribute.
+    pub fn as_string(self) -> String {
+        let mut length = 0;
+        let data = ffi!(LLVMGetStringAttributeValue(self.0, &mut length));
+        text::string(data, length as usize)
+    }
+
     pub fn as_type(self) -> Type {
         Type(ffi!(LLVMGetTypeAttributeValue(self.0)))
     }
@@ -116,6 +123,11 @@ impl Value {
             let data = ffi!(LLVMIntrinsicGetName(id, &mut length));
             text::string(data, length)
         })
+    }
+
+    /// The name of the intrinsic that this value calls, if it is such a call.
+    pub fn called_intrinsic(self) -> Option<String> {
+        self.callee()?.intrinsic_name()
     }
 
     /// The calls of this function.

@@ -210,6 +210,10 @@ impl Value {
         self.can_wrap() && ffi!(LLVMGetNUW(self.0)) != 0
     }
 
+    pub fn is_exact(self) -> bool {
+        self.can_be_exact() && ffi!(LLVMGetExact(self.0)) != 0
+    }
+
     pub fn is_disjoint(self) -> bool {
         self.is(LLVMOr) && ffi!(LLVMGetIsDisjoint(self.0)) != 0
     }
@@ -246,5 +250,13 @@ impl Value {
 
     pub fn fast_math(self) -> FastMath {
         if self.takes_fast_math() { ffi!(LLVMGetFastMathFlags(self.0)) } else { 0 }
+    }
+
+    pub fn set_fast_math(self, flags: FastMath) -> Self {
+        if self.takes_fast_math() {
+            ffi!(crate::shim::weft_clear_fast_math(self.0));
+            ffi!(LLVMSetFastMathFlags(self.0, flags));
+        }
+        self
     }
 }

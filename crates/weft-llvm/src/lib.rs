@@ -28,6 +28,7 @@ mod instruction;
 mod machine;
 mod metadata;
 mod module;
+mod shim;
 pub mod space;
 mod text;
 mod types;
@@ -44,7 +45,7 @@ pub use llvm_sys::{
     LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind,
     LLVMValueKind as ValueKind,
 };
-pub use machine::{FileKind, Machine};
+pub use machine::{Emitted, FileKind, Machine};
 pub use module::{Layout, Module};
 pub use types::Type;
 pub use value::Value;

@@ -8,7 +8,7 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 
-use crate::context::take_diagnostics;
+use crate::context::{take_diagnostics, take_frames};
 use crate::module::take_buffer;
 use crate::{Module, Value, text};
 
@@ -18,6 +18,12 @@ pub struct Machine(LLVMTargetMachineRef);
 pub enum FileKind {
     Object,
     Assembly,
+}
+
+pub struct Emitted {
+    pub bytes: Vec<u8>,
+    /// The size of each stack frame that is larger than its function's attribute `warn-stack-size` says.
+    pub frames: Vec<u64>,
 }
 
 fn register_targets() {
@@ -74,7 +80,7 @@ impl Machine {
         string
     }
 
-    pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Vec<u8>, String> {
+    pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Emitted, String> {
         let kind = match kind {
             FileKind::Object => LLVMCodeGenFileType::LLVMObjectFile,
             FileKind::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
@@ -83,7 +89,7 @@ impl Machine {
         if ffi!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.0, kind, &mut error, &mut buffer)) != 0 {
             return Err(text::message(error));
         }
-        let (code, errors) = (take_buffer(buffer), take_diagnostics());
+        let (code, errors) = (Emitted { bytes: take_buffer(buffer), frames: take_frames() }, take_diagnostics());
         if errors.is_empty() { Ok(code) } else { Err(errors) }
     }
 }

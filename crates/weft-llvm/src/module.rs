@@ -91,6 +91,14 @@ impl Module {
         if ffi!(llvm_sys::linker::LLVMLinkModules2(self.0, other.0)) == 0 { Ok(()) } else { Err(take_diagnostics()) }
     }
 
+    /// A copy in which each address space `n` is `renumber(n)`. It has no named metadata, so no debug information.
+    pub fn with_address_spaces(&self, renumber: extern "C" fn(u32) -> u32) -> Self {
+        let copy = Self::new("");
+        copy.set_target(&self.triple(), &self.layout_text());
+        ffi!(crate::shim::weft_copy_renumbered(self.0, copy.0, renumber));
+        copy
+    }
+
     pub fn triple(&self) -> String {
         text::terminated(ffi!(LLVMGetTarget(self.0)))
     }
@@ -114,6 +122,15 @@ impl Module {
 
     pub fn functions(&self) -> Vec<Value> {
         list(ffi!(LLVMGetFirstFunction(self.0)), LLVMGetNextFunction)
+    }
+
+    /// The functions that have a body.
+    pub fn definitions(&self) -> Vec<Value> {
+        self.functions().into_iter().filter(|function| !function.is_declaration()).collect()
+    }
+
+    pub fn instructions(&self) -> Vec<Value> {
+        self.functions().into_iter().flat_map(Value::instructions).collect()
     }
 
     pub fn function(&self, name: &str) -> Option<Value> {

@@ -1,5 +1,6 @@
 //! What `weft build` and `weft explain` share: from a file to a prepared program, without any device.
 
+use std::cell::RefCell;
 use std::env;
 use std::fs::File;
 use std::io::Read;
@@ -43,7 +44,39 @@ pub fn parse_options(words: &[String]) -> Result<CompileOptions> {
     Ok(options)
 }
 
+/// What to report of the compiler's passes.
+#[derive(Clone, Default)]
+pub struct Watch {
+    pub print_after: Vec<String>,
+    pub time_passes: bool,
+}
+
+impl Watch {
+    pub fn is_on(&self) -> bool {
+        self.time_passes || !self.print_after.is_empty()
+    }
+}
+
+/// Asks the compiler, and prints its log.
+struct Compiler {
+    watch: Watch,
+    /// The passes to print after that have not run yet.
+    awaited: RefCell<Vec<String>>,
+}
+
+impl Compiler {
+    fn ask(&self, request: Request) -> Option<Output> {
+        let Watch { print_after, time_passes } = self.watch.clone();
+        let watched = |request| Request::Watched { request: Box::new(request), print_after, time_passes };
+        let response = weft_runtime::compiler::ask(&if self.watch.is_on() { watched(request) } else { request });
+        eprint!("{}", response.log);
+        self.awaited.borrow_mut().retain(|pass| pass != "all" && !response.log.contains(&format!("; after {pass}\n")));
+        response.output
+    }
+}
+
 pub struct Program {
+    compiler: Compiler,
     pub target: Target,
     pub portable: Vec<u8>,
     prepared: ByteBuf,
@@ -53,6 +86,11 @@ pub struct Program {
 impl Program {
     /// Reads SPIR-V from a `.spv` file, and source from any other. Diagnostics go to standard error.
     pub fn build(file: &Path, target: TargetName, options: CompileOptions) -> Result<Self> {
+        Self::build_watched(file, target, options, Watch::default())
+    }
+
+    pub fn build_watched(file: &Path, target: TargetName, options: CompileOptions, watch: Watch) -> Result<Self> {
+        let compiler = Compiler { awaited: watch.print_after.clone().into(), watch };
         // A pipe has no size to ask for.
         let mut contents = Vec::new();
         let read = File::open(file).and_then(|file| file.take(MAX_SOURCE_SIZE as u64 + 1).read_to_end(&mut contents));
@@ -72,15 +110,20 @@ impl Program {
         } else {
             let directory = env::current_dir().unwrap_or("/".into()).into_os_string().into_vec().into();
             // Both devices offer the same language.
-            let (name, dialect) = (file.display().to_string(), dialect(cpu.info()));
+            let (name, mut dialect) = (file.display().to_string(), dialect(cpu.info()));
+            dialect.macros.extend(matches!(chosen, Target::Gpu(_)).then(|| "__WEFT_GPU__=1".into()));
             let (source, headers, source_directory) = (contents, Vec::new(), None);
             Request::Compile(Compile { source, name, headers, options, dialect, directory, source_directory })
         };
         let failed = || format!("{} did not build", file.display());
-        let Some(Output::Module { bitcode, .. }) = ask(&request) else { bail!(failed()) };
+        let Some(Output::Module { bitcode, .. }) = compiler.ask(request) else { bail!(failed()) };
         let request = Request::Prepare { module: bitcode.clone(), target: chosen.clone() };
-        let Some(Output::Program { prepared, info }) = ask(&request) else { bail!(failed()) };
-        Ok(Self { target: chosen, portable: bitcode.into_vec(), prepared, kernels: info.kernels })
+        let Some(Output::Program { prepared, info }) = compiler.ask(request) else { bail!(failed()) };
+        Ok(Self { compiler, target: chosen, portable: bitcode.into_vec(), prepared, kernels: info.kernels })
+    }
+
+    pub fn pass_that_never_ran(&self) -> Option<String> {
+        self.compiler.awaited.borrow().first().cloned()
     }
 
     /// The kernel of that name, or else all, each with its index.
@@ -96,13 +139,13 @@ impl Program {
 
     pub fn generate(&self, kernel: u32, variant: Variant, emit: Emit) -> Result<Output> {
         let (prepared, target) = (self.prepared.clone(), self.target.clone());
-        let output = ask(&Request::Generate(Generate { prepared, kernel, target, variant, emit }));
+        let output = self.compiler.ask(Request::Generate(Generate { prepared, kernel, target, variant, emit }));
         output.with_context(|| format!("the kernel {} did not build", self.kernels[kernel as usize].name))
     }
 
     pub fn explain(&self, kernel: u32, variant: Variant) -> Result<Explanation> {
         let Target::Cpu(target) = self.target.clone() else { bail!("only the CPU's code can be explained") };
-        match ask(&Request::Explain { prepared: self.prepared.clone(), kernel, target, variant }) {
+        match self.compiler.ask(Request::Explain { prepared: self.prepared.clone(), kernel, target, variant }) {
             Some(Output::Explanation(explanation)) => Ok(explanation),
             _ => bail!("the kernel {} did not build", self.kernels[kernel as usize].name),
         }
@@ -120,10 +163,4 @@ pub fn usual_variant(kernel: &KernelInfo) -> Variant {
         local_size: kernel.required_local_size,
         ..Variant::default()
     }
-}
-
-fn ask(request: &Request) -> Option<Output> {
-    let response = weft_runtime::compiler::ask(request);
-    eprint!("{}", response.log);
-    response.output
 }

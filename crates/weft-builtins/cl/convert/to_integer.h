@@ -16,19 +16,10 @@
         return x; \
     }
 
-// Where `Real` cannot hold the largest integer, that rounds up to the first value that is too large.
-#define SATURATE(Real, To) \
-    INLINE To saturate_##To(Real x) { \
-        Real low = MIN_OF(To), high = (Real)MAX_OF(To), raised = x > low ? x : low; \
-        if (IS_SIGNED(To)) raised = x == x ? raised : 0; \
-        if (sizeof(To) < sizeof(Real)) return raised < high ? raised : high; \
-        return raised < high ? (To)raised : MAX_OF(To); \
-    }
-
-// `Real` is the type to compute in.
+// `Real` is the type to compute in. A cast saturates, so the two forms are one.
 #define FROM_REAL(From, Real, To, mode, ROUND) \
     BUILTIN To convert_##To##mode(From x) { return ROUND((Real)x); } \
-    BUILTIN To convert_##To##_sat##mode(From x) { return saturate_##To(ROUND((Real)x)); }
+    BUILTIN To convert_##To##_sat##mode(From x) { return ROUND((Real)x); }
 
 #define MODE(To, mode, ROUND) \
     EACH_INTEGER(FROM_INTEGER, To, mode) \
@@ -37,8 +28,6 @@
     FROM_REAL(double, double, To, mode, ROUND)
 
 #define TO(To) \
-    SATURATE(float, To) \
-    SATURATE(double, To) \
     MODE(To, , ) \
     MODE(To, _rtz, ) \
     MODE(To, _rte, __builtin_elementwise_rint) \

@@ -1,4 +1,3 @@
-//! From one isolated kernel to code for a device.
+//! The back ends that several machines share. What one machine decides is in [`crate::target`].
 
 pub mod cpu;
-pub mod gpu;

@@ -2,7 +2,7 @@
 
 use weft_abi::protocol::{Compile, CompileOptions, Dialect, Language};
 
-use super::files::{EXTENSIONS_HEADER, SYSTEM_DIRECTORY};
+use super::files::{EXTENSIONS_HEADER, HIDE_DEFINES_HEADER, SHOW_DEFINES_HEADER, SYSTEM_DIRECTORY};
 use crate::portable;
 
 /// How the built-in functions are declared.
@@ -27,7 +27,12 @@ const ALWAYS: &[&str] = &[
     // Real programs pun types and pass uninitialised values. Neither may become a wrong result.
     "-relaxed-aliasing",
     "-no-enable-noundef-analysis",
-    "-fgnu-keywords",
+    // Casts saturate, also those that Clang folds itself.
+    "-fno-strict-float-cast-overflow",
+    "-fno-strict-return",
+    // Neither device has wider numbers, or a library for complex ones.
+    "-mlong-double-64",
+    "-complex-range=improved",
     "-fno-threadsafe-statics",
     "-cl-kernel-arg-info",
     // No look at the disk that the source did not ask for, which would tie the cached result to one directory.
@@ -47,16 +52,28 @@ const TOLERATED: &[&str] = &["incompatible-pointer-types", "int-conversion", "im
 const CLANG_EXTENSIONS: &[&str] =
     &["cl_clang_storage_class_specifiers", "__cl_clang_bitfields", "__cl_clang_non_portable_kernel_param_types"];
 
-pub fn build(request: &Compile, standard: Language, declarations: Declarations) -> Vec<String> {
+/// One way to compile a program.
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    pub language: Language,
+    pub declarations: Declarations,
+    /// Whether `asm` and `typeof` are keywords. OpenCL C does not reserve them, but programs for NVIDIA's cards use them.
+    pub gnu_keywords: bool,
+}
+
+pub fn build(request: &Compile, Attempt { language: standard, declarations, gnu_keywords }: Attempt) -> Vec<String> {
     let options = &request.options;
     let mut line: Vec<String> = ALWAYS.iter().map(|&argument| argument.into()).collect();
     line.extend(["-triple", portable::TRIPLE, "-internal-isystem", SYSTEM_DIRECTORY].map(String::from));
+    line.push(if gnu_keywords { "-fgnu-keywords" } else { "-fno-gnu-keywords" }.into());
+    line.extend(["-include", HIDE_DEFINES_HEADER].map(String::from));
     let header = if declarations == Declarations::All { "opencl-c.h" } else { "opencl-c-base.h" };
     line.extend(["-include".into(), format!("{SYSTEM_DIRECTORY}/{header}")]);
     if declarations != Declarations::OnDemand {
         line.extend(["-include", EXTENSIONS_HEADER].map(String::from));
     }
     line.extend(["-include".into(), format!("{SYSTEM_DIRECTORY}/weft-prelude.h")]);
+    line.extend(["-include", SHOW_DEFINES_HEADER].map(String::from));
     if declarations != Declarations::All {
         line.push("-fdeclare-opencl-builtins".into());
     }

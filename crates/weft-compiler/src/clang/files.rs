@@ -4,7 +4,7 @@
 //! changes the result as much as one that is edited.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
@@ -16,6 +16,10 @@ use weft_abi::protocol::{ByteBuf, Compile, Dependency};
 pub const SYSTEM_DIRECTORY: &str = "/weft-include";
 /// Declares the built-in functions that Clang does not know.
 pub const EXTENSIONS_HEADER: &str = "/weft-include/extensions.h";
+
+/// These two keep the macros of `-D` out of the built-in headers, where `-D x=0` would break `float sin(float x)`.
+pub const HIDE_DEFINES_HEADER: &str = "/weft-include/hide-defines.h";
+pub const SHOW_DEFINES_HEADER: &str = "/weft-include/show-defines.h";
 
 /// The largest file that may be included.
 const MAX_HEADER_SIZE: u64 = 256 << 20;
@@ -55,6 +59,15 @@ impl Files {
             files.supply(&Path::new(SYSTEM_DIRECTORY).join(name), text.as_bytes().into());
         }
         files.supply(Path::new(EXTENSIONS_HEADER), [weft_builtins::DECLARATIONS.as_bytes(), &[0]].concat().into());
+        let names = everyday_macros(&request.options.defines);
+        let lines = |line: fn(&str) -> String| {
+            (names.iter().map(|name| line(name)).collect::<String>() + "\0").into_bytes().into()
+        };
+        files.supply(
+            Path::new(HIDE_DEFINES_HEADER),
+            lines(|name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n")),
+        );
+        files.supply(Path::new(SHOW_DEFINES_HEADER), lines(|name| format!("#pragma pop_macro(\"{name}\")\n")));
         let headers = request.headers.iter().map(|(name, text)| (name, text));
         for (name, text) in [(&request.name, &request.source)].into_iter().chain(headers) {
             // Hosts often count a C string's terminator into its length.
@@ -106,6 +119,16 @@ impl Files {
         };
         self.on_disk.into_iter().filter_map(dependency).collect()
     }
+}
+
+/// The names that `defines` define, without those that are meant for the headers, such as an extension's.
+fn everyday_macros(defines: &[String]) -> BTreeSet<&str> {
+    let is_identifier = |name: &&str| {
+        name.starts_with(|first: char| first.is_ascii_alphabetic())
+            && name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')
+    };
+    let names = defines.iter().filter_map(|define| define.split(['=', '(']).next());
+    names.filter(is_identifier).filter(|name| !name.starts_with("cl_")).collect()
 }
 
 fn read(path: &Path) -> Result<Option<Entry>, String> {

@@ -4,14 +4,12 @@
 //! OpenCL, `restrict` does not stop other work-items from writing through their own copy of the pointer. The two
 //! agree only where work-items do not synchronise, or where the kernel never writes through the pointer.
 
+use weft_ir::Primitive;
+use weft_ir::primitive::Effects;
 use weft_llvm::names::*;
 use weft_llvm::{Attribute, Module, Slot, Value};
 
-use super::primitive::calls_of;
 use crate::{Error, Result};
-
-/// Primitives that order one work-item's accesses against another's.
-const BARRIERS: [&str; 2] = ["__weft_barrier", "__weft_sub_group_barrier"];
 
 /// Needs the built-in functions linked.
 pub fn respect_synchronisation(module: &Module, kernel: Value) -> Result<()> {
@@ -44,15 +42,17 @@ fn parameters(function: Value) -> impl Iterator<Item = (Value, Slot)> {
     (0..count).map(move |index| (function, Slot::Param(index)))
 }
 
-fn synchronises(module: &Module) -> bool {
+/// Whether anything orders one work-item's accesses against another's.
+pub fn synchronises(module: &Module) -> bool {
     let orders = |inst: Value| match inst.opcode() {
         Some(LLVMFence | LLVMAtomicCmpXchg) => true,
         Some(LLVMLoad | LLVMStore | LLVMAtomicRMW) => {
             inst.is_volatile() || !matches!(inst.ordering(), LLVMAtomicOrderingNotAtomic | LLVMAtomicOrderingMonotonic)
         }
-        Some(LLVMCall) => inst.callee().is_none(),
+        Some(LLVMCall) => {
+            inst.callee().is_none() || Primitive::of(inst).is_some_and(|found| found.effects() == Effects::Synchronises)
+        }
         _ => false,
     };
-    BARRIERS.iter().any(|name| !calls_of(module, name).is_empty())
-        || module.functions().into_iter().flat_map(Value::instructions).any(orders)
+    module.instructions().into_iter().any(orders)
 }

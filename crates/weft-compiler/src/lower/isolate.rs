@@ -3,17 +3,23 @@
 use weft_abi::program::KernelInfo;
 use weft_abi::target::{Target, Variant};
 use weft_builtins::Device;
+use weft_ir::{Pass, Primitive, Property, pipeline, primitive};
 use weft_llvm::names::*;
 use weft_llvm::{Module, Type, Value};
 
 use super::prepare::{Prepared, kernel_symbol};
+use super::semantics::floats::{self, SETTLED};
+use super::semantics::members::{self, NARROW_STORES};
+use super::semantics::undefined::{self, ALL_DEFINED};
+use super::semantics::{Arithmetic, overflow};
+use super::together::iterations;
 use super::{aliasing, approximations, check, library_calls, locals, specialise};
 use crate::{Error, Result, portable};
 
 /// One variant of one kernel, with all that it calls.
 ///
-/// The module has the portable triple and address spaces, and is not optimised. Only `__weft_*` functions and
-/// intrinsics are undefined. Its variables are all read-only, in the constant or the global address space.
+/// The module has the portable triple and address spaces, and is not optimised, but each operation has one result.
+/// Only primitives and intrinsics are undefined. Its variables are all read-only, in the constant or the global space.
 pub struct Isolated {
     pub module: Module,
     /// The only external definition: a plain function with a parameter for each of `info.args`.
@@ -24,6 +30,54 @@ pub struct Isolated {
     pub info: KernelInfo,
 }
 
+/// All before `constant-arguments` is the same in each variant, and fixes what the kernel computes.
+const PASSES: &[Pass<Lowering>] = &[
+    Pass::new("locals", |unit: &mut Lowering| locals::lower(&unit.module)),
+    Pass::new("member-stores", |unit: &mut Lowering| members::narrow_stores(&unit.module)).leaves(&[NARROW_STORES]),
+    Pass::new("member-loads", |unit: &mut Lowering| members::narrow_loads(&unit.module)).only_if(|unit| unit.sanitizes),
+    Pass::new("zero-variables", |unit| undefined::zero_variables(&unit.own)),
+    Pass::fallible("approximations", |unit| approximations::apply(&unit.module, unit.device)),
+    Pass::new("library-calls", |unit| library_calls::lower(&unit.module)),
+    Pass::fallible("link-built-ins", link_builtins).leaves(&[Property::Linked]),
+    Pass::fallible("pin-iterations", |unit| iterations::pin(&unit.module, &unit.own).map_err(Error::Internal)),
+    Pass::new("define", |unit: &mut Lowering| undefined::define(&unit.module)).leaves(&[ALL_DEFINED]),
+    Pass::fallible("promote-variables", promote_variables).needs(&[ALL_DEFINED]).only_if(Lowering::promotes),
+    Pass::new("signed-overflow", wrap_signed_overflow),
+    Pass::new("settle-floats", |unit: &mut Lowering| floats::settle(&unit.module, unit.arithmetic)).leaves(&[SETTLED]),
+    Pass::fallible("constant-arguments", |unit| {
+        specialise::arguments(&unit.module, unit.kernel, &unit.info, &unit.variant)
+    }),
+    Pass::fallible("restrict", |unit| aliasing::respect_synchronisation(&unit.module, unit.kernel)),
+    Pass::fallible("image-formats", |unit| specialise::image_formats(&unit.module, unit.kernel, &unit.variant)),
+];
+
+struct Lowering {
+    module: Module,
+    kernel: Value,
+    info: KernelInfo,
+    /// The program's functions, without the built-in ones.
+    own: Vec<Value>,
+    variant: Variant,
+    device: Device,
+    arithmetic: Arithmetic,
+    sanitizes: bool,
+}
+
+impl pipeline::Unit for Lowering {
+    type Error = Error;
+
+    fn module(&self) -> &Module {
+        &self.module
+    }
+}
+
+impl Lowering {
+    /// Debuggers and the sanitizer need the variables in memory.
+    fn promotes(&self) -> bool {
+        self.info.optimise && !self.sanitizes
+    }
+}
+
 pub(super) fn device(target: &Target) -> Device {
     match target {
         Target::Cpu(_) => Device::Cpu,
@@ -31,32 +85,48 @@ pub(super) fn device(target: &Target) -> Device {
     }
 }
 
-pub fn isolate(prepared: &[u8], index: u32, target: &Target, variant: &Variant) -> Result<Isolated> {
-    let Isolated { module, kernel, info } = extract(prepared, index as usize)?;
+pub fn isolate(
+    prepared: &[u8],
+    index: u32,
+    target: &Target,
+    arithmetic: Arithmetic,
+    variant: &Variant,
+) -> Result<Isolated> {
+    let Isolated { module, kernel, info } = pipeline::timed("extract", || extract(prepared, index as usize))?;
     if let Some(fault) = check::launch_fault(&info, target) {
         return Err(Error::Program(fault));
     }
-    locals::lower(&module);
-    approximations::apply(&module, device(target))?;
-    specialise::arguments(&module, kernel, &info, variant)?;
-    library_calls::lower(&module);
-    link_builtins(&module, target)?;
-    aliasing::respect_synchronisation(&module, kernel)?;
-    specialise::image_formats(&module, kernel, variant)?;
-    if cfg!(debug_assertions) {
-        module.verify().map_err(Error::Internal)?;
-    }
-    Ok(Isolated { module, kernel, info })
+    let sanitizes = matches!(target, Target::Cpu(cpu) if cpu.sanitize);
+    let (own, variant, device) = (module.definitions(), variant.clone(), device(target));
+    let mut unit = Lowering { module, kernel, info, own, variant, device, arithmetic, sanitizes };
+    pipeline::run(PASSES, &mut unit)?;
+    Ok(Isolated { module: unit.module, kernel, info: unit.info })
 }
 
-fn link_builtins(module: &Module, target: &Target) -> Result<()> {
-    weft_builtins::link(module, device(target)).map_err(Error::Program)?;
+fn link_builtins(unit: &mut Lowering) -> Result<()> {
+    let module = &unit.module;
+    weft_builtins::link(module, unit.device).map_err(Error::Program)?;
     // A symbol says nothing of the result, which SPIR-V or a user's own declaration may have got wrong.
     let is_miscalled =
         |function: &Value| function.calls().iter().any(|call| call.called_type() != function.value_type());
-    match module.functions().into_iter().find(is_miscalled) {
-        Some(function) => Err(Error::Program(format!("'{}' is called with the wrong type", function.name()))),
-        None => Ok(()),
+    if let Some(function) = module.functions().into_iter().find(is_miscalled) {
+        return Err(Error::Program(format!("'{}' is called with the wrong type", function.name())));
+    }
+    for function in module.functions() {
+        Primitive::declared_by(function).inspect(|primitive| primitive.describe_to_llvm(function));
+    }
+    primitive::check_declarations(module).map_err(Error::Internal)
+}
+
+fn promote_variables(unit: &mut Lowering) -> Result<()> {
+    unit.own.iter().try_for_each(|function| function.run_passes("sroa<preserve-cfg>", None)).map_err(Error::Internal)
+}
+
+fn wrap_signed_overflow(unit: &mut Lowering) {
+    if unit.promotes() {
+        overflow::wrap_outside_indices(&unit.module, &unit.own);
+    } else {
+        overflow::wrap_everywhere(&unit.own);
     }
 }
 

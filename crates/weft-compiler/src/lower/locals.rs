@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 
 use weft_abi::launch::LOCAL_ALIGN;
-use weft_llvm::{Builder, Layout, Module, Type, Value, space};
+use weft_ir::Primitive;
+use weft_llvm::{Attribute, Builder, Layout, Module, Slot, Type, Value, space};
 
-use super::primitive;
 use super::relocate::{self, Offsets};
 
 pub fn variables(module: &Module) -> Vec<Value> {
@@ -39,7 +39,9 @@ pub fn arrange(layout: Layout, mut variables: Vec<Value>) -> (Offsets, u64) {
 
 /// Emits the address of the group's local memory.
 pub fn base(module: &Module, build: &Builder) -> Value {
-    primitive::address(module, build, "__weft_local_memory", space::LOCAL, LOCAL_ALIGN as u64)
+    let base = Primitive::LocalMemory.call(module, build, &[]);
+    base.add_attribute(Slot::Result, Attribute::number("align", LOCAL_ALIGN as u64));
+    base
 }
 
 /// Needs a module that holds one kernel.

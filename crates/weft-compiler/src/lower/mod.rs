@@ -9,6 +9,7 @@ mod call_graph;
 mod check;
 mod constructors;
 mod describe;
+pub mod disjoint;
 pub mod enqueue;
 pub mod globals;
 mod isolate;
@@ -19,7 +20,10 @@ mod primitive;
 pub mod printf;
 mod relocate;
 pub mod samplers;
+pub mod semantics;
 mod specialise;
+pub mod support;
+pub mod together;
 
 pub use isolate::{Isolated, isolate};
 pub use prepare::prepare;

@@ -1,22 +1,11 @@
-//! Calls of the functions that `weft.h` and the built-in library declare.
+//! Calls of the functions of the built-in library.
 
-use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+use weft_llvm::{Builder, Module, Type, Value};
 
 /// Calls `name`, which is declared to fit if the module lacks it.
 pub fn call(module: &Module, build: &Builder, name: &str, result: Type, args: &[Value]) -> Value {
     let params: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
     build.call(module.declare(name, Type::function(result, &params)), args)
-}
-
-/// Calls a primitive that gives the same address all through a launch.
-pub fn address(module: &Module, build: &Builder, name: &str, space: u32, align: u64) -> Value {
-    let function = module.declare(name, Type::function(Type::ptr(space), &[]));
-    for attribute in [Attribute::number("memory", 0), Attribute::flag("nounwind"), Attribute::flag("willreturn")] {
-        function.add_attribute(Slot::Function, attribute);
-    }
-    let call = build.call(function, &[]);
-    call.add_attribute(Slot::Result, Attribute::number("align", align));
-    call
 }
 
 /// The calls of the undefined function `name`.

@@ -1,4 +1,7 @@
 //! Builds what a variant knows of the arguments into the kernel. What it knows of the range is the back ends' part.
+//!
+//! Floating-point numbers stay arguments. LLVM folds them to other bits than the machine computes: it gives a NaN
+//! another sign, and keeps denormals that the machine flushes. And they gain little, since they seldom steer a loop.
 
 use std::collections::HashSet;
 use std::mem::offset_of;
@@ -6,14 +9,12 @@ use std::mem::offset_of;
 use weft_abi::launch::ImageDescriptor;
 use weft_abi::program::{ArgKind, KernelInfo};
 use weft_abi::target::Variant;
+use weft_ir::Primitive;
 use weft_llvm::names::*;
-use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value, space};
+use weft_llvm::{Attribute, Builder, Layout, Module, Slot, Type, Value, space};
 
-use super::locals;
-use super::primitive::calls_of;
+use super::{VARIABLE_TAG, locals};
 use crate::{Error, Result};
-
-const IMAGE_FORMAT: &str = "__weft_image_format";
 
 pub fn arguments(module: &Module, kernel: Value, info: &KernelInfo, variant: &Variant) -> Result<()> {
     let start = kernel.entry().instructions().into_iter().find(|inst| !inst.is(LLVMAlloca));
@@ -24,17 +25,23 @@ pub fn arguments(module: &Module, kernel: Value, info: &KernelInfo, variant: &Va
         };
         let param = kernel.param(*index);
         if arg.kind == ArgKind::Local {
-            param.replace_uses(build.offset(locals::base(module, &build), constant(Type::i64(), bytes)));
-        } else if kernel.has_attribute(Slot::Param(*index), "byval") {
-            param.replace_uses(private_copy(module, &build, kernel, *index, bytes));
-        } else {
+            let address = build.gep(Type::i8(), locals::base(module, &build), &[constant(Type::i64(), bytes)]);
+            address.set_metadata(VARIABLE_TAG, Some(Value::md_node(&[Value::md_string(&arg.name), Value::i64(0)])));
+            param.replace_uses(address);
+        } else if let Some(by_value) = kernel.attribute(Slot::Param(*index), "byval") {
+            if !holds_floats(by_value.as_type()) {
+                param.replace_uses(private_copy(module, &build, kernel, *index, bytes));
+            } else if let Some(integers) = integers_beside_floats(module.layout(), by_value.as_type(), 0) {
+                for (offset, ty) in integers {
+                    let value = constant(ty, &bytes[offset as usize..][..module.layout().store_size(ty) as usize]);
+                    build.store(value, build.offset(param, Value::i64(offset as i64))).set_alignment(1);
+                }
+            }
+        } else if !holds_floats(param.ty()) {
             param.replace_uses(constant(param.ty(), bytes));
         }
     }
     for (arg, index) in info.args.iter().zip(0..) {
-        if variant.disjoint_buffers && matches!(arg.kind, ArgKind::Global | ArgKind::Constant) {
-            kernel.add_attribute(Slot::Param(index), Attribute::flag("noalias"));
-        }
         // Pixels lie elsewhere, so no store changes a descriptor, and its loads may leave loops and branches.
         if matches!(arg.kind, ArgKind::Image(..)) {
             let size = Attribute::number("dereferenceable", size_of::<ImageDescriptor>() as u64);
@@ -46,6 +53,27 @@ pub fn arguments(module: &Module, kernel: Value, info: &KernelInfo, variant: &Va
         }
     }
     Ok(())
+}
+
+fn holds_floats(ty: Type) -> bool {
+    if ty.is_struct() {
+        ty.fields().into_iter().any(holds_floats)
+    } else if ty.is_array() {
+        holds_floats(ty.element())
+    } else {
+        ty.scalar().is_float()
+    }
+}
+
+/// The offsets and types of the integers in `ty`. `None` if it has an array: a struct that is both written and
+/// indexed must stay in memory.
+fn integers_beside_floats(layout: Layout, ty: Type, start: u64) -> Option<Vec<(u64, Type)>> {
+    if ty.is_struct() {
+        let of_field = |(field, index)| integers_beside_floats(layout, field, start + layout.offset(ty, index));
+        return Some(ty.fields().into_iter().zip(0..).map(of_field).collect::<Option<Vec<_>>>()?.concat());
+    }
+    (!ty.is_array())
+        .then(|| Vec::from_iter((ty.scalar().is_int() && ty.scalar().bits() <= u64::BITS).then_some((start, ty))))
 }
 
 fn constant(ty: Type, bytes: &[u8]) -> Value {
@@ -74,11 +102,11 @@ fn private_copy(module: &Module, build: &Builder, kernel: Value, index: u32, byt
 
 /// Replaces each query of an image's format by a constant, or else by a load. Needs the built-in functions linked.
 pub fn image_formats(module: &Module, kernel: Value, variant: &Variant) -> Result<()> {
-    if !variant.image_formats.is_empty() && !calls_of(module, IMAGE_FORMAT).is_empty() {
+    if !variant.image_formats.is_empty() && !Primitive::ImageFormat.calls(module).is_empty() {
         inline_format_queries(module, kernel)?;
     }
     let params = kernel.params();
-    for call in calls_of(module, IMAGE_FORMAT) {
+    for call in Primitive::ImageFormat.calls(module) {
         let (image, build) = (call.operand(0), Builder::before(call));
         let known = variant.image_formats.iter().find(|(index, _)| params.get(*index as usize) == Some(&image));
         call.replace_and_erase(known.map(|&(_, format)| Value::i32(format as i32)).unwrap_or_else(|| {
@@ -95,7 +123,7 @@ pub fn image_formats(module: &Module, kernel: Value, variant: &Variant) -> Resul
 ///
 /// The others wait: inlined once the format is a constant, the code for other formats is never even copied.
 fn inline_format_queries(module: &Module, kernel: Value) -> Result<()> {
-    let (mut askers, mut calls) = (HashSet::from([kernel]), calls_of(module, IMAGE_FORMAT));
+    let (mut askers, mut calls) = (HashSet::from([kernel]), Primitive::ImageFormat.calls(module));
     while let Some(call) = calls.pop() {
         let caller = call.block().function();
         if !caller.has_attribute(Slot::Function, "noinline") && askers.insert(caller) {

@@ -54,5 +54,5 @@ fn compile(binary: &[u8]) -> Result<()> {
     let (module, target) = (spirv::translate(binary, &[], &CompileOptions::default())?, crate::stages::cpu());
     let (prepared, info) = lower::prepare(&module.to_bitcode(), &target, &mut String::new())?;
     (0..info.kernels.len() as u32)
-        .try_for_each(|k| lower::isolate(&prepared, k, &target, &Variant::default()).map(drop))
+        .try_for_each(|k| weft_compiler::server::isolate(&prepared, k, &target, &Variant::default()).map(drop))
 }

@@ -41,13 +41,14 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
     let (kernel, variant) = (case.kernel.as_deref().map_or(0, named) as u32, variant(case));
     let emit = match stage {
         "isolate" => {
-            let isolated = lower::isolate(&prepared, kernel, &target, &variant)?;
+            let (_, isolated) = server::isolate(&prepared, kernel, &target, &variant)?;
             isolated.module.run_passes("function(sroa)", None).map_err(Error::Internal)?;
             return Ok(isolated.module.to_string());
         }
         "sanitize" => {
-            let (isolated, checks) =
-                weft_compiler::sanitize::instrument(lower::isolate(&prepared, kernel, &target, &variant)?)?;
+            let target = Target::Cpu(CpuTarget { sanitize: true, ..CpuTarget::new(Isa::Avx2) });
+            let (_, isolated) = server::isolate(&prepared, kernel, &target, &variant)?;
+            let (isolated, checks) = weft_compiler::sanitize::instrument(isolated)?;
             let objects = checks.objects.iter().map(|object| format!("{object:?}\n"));
             let mut objects: Vec<_> = objects.collect();
             objects.sort();

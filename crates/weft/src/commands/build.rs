@@ -10,7 +10,7 @@ use weft_abi::binary::{Binary, Kind};
 use weft_abi::protocol::{Emit, Output};
 use weft_abi::target::Variant;
 
-use crate::compilation::{self, Program, TargetName};
+use crate::compilation::{self, Program, TargetName, Watch};
 use crate::output;
 
 /// Compiles a program ahead of time, for either device
@@ -31,6 +31,12 @@ pub struct Arguments {
     /// Assume a usual launch: separate, aligned buffers, whole groups, no offset, and ids below 2^31
     #[arg(long)]
     specialised: bool,
+    /// Print the IR after the pass of this name, or after all, to standard error
+    #[arg(long, value_name = "PASS")]
+    print_after: Vec<String>,
+    /// Print each pass's name and time to standard error
+    #[arg(long)]
+    time_passes: bool,
     /// Where to write; - is standard output [default: FILE with the ending .bin for a binary, else -]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -55,16 +61,25 @@ enum Form {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let for_gpu = matches!(arguments.target, TargetName::Gpu(_));
     ensure!(arguments.emit != Form::Ptx || for_gpu, "PTX needs a GPU target, such as --target sm_90");
-    let program = Program::build(&arguments.file, arguments.target, compilation::parse_options(&arguments.options)?)?;
+    let watch = Watch { print_after: arguments.print_after.clone(), time_passes: arguments.time_passes };
+    let options = compilation::parse_options(&arguments.options)?;
+    let program = Program::build_watched(&arguments.file, arguments.target, options, watch.clone())?;
     let (bytes, default_path) = match arguments.emit {
         Form::Binary => {
             program.kernels(arguments.kernel.as_deref())?;
-            let binary = Binary { kind: Kind::Executable, bitcode: program.portable };
+            // A binary holds no machine code, so the later passes run only to be watched.
+            if watch.is_on() {
+                listing(&program, &arguments, Emit::Assembly)?;
+            }
+            let binary = Binary { kind: Kind::Executable, bitcode: program.portable.clone() };
             (binary.to_bytes(), arguments.file.with_extension("bin"))
         }
         Form::Llvm => (listing(&program, &arguments, Emit::Llvm)?, "-".into()),
         Form::Assembly | Form::Ptx => (listing(&program, &arguments, Emit::Assembly)?, "-".into()),
     };
+    if let Some(pass) = program.pass_that_never_ran() {
+        bail!("no pass called {pass} ran; --time-passes lists those that do");
+    }
     let path = arguments.output.unwrap_or(default_path);
     if path.as_os_str() == "-" {
         io::stdout().write_all(&bytes)?;

@@ -20,5 +20,5 @@ pub fn write(module: &Module, kernel: &str, machine: &Machine, tile: Tile) -> Re
     };
     // The IR comes first, so that it is there if LLVM crashes on it.
     save("ll", ir.as_bytes())?;
-    save("s", &machine.emit(&module.clone(), FileKind::Assembly).map_err(Error::Internal)?)
+    save("s", &machine.emit(&module.clone(), FileKind::Assembly).map_err(Error::Internal)?.bytes)
 }

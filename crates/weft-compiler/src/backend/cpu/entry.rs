@@ -9,10 +9,9 @@ use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
 
 use super::frame::{Extra, Frame};
 
-const SYMBOL: &str = "weft.entry";
+pub const SYMBOL: &str = "weft.entry";
 
-/// Returns the entry's symbol.
-pub fn add(module: &Module, frame: &Frame, info: &KernelInfo) -> String {
+pub fn add(module: &Module, frame: &Frame, info: &KernelInfo) {
     let (plain, word) = (Type::ptr(0), Type::i64());
     let entry = module.add_function(SYMBOL, Type::function(Type::void(), &[plain, plain, word, word]));
     let build = Builder::at_end(entry.append_block(""));
@@ -45,5 +44,4 @@ pub fn add(module: &Module, frame: &Frame, info: &KernelInfo) -> String {
     frame.function.set_linkage(LLVMInternalLinkage);
     // Profilers show this name. Its ending keeps a kernel called `memcpy` apart from the C library's.
     frame.function.set_name(&format!("{}.kernel", info.name));
-    entry.name()
 }

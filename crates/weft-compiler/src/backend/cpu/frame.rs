@@ -1,7 +1,7 @@
 //! The parameters of the function that runs groups: the kernel's own, and then Weft's.
 
+use weft_ir::edit;
 use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value, space};
-use weft_simd::edit;
 
 #[derive(Clone, Copy)]
 pub enum Extra {

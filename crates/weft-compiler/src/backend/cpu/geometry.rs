@@ -1,31 +1,35 @@
-//! What is known of the NDRange, and which box of work-items one pass runs.
+//! What is known of the NDRange, and which range of work-items one pass runs.
 
 use weft_abi::program::KernelInfo;
 use weft_abi::protocol::PrivateLayout;
 use weft_abi::target::{CPU_SUB_GROUP_SIZE, Variant};
+use weft_ir::{Primitive, primitive};
 use weft_llvm::Value;
-use weft_simd::{BoxFunction, Extent, Primitive, primitive};
+use weft_simd::{Extent, RangeFunction};
+
+use crate::lower::together::lock_step::{Reliance, WIDEST_WARP};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Boxes {
-    /// A box is a work-group.
+pub enum Ranges {
+    /// A range is a work-group.
     Groups,
-    /// A box is a work-group laid out in one row, by linear local id, since sub-groups run across its rows.
+    /// A range is a work-group laid out in one row, by linear local id, since sub-groups run across its rows.
     Linear,
-    /// A box is a run of groups along dimension 0, for a kernel that cannot tell them apart.
+    /// A range is a run of groups along dimension 0, for a kernel that cannot tell them apart.
     Merged,
 }
 
 pub struct Geometry {
     pub info: KernelInfo,
     pub variant: Variant,
-    pub boxes: Boxes,
+    pub ranges: Ranges,
+    pub reliance: Reliance,
     has_sub_groups: bool,
 }
 
 impl Geometry {
     pub fn new(info: KernelInfo, variant: &Variant) -> Self {
-        Self { info, variant: variant.clone(), boxes: Boxes::Groups, has_sub_groups: false }
+        Self { info, variant: variant.clone(), ranges: Ranges::Groups, reliance: Reliance::None, has_sub_groups: false }
     }
 
     pub fn enqueued_size(&self) -> Option<[u32; 3]> {
@@ -54,8 +58,13 @@ impl Geometry {
     }
 
     /// The lanes that vectors must have, if the kernel can tell.
-    pub fn sub_groups(&self) -> Option<u32> {
-        self.has_sub_groups.then(|| self.sub_group_size())
+    pub fn visible_lanes(&self) -> Option<u32> {
+        match self.reliance {
+            _ if self.has_sub_groups => Some(self.sub_group_size()),
+            Reliance::None => None,
+            Reliance::Possible => Some(self.sub_group_size().max(CPU_SUB_GROUP_SIZE)),
+            Reliance::Likely => Some(self.sub_group_size().max(WIDEST_WARP)),
+        }
     }
 
     /// Needs everything inlined into `function`.
@@ -64,44 +73,48 @@ impl Geometry {
         let tells =
             |&(_, found): &(Value, Primitive)| matches!(found, Lane | SubGroupId | Ballot | Shuffle | SubGroupBarrier);
         self.has_sub_groups = primitive::calls_in(function).iter().any(tells);
-        let in_rows = self.local_size().is_some_and(|[x, y, z]| x.is_multiple_of(self.sub_group_size()) || y * z == 1);
-        if self.has_sub_groups && !in_rows {
-            self.boxes = Boxes::Linear;
+        let in_rows = |lanes| self.local_size().is_some_and(|[x, y, z]| x.is_multiple_of(lanes) || y * z == 1);
+        if self.visible_lanes().is_some_and(|lanes| !in_rows(lanes)) {
+            self.ranges = Ranges::Linear;
         }
     }
 
     /// Merges groups if nothing in the optimised `function` depends on where they part.
     pub fn notice_groups(&mut self, function: Value) {
         let tells = |&(call, found): &(Value, Primitive)| match found {
-            Primitive::Fixed => {
-                let asks = matches!(call.called_value().name().as_str(), "__weft_group_id" | "__weft_local_size");
-                asks && call.operand(0).is_zero()
-            }
-            _ => found == Primitive::Item(0) || found.suspends(),
+            Primitive::GroupId | Primitive::LocalSize | Primitive::Item => primitive::dimension(call) == 0,
+            _ => found.suspends(),
         };
-        if !(self.has_sub_groups || self.info.uses.work_group || primitive::calls_in(function).iter().any(tells)) {
-            self.boxes = Boxes::Merged;
+        if !(self.visible_lanes().is_some()
+            || self.ranges == Ranges::Linear
+            || self.info.uses.work_group
+            || primitive::calls_in(function).iter().any(tells))
+        {
+            self.ranges = Ranges::Merged;
         }
     }
 
     pub fn extents(&self) -> [Extent; 3] {
         let size = self.local_size();
         let mut extents = size.map_or([Extent::Unknown; 3], |size| size.map(Extent::Exactly));
-        match (self.boxes, size) {
-            (Boxes::Linear, _) => {
+        match (self.ranges, size) {
+            (Ranges::Linear, _) => {
                 let items = size.map_or(Extent::Unknown, |size| Extent::Exactly(size.iter().product()));
                 extents = [items, Extent::Exactly(1), Extent::Exactly(1)];
             }
-            (Boxes::Merged, Some([x, ..])) if self.group_count(0) != Some(1) => extents[0] = Extent::MultipleOf(x),
-            (Boxes::Merged, None) => extents[0] = Extent::MultipleOf(1),
+            (Ranges::Merged, Some([x, ..])) if self.group_count(0) != Some(1) => extents[0] = Extent::MultipleOf(x),
+            (Ranges::Merged, None) => extents[0] = Extent::MultipleOf(1),
             _ => {}
         }
         extents
     }
 
-    pub fn private_layout(&self, run: &BoxFunction) -> PrivateLayout {
-        let layout =
-            PrivateLayout { lanes: run.tile.size(0), linear: self.boxes == Boxes::Linear, ..PrivateLayout::default() };
+    pub fn private_layout(&self, run: &RangeFunction) -> PrivateLayout {
+        let layout = PrivateLayout {
+            lanes: run.tile.size(0),
+            linear: self.ranges == Ranges::Linear,
+            ..PrivateLayout::default()
+        };
         let tiles = |dim: usize| match self.extents()[dim] {
             _ if !run.private_per_tile => Some(1),
             Extent::Exactly(size) => Some(u64::from(size.div_ceil(run.tile.size(dim)))),

@@ -4,15 +4,15 @@ use std::mem::offset_of;
 
 use weft_abi::launch::CpuLaunch;
 use weft_abi::target::CPU_MAX_GROUP_SIZE;
+use weft_ir::{Primitive, edit};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Type, Value};
-use weft_simd::edit;
 
 use super::frame::{Extra, Frame};
-use super::geometry::{Boxes, Geometry};
+use super::geometry::{Geometry, Ranges};
 use super::queries::replace;
 
-/// Keeps a merged box's coordinates within 31 bits.
+/// Keeps a merged range's coordinates within 31 bits.
 const MAX_MERGED: i64 = (1 << 30) / CPU_MAX_GROUP_SIZE as i64;
 
 /// The launch's NDRange, constant where the variant knows it.
@@ -63,15 +63,15 @@ pub fn loop_over_groups(module: &Module, frame: &Frame, geometry: &Geometry) {
     let number = build.phi(Type::i64(), &[(first, entry)]);
     let group = start.map(|start| build.phi(Type::i64(), &[(start, entry)]));
     let (zero, one) = (Value::i64(0), Value::i64(1));
-    let count = match geometry.boxes {
-        Boxes::Merged => least(
+    let count = match geometry.ranges {
+        Ranges::Merged => least(
             &build,
             least(&build, build.sub(end, number), build.sub(range.groups[0], group[0])),
             Value::i64(MAX_MERGED),
         ),
         _ => one,
     };
-    answer_for_box(module, &build, &range, geometry, group, count);
+    answer_for_range(module, &build, &range, geometry, group, count);
     build.br(body[0]);
     edit::redirect_returns(&body, latch);
 
@@ -95,37 +95,37 @@ fn least(build: &Builder, a: Value, b: Value) -> Value {
 
 fn answer_for_launch(module: &Module, build: &Builder, frame: &Frame, range: &Range, geometry: &Geometry) {
     let sizes = [
-        ("global_offset", range.offset),
-        ("global_size", range.global),
-        ("enqueued_local_size", range.local),
-        ("num_groups", range.groups),
+        (Primitive::GlobalOffset, range.offset),
+        (Primitive::GlobalSize, range.global),
+        (Primitive::EnqueuedLocalSize, range.local),
+        (Primitive::NumGroups, range.groups),
     ];
     for (name, values) in sizes {
         replace(module, name, |_, _, dim| Some(values[dim]));
     }
     let fields = [
-        ("work_dim", Extra::Launch, offset_of!(CpuLaunch, range.work_dim)),
-        ("globals", Extra::Launch, offset_of!(CpuLaunch, environment.globals)),
-        ("printf_buffer", Extra::Launch, offset_of!(CpuLaunch, environment.printf)),
-        ("default_queue", Extra::Launch, offset_of!(CpuLaunch, environment.default_queue)),
-        ("parent", Extra::Launch, offset_of!(CpuLaunch, environment.parent)),
-        ("scratch_word", Extra::Scratch, 0),
+        (Primitive::WorkDim, Extra::Launch, offset_of!(CpuLaunch, range.work_dim)),
+        (Primitive::Globals, Extra::Launch, offset_of!(CpuLaunch, environment.globals)),
+        (Primitive::PrintfBuffer, Extra::Launch, offset_of!(CpuLaunch, environment.printf)),
+        (Primitive::DefaultQueue, Extra::Launch, offset_of!(CpuLaunch, environment.default_queue)),
+        (Primitive::Parent, Extra::Launch, offset_of!(CpuLaunch, environment.parent)),
+        (Primitive::ScratchWord, Extra::Scratch, 0),
     ];
     for (name, record, offset) in fields {
         replace(module, name, |_, call, more| {
             Some(build.load(call.ty(), build.offset(frame.extra(record), Value::i64((offset + more) as i64))))
         });
     }
-    replace(module, "private", |_, _, _| Some(frame.extra(Extra::Private)));
+    replace(module, Primitive::Private, |_, _, _| Some(frame.extra(Extra::Private)));
     let mut scratch = None;
     let words = Type::i64().array((CPU_MAX_GROUP_SIZE / geometry.sub_group_size()).into());
-    replace(module, "group_scratch", |_, call, _| {
+    replace(module, Primitive::GroupScratch, |_, call, _| {
         Some(*scratch.get_or_insert_with(|| build.pointer_cast(build.alloca(words), call.ty())))
     });
 }
 
-/// The box holds `count` groups from `group` on.
-fn answer_for_box(
+/// The range holds `count` groups from `group` on.
+fn answer_for_range(
     module: &Module,
     build: &Builder,
     range: &Range,
@@ -138,13 +138,18 @@ fn answer_for_box(
         let whole = if dim == 0 { build.mul(count, range.local[0]) } else { range.local[dim] };
         if geometry.is_uniform(dim) { whole } else { least(build, whole, build.sub(range.global[dim], before[dim])) }
     });
-    let extent = match geometry.boxes {
-        Boxes::Linear => [build.mul(build.mul(size[0], size[1]), size[2]), Value::i64(1), Value::i64(1)],
+    let extent = match geometry.ranges {
+        Ranges::Linear => [build.mul(build.mul(size[0], size[1]), size[2]), Value::i64(1), Value::i64(1)],
         _ => size,
     };
     let start = [0, 1, 2].map(|dim| build.add(before[dim], range.offset[dim]));
     let extent = extent.map(|size| build.zext(size, Type::i32()));
-    for (name, values) in [("group_id", group), ("local_size", size), ("box_start", start), ("extent", extent)] {
+    for (name, values) in [
+        (Primitive::GroupId, group),
+        (Primitive::LocalSize, size),
+        (Primitive::RangeStart, start),
+        (Primitive::Extent, extent),
+    ] {
         replace(module, name, |_, _, dim| Some(values[dim]));
     }
 }

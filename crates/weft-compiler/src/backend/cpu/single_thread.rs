@@ -1,8 +1,9 @@
 //! One thread runs a whole work-group, so what only the group can see needs no atomics and no fences.
 
+use weft_ir::effects;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Value, space};
-use weft_simd::{atomic_result, effects};
+use weft_simd::atomic_result;
 
 /// Needs barriers and yields turned into loops.
 pub fn relax(function: Value) {
@@ -11,16 +12,6 @@ pub fn relax(function: Value) {
             inst.erase();
         } else if effects::pointer(inst).and_then(effects::address_space) == Some(space::LOCAL) {
             relax_access(inst);
-        }
-    }
-}
-
-/// Stores that bypass the caches bypass x86's ordering too, so other threads need a fence to see them.
-pub fn drain_streams(function: Value) {
-    let instructions = function.instructions();
-    if instructions.iter().any(|inst| inst.is(LLVMStore) && inst.metadata("nontemporal").is_some()) {
-        for end in instructions.into_iter().filter(|inst| inst.is(LLVMRet)) {
-            Builder::before(end).intrinsic("llvm.x86.sse.sfence", &[], &[]);
         }
     }
 }

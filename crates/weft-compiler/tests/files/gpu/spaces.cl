@@ -28,5 +28,5 @@ kernel void inline_ptx(global uint *out) { __asm__("mov.u32 %0, %%smid;" : "=r"(
 // The assembler would convert the product, were its own register stored.
 // run: gpu-assembly low_byte
 // check: mul.rn.f32
-// check: .reg .u32 %bits0;
+// check: .reg .u32 %bits;
 kernel void low_byte(global uchar *out, float x) { *out = as_uint(x * 3); }

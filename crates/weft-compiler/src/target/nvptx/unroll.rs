@@ -1,7 +1,7 @@
 //! Asks LLVM to unroll loops past its usual limits, where that pays on this card.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
+use weft_ir::loops;
 use weft_llvm::names::*;
 use weft_llvm::{Block, Builder, Layout, Type, Value};
 
@@ -11,11 +11,11 @@ const LARGEST_ARRAY: u64 = 512;
 const LONGEST_BODY: usize = 512;
 const MOST_COPIES: usize = 16;
 
+/// A loop, with one of its branches back to the header.
 struct Loop {
-    /// The branch back to the header.
     branch: Value,
     header: Block,
-    blocks: HashSet<Block>,
+    blocks: FxHashSet<Block>,
 }
 
 /// Marks the loops that index private arrays for full unrolling, and returns whether there were any. An array with
@@ -25,7 +25,7 @@ struct Loop {
 pub fn request_for_private_arrays(function: Value, layout: Layout) -> bool {
     let is_small = |inst: &Value| inst.is(LLVMAlloca) && layout.size(inst.allocated_type()) <= LARGEST_ARRAY;
     let mut addresses: Vec<_> = function.entry().instructions().into_iter().filter(is_small).collect();
-    let mut indexing = HashSet::new();
+    let mut indexing = FxHashSet::default();
     while let Some(address) = addresses.pop() {
         for user in address.users().into_iter().filter(|user| user.is(LLVMGetElementPtr)) {
             if user.operands()[1..].iter().any(|index| !index.is_constant()) {
@@ -114,39 +114,9 @@ impl Loop {
 }
 
 fn loops(function: Value) -> Vec<Loop> {
-    let each = |(latch, header): (Block, Block)| {
-        Some(Loop { branch: latch.terminator()?, header, blocks: body(latch, header) })
+    let by_branch = |each: loops::Loop| {
+        let branches = each.latches.iter().filter_map(|latch| latch.terminator());
+        branches.map(|branch| Loop { branch, header: each.header, blocks: each.blocks.clone() }).collect::<Vec<_>>()
     };
-    back_edges(function).into_iter().filter_map(each).collect()
-}
-
-fn back_edges(function: Value) -> Vec<(Block, Block)> {
-    let start = function.entry();
-    let (mut edges, mut seen, mut open) = (Vec::new(), HashSet::from([start]), HashSet::from([start]));
-    let mut path = vec![(start, start.successors())];
-    while let Some((block, successors)) = path.last_mut() {
-        match successors.pop() {
-            Some(next) if open.contains(&next) => edges.push((*block, next)),
-            Some(next) if seen.insert(next) => {
-                open.insert(next);
-                path.push((next, next.successors()));
-            }
-            Some(_) => {}
-            None => {
-                open.remove(block);
-                path.pop();
-            }
-        }
-    }
-    edges
-}
-
-fn body(latch: Block, header: Block) -> HashSet<Block> {
-    let (mut blocks, mut pending) = (HashSet::from([header]), vec![latch]);
-    while let Some(block) = pending.pop() {
-        if blocks.insert(block) {
-            pending.extend(block.predecessors());
-        }
-    }
-    blocks
+    loops::innermost_first(function).into_iter().flat_map(by_branch).collect()
 }

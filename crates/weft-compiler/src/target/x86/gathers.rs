@@ -3,9 +3,9 @@
 //! LLVM finds that form too, but only if no pass has moved or widened the address first. Otherwise it gathers through
 //! vectors of pointers, half as many lanes at a time.
 
-use weft_abi::target::Isa;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
+use weft_simd::Unit;
 
 struct Address {
     base: Value,
@@ -14,12 +14,12 @@ struct Address {
     scale: i64,
 }
 
-pub fn lower(function: Value, isa: Isa) {
-    let bits = super::machine::unit(isa).bits;
+pub fn lower(function: Value, unit: Unit) {
+    let bits = unit.bits;
     for call in function.instructions() {
         let stored = match call.callee().and_then(Value::intrinsic_name).as_deref() {
-            Some("llvm.masked.gather") if isa >= Isa::Avx2 => None,
-            Some("llvm.masked.scatter") if isa >= Isa::Avx512 => Some(call.operand(0)),
+            Some("llvm.masked.gather") if unit.gathers => None,
+            Some("llvm.masked.scatter") if unit.scatters => Some(call.operand(0)),
             _ => continue,
         };
         let (ty, first) = (stored.unwrap_or(call).ty(), u32::from(stored.is_some()));
@@ -35,7 +35,7 @@ pub fn lower(function: Value, isa: Isa) {
                 build.shuffle(vector, vector, (number * width..(number + 1) * width).map(|at| at as i32))
             };
             let address = Address { index: slice(address.index), ..address };
-            address.access(&build, isa, element.vector(width), slice(call.operand(first + 1)), stored.map(slice))
+            address.access(&build, element.vector(width), slice(call.operand(first + 1)), stored.map(slice))
         };
         let pieces: Vec<_> = (0..lanes / width).map(piece).collect();
         if stored.is_none() {
@@ -74,7 +74,7 @@ impl Address {
     }
 
     /// Moves one register, of type `ty`. Lanes that are off load zero.
-    fn access(&self, build: &Builder, isa: Isa, ty: Type, on: Value, stored: Option<Value>) -> Value {
+    fn access(&self, build: &Builder, ty: Type, on: Value, stored: Option<Value>) -> Value {
         let (real, suffix) = if ty.element().bits() == 32 { (Type::float(), "ps") } else { (Type::double(), "pd") };
         let register = ty.with_scalar(real);
         // To LLVM these are opaque, so poison in a lane that is off would spoil the others.
@@ -85,7 +85,7 @@ impl Address {
                     [base, on, index, build.freeze(build.bitcast(stored, register)), Value::i32(self.scale as i32)];
                 return build.intrinsic(&format!("llvm.x86.avx512.mask.scatter.d{suffix}.512"), &[], &args);
             }
-            None if isa == Isa::Avx512 => {
+            None if ty.count() as u32 * real.bits() == 512 => {
                 let args = [register.zero(), base, index, on, Value::i32(self.scale as i32)];
                 build.intrinsic(&format!("llvm.x86.avx512.mask.gather.d{suffix}.512"), &[], &args)
             }

@@ -2,18 +2,12 @@
 //!
 //! If one lane is on, all that share its page can be read.
 
-use weft_abi::target::CpuTarget;
+use weft_ir::edit;
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Machine, Type, Value};
-use weft_simd::edit;
+use weft_llvm::{Builder, Type, Value};
 
 const PAGE: i64 = 4096;
 const REGISTER_BYTES: u32 = 32;
-
-pub fn are_faster(target: &CpuTarget) -> bool {
-    // A seed lets tests reach both forms on any host.
-    target.tile_seed.map_or_else(|| Machine::host_cpu() == "znver1", |seed| seed & 2 != 0)
-}
 
 /// Comes after the optimiser, which must not see a load leave its object.
 pub fn replace_masked(function: Value) {

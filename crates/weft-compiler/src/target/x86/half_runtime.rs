@@ -2,7 +2,6 @@
 //!
 //! Left undefined, they would come from whichever libraries the application happens to have loaded.
 
-use weft_abi::target::Isa;
 use weft_builtins::Device;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Type, Value};
@@ -10,11 +9,7 @@ use weft_llvm::{Builder, Module, Type, Value};
 use crate::{Error, Result};
 
 /// Must come after the last pass, which would remove them as unused.
-pub fn link(module: &Module, isa: Isa) -> Result<()> {
-    let mut instructions = module.functions().into_iter().flat_map(Value::instructions);
-    if !instructions.any(|inst| inst.ty().scalar() == Type::half() && needs_library(inst, isa)) {
-        return Ok(());
-    }
+pub fn link(module: &Module) -> Result<()> {
     let (half, float, double) = (Type::half(), Type::float(), Type::double());
     let runtime: [(_, _, &[_]); 5] = [
         ("__extendhfsf2", float, &[half]),
@@ -37,10 +32,14 @@ pub fn link(module: &Module, isa: Isa) -> Result<()> {
     Ok(())
 }
 
-/// For an instruction that gives halves.
-fn needs_library(inst: Value, isa: Isa) -> bool {
-    let intrinsic = inst.callee().and_then(Value::intrinsic_name).unwrap_or_default();
-    isa == Isa::Sse42
-        || inst.is(LLVMFPTrunc) && inst.operand(0).ty().scalar() == Type::double()
-        || matches!(intrinsic.as_str(), "llvm.maxnum" | "llvm.minnum")
+pub fn uses_halves(module: &Module) -> bool {
+    module.instructions().into_iter().any(|inst| inst.ty().scalar() == Type::half())
+}
+
+/// Whether the module does something with halves that the conversions of F16C are not enough for.
+pub fn needs_more_than_f16c(module: &Module) -> bool {
+    let needs_more = |inst: &Value| {
+        inst.is(LLVMAtomicRMW) || inst.is(LLVMFPTrunc) && inst.operand(0).ty().scalar() == Type::double()
+    };
+    module.instructions().into_iter().filter(needs_more).any(|inst| inst.ty().scalar() == Type::half())
 }

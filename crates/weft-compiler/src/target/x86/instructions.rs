@@ -1,36 +1,27 @@
-//! Lowers `__weft_each_*`: x86 instructions that the maths functions use and that LLVM has no portable name for.
+//! Lowers the elementwise primitives: x86 instructions that the maths functions use and that LLVM has no portable name for.
 //!
 //! A scalar or a short vector takes the same packed instruction as a long one, so every width gives the same bits.
 
-use weft_abi::target::Isa;
-use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
+use weft_ir::Primitive;
+use weft_ir::primitive::Shape;
+use weft_llvm::{Builder, Module, Type, Value};
+use weft_simd::Unit;
 
-use super::machine;
-
-const PREFIX: &str = "__weft_each_";
 /// An instruction's operand that asks for the thread's rounding mode.
 const CURRENT_ROUNDING: i32 = 4;
 /// The operand of `vgetmant` for a result from 1 to 2, and NaN for a negative number.
 const FROM_ONE_OR_NAN: i32 = 0b1000;
 
-fn declarations(module: &Module) -> impl Iterator<Item = Value> {
-    module.functions().into_iter().filter(|function| function.is_declaration() && function.name().starts_with(PREFIX))
-}
-
-/// Lets the optimiser move the calls out of loops and conditions, which OpenCL C cannot say.
-pub fn allow_hoisting(module: &Module) {
-    declarations(module).for_each(|function| function.add_attribute(Slot::Function, Attribute::flag("speculatable")));
-}
-
-pub fn lower(module: &Module, isa: Isa) {
-    for function in declarations(module) {
-        // A type and a number of lanes may follow the operation.
-        let name = function.name();
-        let operation = name[PREFIX.len()..].split(['_', '.']).next().unwrap_or_default();
+pub fn lower(module: &Module, unit: Unit) {
+    for function in module.functions() {
+        let Some(operation) = Primitive::declared_by(function).filter(|found| found.shape() == Shape::Elementwise)
+        else {
+            continue;
+        };
         for call in function.calls() {
             let build = Builder::before(call);
-            let instruction = |args: &[Value]| packed(&build, operation, isa, args);
-            call.replace_and_erase(in_registers(&build, &call.args(), machine::unit(isa).bits, &instruction));
+            let instruction = |args: &[Value]| packed(&build, operation, unit, args);
+            call.replace_and_erase(in_registers(&build, &call.args(), unit.bits, &instruction));
         }
     }
 }
@@ -55,21 +46,21 @@ fn in_registers(build: &Builder, args: &[Value], widest: u32, instruction: &dyn 
     }
 }
 
-fn packed(build: &Builder, operation: &str, isa: Isa, args: &[Value]) -> Value {
+fn packed(build: &Builder, operation: Primitive, unit: Unit, args: &[Value]) -> Value {
     let ty = args[0].ty();
     let bits = ty.count() as u32 * ty.scalar().bits();
     let (name, mut args) = match operation {
-        "rsqrt" if isa < Isa::Avx512 => {
+        Primitive::EstimateRsqrt if unit.bits < 512 => {
             let name = if bits == 128 { "llvm.x86.sse.rsqrt.ps" } else { "llvm.x86.avx.rsqrt.ps.256" };
             return build.intrinsic(name, &[], args);
         }
-        "lookup" => return lookup(build, args[0], &args[1..]),
-        "rsqrt" => ("rsqrt14", args.to_vec()),
-        "reciprocal" => ("rcp14", args.to_vec()),
-        "scale" => ("mask.scalef", args.to_vec()),
-        "exponent" => ("mask.getexp", args.to_vec()),
-        "significand" => ("mask.getmant", vec![args[0], Value::i32(FROM_ONE_OR_NAN)]),
-        _ => unreachable!("`x86.h` declares no {operation}"),
+        Primitive::Lookup => return lookup(build, args[0], &args[1..]),
+        Primitive::EstimateRsqrt => ("rsqrt14", args.to_vec()),
+        Primitive::EstimateReciprocal => ("rcp14", args.to_vec()),
+        Primitive::Scale => ("mask.scalef", args.to_vec()),
+        Primitive::Exponent => ("mask.getexp", args.to_vec()),
+        Primitive::Significand => ("mask.getmant", vec![args[0], Value::i32(FROM_ONE_OR_NAN)]),
+        _ => unreachable!("{operation:?} is not elementwise"),
     };
     args.extend([ty.zero(), Type::int((ty.count() as u32).max(8)).ones()]);
     if bits == 512 && name.starts_with("mask.") {

@@ -1,0 +1,5 @@
+//! Keeps the promises that work-items rely on when they act together.
+
+pub mod iterations;
+pub mod lock_step;
+pub mod waits;
