@@ -78,7 +78,7 @@ pub unsafe trait Object: Send + Sync + Sized + 'static {
 /// `object!(Sampler, "sampler", CL_INVALID_SAMPLER);`
 #[macro_export]
 macro_rules! object {
-    ($type:ty, $name:literal, $invalid:ident $(, $unused:expr)?) => {
+    ($type:ty, $name:literal, $invalid:ident) => {
         const _: () = assert!(std::mem::offset_of!($type, header) == 0);
         // SAFETY: the header's place was just checked, and the specification gives each type its own code.
         unsafe impl $crate::object::Object for $type {

@@ -11,9 +11,8 @@ use weft_abi::trace::{Span, VARIABLE};
 use weft_system::environment;
 
 use crate::cl::*;
-use crate::event::Times;
+use crate::clock;
 use crate::sync::OnceLock;
-use crate::{Command, Queue, clock};
 
 fn file() -> Option<&'static File> {
     static FILE: OnceLock<Option<File>> = OnceLock::new();
@@ -54,16 +53,6 @@ impl SpanId {
         let Some((activity, name)) = describe(kind) else { return };
         let place = format!("queue {queue} ({})", if device_type == CL_DEVICE_TYPE_CPU { "CPU" } else { "GPU" });
         write(&Span { bytes, ..self.span(activity, label.unwrap_or(name), place, time.start, time.end) });
-    }
-
-    pub(crate) fn record_command(self, queue: &Queue, kind: cl_command_type, command: &dyn Command, times: Times) {
-        self.record_queued(
-            (queue.number(), queue.device().info().kind),
-            kind,
-            command.label(),
-            command.bytes(),
-            times.start..times.end,
-        );
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 use weft_runtime::cl::*;
-use weft_runtime::memory::{Operation, Place, Rect, Space};
+use weft_runtime::memory::{Operation, Place, Rect, SharedUse, Space, UsesMemory};
 use weft_runtime::program::{Executable, Program};
 use weft_runtime::{Command, Device, Execution, Mode, Queue, Result, ensure, error};
 
@@ -42,7 +42,9 @@ fn copy<const KIND: cl_command_type>(
     let variable = Place { space, rect: Rect::linear(address(&executable, &name, offset, size)?, size) };
     let host = Place { space: Space::Host, rect: Rect::linear(pointer as usize, size) };
     let (from, to) = if KIND == CL_COMMAND_READ_GLOBAL_VARIABLE_INTEL { (variable, host) } else { (host, variable) };
-    enqueue.submit(KIND, VariableCopy { operation: Operation::copy_places(from, to), _executable: executable })
+    // SAFETY: the range lies within the variable, which the command keeps, and the application vouches for `ptr`.
+    let operation = unsafe { Operation::copy_places(from, to) };
+    enqueue.submit_on_memory(KIND, Box::new(VariableCopy { operation, _executable: executable }))
 }
 
 fn executable_for(queue: &Queue, program: &Program) -> Result<Arc<Executable>> {
@@ -69,6 +71,12 @@ struct VariableCopy {
     operation: Operation,
     /// It owns the variables.
     _executable: Arc<Executable>,
+}
+
+impl UsesMemory for VariableCopy {
+    fn add_shared_use(&self, to: &mut SharedUse) {
+        self.operation.add_shared_use(to);
+    }
 }
 
 impl Command for VariableCopy {

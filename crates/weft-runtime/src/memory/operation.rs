@@ -129,8 +129,11 @@ impl Operation {
         Self(Kind::Migrate { objects, how })
     }
 
-    /// A copy between raw addresses, which the caller keeps valid until it has run.
-    pub fn copy_places(from: Place, to: Place) -> Self {
+    /// A copy between raw addresses.
+    ///
+    /// # Safety
+    /// Whenever the operation runs, `from` must be readable and `to` writable, each in its space.
+    pub unsafe fn copy_places(from: Place, to: Place) -> Self {
         Self(Kind::Copy { from: Area::Pointer(from), to: Area::Pointer(to) })
     }
 

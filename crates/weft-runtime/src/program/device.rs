@@ -17,11 +17,7 @@ pub trait DeviceCode: Send + Sync {
     fn group_shape(&self) -> GroupShape;
 
     /// How a launch is best scheduled.
-    fn mode(&self, launch: &Launch) -> Mode {
-        // The host has work to do after such a kernel, before the next command may start.
-        let uses = launch.info().uses;
-        if uses.printf || uses.device_enqueue { Mode::Synchronising } else { Mode::Streamed }
-    }
+    fn mode(&self, launch: &Launch) -> Mode;
 
     /// What a launch that has no code yet should wait for.
     fn first_code(&self, _launch: &Launch) -> FirstCode {
@@ -29,10 +25,7 @@ pub trait DeviceCode: Send + Sync {
     }
 
     /// Roughly the bytes of machine code in the compiler's answer, which say how long it takes to compile again.
-    fn code_size(&self, code: &Output) -> usize {
-        // The text of an instruction is several times its encoding.
-        if let Output::Gpu(code) = code { code.ptx.len() / 4 } else { 0 }
-    }
+    fn code_size(&self, code: &Output) -> usize;
 
     /// Loads the compiler's answer to a `Generate` for [`Self::target`].
     fn load(&self, kernel: &KernelInfo, code: Output) -> Result<Arc<dyn Code>>;
