@@ -6,11 +6,9 @@ from pathlib import Path
 from planted_faults import FAULTS, planted_sources
 from support import ROOT, refusal, weft_json
 
-NOT_YET_DEFINED = "special-values,vector-members,stored-pointers,waits,locks,divergent-sub-groups,wide-integers"
-
 
 def test_a_seeded_batch_shows_no_difference() -> None:
-    report = weft_json("fuzz", "--count", "200", "--shrink", "0", "--without", NOT_YET_DEFINED)
+    report = weft_json("fuzz", "--count", "200", "--shrink", "0")
     assert report["findings"] == []
     tally = report["tally"]
     assert (tally["kernels"], tally["with_peers"], tally["on_gpu"]) == (200, 0, 0)
