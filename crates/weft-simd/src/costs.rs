@@ -106,6 +106,9 @@ pub struct VectorCosts {
 #[derive(Clone, Copy, Debug)]
 pub struct LatencyCosts {
     pub load: Cycles,
+    /// A gather, and what each of its lanes adds.
+    pub gather: Cycles,
+    pub gather_per_lane: Cycles,
     pub store: Cycles,
     /// Any division, or a square root.
     pub division: Cycles,
@@ -134,6 +137,9 @@ pub struct Assumptions {
     pub slowest_lane_per_doubling: Factor,
     /// The same where only the work-items' ids decide.
     pub slowest_id_per_doubling: Factor,
+    /// The same for each doubling of the work-items, in such a loop within another. That is mostly one walk of a tree or
+    /// a table, whose steps each end the inner loop by chance, and the longest of n such runs grows as log n.
+    pub slowest_walk_per_doubling: Factor,
     /// How much of a loop's chain is exposed if it both reads and writes a private array.
     pub chain_through_private: Share,
     /// The lanes of a small tile that are on, in a group range of unknown size.
@@ -198,6 +204,8 @@ impl Costs {
         },
         latencies: LatencyCosts {
             load: 5.0,
+            gather: 18.0,
+            gather_per_lane: 1.0,
             store: 2.0,
             division: 14.0,
             wide_vector_division: 55.0,
@@ -214,6 +222,7 @@ impl Costs {
             slowest_lane: 1.7,
             slowest_lane_per_doubling: 0.1,
             slowest_id_per_doubling: 0.05,
+            slowest_walk_per_doubling: 0.6,
             chain_through_private: 0.5,
             filled_lanes: 0.9,
             range_items: 1024.0,

@@ -1,6 +1,7 @@
 //! Changes to a work-item function before it is analysed.
 
 mod bulk;
+mod phis;
 mod private;
 pub mod spin;
 mod unroll;
@@ -102,6 +103,9 @@ pub fn for_scalar_path(module: &Module, function: Value, options: &Options) -> u
     answer_any(function);
     for (call, _) in primitive::calls_in(function).into_iter().filter(|&(_, found)| only_orders_lanes(found)) {
         call.erase();
+    }
+    if options.effort > Effort::None {
+        phis::split_vectors(function);
     }
     if options.effort == Effort::None && !options.no_stack && function.metadata("dbg").is_some() {
         return private::swap_at_waits(module, function);

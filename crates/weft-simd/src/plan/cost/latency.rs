@@ -13,7 +13,10 @@ use crate::costs::{Costs, Cycles};
 const VARIABLES: usize = 16;
 
 /// The least time that one pass takes through each loop, by header, and through the rest, at node 0.
-pub struct Latencies(Vec<Cycles>);
+pub struct Latencies {
+    floors: Vec<Cycles>,
+    chains: Vec<Chains>,
+}
 
 /// When a value is ready: from the start of its pass, and from each of its loop's variables.
 #[derive(Clone, Copy)]
@@ -91,10 +94,16 @@ impl Latencies {
             let recurrence = cfg.block(node).map_or(0.0, |header| chains.recurrence(header));
             recurrence.max(chains.exposed(node > 0, costs))
         };
-        Self(chains.iter().enumerate().map(floor).collect())
+        Self { floors: chains.iter().enumerate().map(floor).collect(), chains }
+    }
+
+    /// Makes each pass through a loop wait until `value` was ready in the last one.
+    pub fn wait_for(&mut self, header: usize, value: Value) {
+        let ready = self.chains[header].ready.get(&value).map_or(0.0, |ready| ready.from_start);
+        self.floors[header] = self.floors[header].max(ready.into());
     }
 
     pub fn floor(&self, header: usize) -> Cycles {
-        self.0[header]
+        self.floors[header]
     }
 }

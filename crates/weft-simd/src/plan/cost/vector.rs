@@ -8,13 +8,13 @@ use weft_llvm::names::*;
 use super::{Latencies, frequency, price};
 use crate::analysis::access::Bundle;
 use crate::analysis::shape::Sources;
-use crate::costs::{Costs, Cycles, Factor, Slots};
+use crate::costs::{Costs, Factor, Slots};
 use crate::options::{Options, Unit};
 use crate::plan::access::{Access, Method, WORD_BITS};
 use crate::plan::caches::Jump;
 use crate::plan::calls::Callees;
 use crate::plan::control::{Control, Loop, LoopStrategy};
-use crate::plan::strategy::Strategy;
+use crate::plan::strategy::{Strategies, Strategy};
 use crate::plan::{Direction, caches};
 use crate::tile::Tile;
 
@@ -43,17 +43,34 @@ pub struct VectorModel<'a> {
     latencies: Latencies,
 }
 
-fn latency(Direction { facts, strategies, .. }: &Direction, inst: Value, costs: &Costs) -> Cycles {
-    match strategies.of(inst) {
-        Strategy::WideDivision => costs.latencies.wide_vector_division,
+/// Whether `inst` loads from an address of each lane's own.
+fn gathers(strategies: &Strategies, inst: Value) -> bool {
+    let Strategy::Access(number) = strategies.of(inst) else { return false };
+    inst.is(LLVMLoad) && matches!(strategies.accesses[number].method, Method::Gather | Method::Runs { .. })
+}
+
+fn latencies(Direction { facts, strategies, single, .. }: &Direction, costs: &Costs) -> Latencies {
+    let (cfg, cycles) = (&facts.cfg, &costs.latencies);
+    let mut latencies = Latencies::new(cfg, costs, |inst| match strategies.of(inst) {
+        Strategy::WideDivision => cycles.wide_vector_division,
+        _ if gathers(strategies, inst) => cycles.gather + cycles.gather_per_lane * f64::from(single.lanes),
         _ => price::latency(inst, facts.shapes.of(inst).is_varying(), costs),
+    });
+    // A core predicts its way past a scalar loop's exit, but a gather waits for the mask that the exit test gives.
+    for Loop { header, repeat, strategy } in Control::new(facts, single).loops {
+        let mut body = (header..repeat).filter_map(|node| cfg.block(node)).flat_map(|block| block.instructions());
+        if strategy != LoopStrategy::Uniform && body.any(|inst| gathers(strategies, inst)) {
+            let tests = cfg.loop_controls(header).filter_map(|node| cfg.condition(node));
+            tests.for_each(|test| latencies.wait_for(header, test));
+        }
     }
+    latencies
 }
 
 impl<'a> VectorModel<'a> {
     pub fn new(direction: &'a Direction, callees: &'a Callees, options: &'a Options) -> Self {
         let (facts, costs) = (&direction.facts, &options.costs);
-        let latencies = Latencies::new(&facts.cfg, costs, |inst| latency(direction, inst, costs));
+        let latencies = latencies(direction, costs);
         let mut model = Self {
             direction,
             callees,
@@ -230,18 +247,24 @@ impl<'a> VectorModel<'a> {
         let taken = |node: usize| if control.diverges[node] { assumed.taken_by_any_lane } else { assumed.taken };
         let mut frequencies = frequency::frequencies(&facts.cfg, assumed, taken);
         for &Loop { header, repeat, strategy } in &control.loops {
-            let factor = self.slowest_lane(strategy, tile);
+            let is_ragged = |outer: &Loop| matches!(outer.strategy, LoopStrategy::Masked { by_data: true, .. });
+            let is_nested =
+                control.loops.iter().any(|outer| outer.header < header && repeat < outer.repeat && is_ragged(outer));
+            let factor = self.slowest_lane(strategy, is_nested, tile);
             frequencies[header..repeat].iter_mut().for_each(|frequency| *frequency *= factor);
         }
         frequencies
     }
 
-    /// The iterations of a loop's slowest lane, against the mean.
-    fn slowest_lane(&self, strategy: LoopStrategy, tile: &Tile) -> Factor {
+    /// The iterations of a loop's slowest lane, against the mean. `is_nested` if data decide those of a loop around it.
+    fn slowest_lane(&self, strategy: LoopStrategy, is_nested: bool, tile: &Tile) -> Factor {
         let (assumed, doublings) = (&self.costs.assumptions, (tile.parts() as f64).log2());
         match strategy {
             LoopStrategy::Uniform => 1.0,
             LoopStrategy::Masked { by_data: false, .. } => 1.0 + assumed.slowest_id_per_doubling * doublings,
+            LoopStrategy::Masked { .. } if is_nested => {
+                1.0 + assumed.slowest_walk_per_doubling * (f64::from(tile.lanes).log2() + doublings)
+            }
             LoopStrategy::Masked { .. } => assumed.slowest_lane + assumed.slowest_lane_per_doubling * doublings,
         }
     }
