@@ -10,22 +10,21 @@
 //! the output, the only primitives left are `Private`, the elementwise ones and those that a whole group agrees on.
 
 mod analysis;
-mod compat;
 pub mod costs;
 mod item_loops;
 pub mod options;
 mod passes;
 mod plan;
 mod prepare;
-pub mod primitive;
 mod regions;
 mod remark;
 mod tile;
 mod widen;
 
-pub use crate::compat::*;
+pub use weft_ir::cfg::reverse_post_order;
+
 pub use crate::costs::Costs;
-pub use crate::options::{Effort, Extent, TestSwitches, Unit};
+pub use crate::options::{Effort, Extent, Options, TestSwitches, Unit};
 pub use crate::passes::{RangeFunction, vectorise};
 pub use crate::remark::{Irregular, Remark, RemarkKind, When};
 pub use crate::tile::Tile;

@@ -112,7 +112,10 @@ impl Job<'_> {
         let (Some(prepared), module, options) = (self.prepared, self.module, self.options) else { return Ok(()) };
         let mut callees = Callees::of(module, self.result.function, options)?;
         let ranking = Ranking::new(module, prepared.function, &mut callees, options)?;
-        let candidates = ranking.candidates(module, self.result.function, prepared.private, &callees, options)?;
+        let mut candidates = ranking.candidates(module, self.result.function, prepared.private, &callees, options)?;
+        if analysis::primitive::sees_schedule(prepared.function) {
+            candidates.truncate(1);
+        }
         let tile = candidates[(options.candidate as usize).min(candidates.len() - 1)];
         (self.result.tile, self.result.candidates) = (tile, candidates.len() as u32);
         if !self.is_scalar() {

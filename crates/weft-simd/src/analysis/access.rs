@@ -13,7 +13,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Block, Type, Value};
 
 use super::guess::Guesses;
-use super::shape::{Shapes, gep_terms};
+use super::shape::Shapes;
 
 /// The most elements between two lanes for which all of them are moved.
 const MAX_PITCH: i64 = 16;
@@ -216,7 +216,7 @@ fn decompose(mut pointer: Value, shapes: &Shapes) -> (Terms, i64) {
     let (mut terms, mut offset) = (Terms::default(), 0i64);
     while pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast) {
         if pointer.is(LLVMGetElementPtr) {
-            let (constant, indices) = gep_terms(pointer, shapes.layout);
+            let (constant, indices) = effects::gep_terms(pointer, shapes.layout);
             offset = offset.wrapping_add(constant);
             for (index, scale) in indices {
                 offset = offset.wrapping_add(terms.add(index, true, scale, 6));

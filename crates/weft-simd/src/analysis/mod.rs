@@ -10,7 +10,6 @@ pub mod shape;
 pub mod slope;
 
 use weft_ir::cfg::Cfg;
-pub use weft_ir::{cfg, effects};
 use weft_llvm::{Module, Value};
 
 use self::access::Accesses;

@@ -38,3 +38,9 @@ pub fn waits_in(function: Value) -> Vec<(Value, Primitive)> {
 pub fn yields(function: Value) -> bool {
     calls_in(function).iter().any(|&(_, found)| found == Primitive::Yield)
 }
+
+/// Whether the results may depend on the order in which work-items run, because some wait for others or count on lock
+/// step. Such a kernel must keep one tile.
+pub fn sees_schedule(function: Value) -> bool {
+    calls_in(function).iter().any(|&(_, found)| matches!(found, Primitive::Yield | Primitive::InStep))
+}

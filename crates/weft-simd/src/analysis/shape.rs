@@ -265,33 +265,12 @@ pub fn linear_step(inst: Value, layout: Layout, step_of: impl Fn(Value) -> Optio
         LLVMShl => Some(step(0)? << constant(1).filter(|&by| (0..inst.ty().bits().into()).contains(&by))?),
         LLVMTrunc | LLVMAddrSpaceCast | LLVMPtrToInt | LLVMFreeze => step(0),
         LLVMIntToPtr if inst.operand(0).ty().bits() == 64 => step(0),
-        LLVMGetElementPtr => gep_terms(inst, layout).1.into_iter().try_fold(step(0)?, |sum, (index, scale)| {
-            let step = step_of(index).filter(|&step| step == 0 || index.ty().bits() == 64)?;
-            Some(sum + i128::from(step.wrapping_mul(scale)))
-        }),
+        LLVMGetElementPtr => {
+            effects::gep_terms(inst, layout).1.into_iter().try_fold(step(0)?, |sum, (index, scale)| {
+                let step = step_of(index).filter(|&step| step == 0 || index.ty().bits() == 64)?;
+                Some(sum + i128::from(step.wrapping_mul(scale)))
+            })
+        }
         _ => None,
     }
-}
-
-/// The constant bytes that a `getelementptr` adds, and each other index with the bytes that it counts.
-pub fn gep_terms(gep: Value, layout: Layout) -> (i64, Vec<(Value, i64)>) {
-    let (mut ty, mut offset, mut terms) = (gep.gep_source(), 0i64, Vec::new());
-    for position in 1..gep.operand_count() {
-        let index = gep.operand(position);
-        if position > 1 && ty.is_struct() {
-            let field = index.as_uint().unwrap_or(0) as u32;
-            offset = offset.wrapping_add(layout.offset(ty, field) as i64);
-            ty = ty.member(field);
-            continue;
-        }
-        if position > 1 {
-            ty = ty.element();
-        }
-        let scale = layout.size(ty) as i64;
-        match index.as_int() {
-            Some(index) => offset = offset.wrapping_add(index.wrapping_mul(scale)),
-            None => terms.push((index, scale)),
-        }
-    }
-    (offset, terms)
 }

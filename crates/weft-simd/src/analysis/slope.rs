@@ -42,7 +42,7 @@ fn increment(facts: &Facts, phi: Value, header: usize) -> Option<i64> {
     match next.opcode().filter(|_| next.operands().first() == Some(&phi))? {
         LLVMAdd => next.operand(1).as_int(),
         LLVMGetElementPtr => {
-            let (offset, terms) = super::shape::gep_terms(next, facts.shapes.layout);
+            let (offset, terms) = weft_ir::effects::gep_terms(next, facts.shapes.layout);
             terms.is_empty().then_some(offset)
         }
         _ => None,

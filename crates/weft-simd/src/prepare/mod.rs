@@ -3,7 +3,6 @@
 mod bulk;
 mod phis;
 mod private;
-pub mod spin;
 mod unroll;
 
 use weft_ir::cfg::Cfg;

@@ -193,7 +193,7 @@ fn integer(module: &Module, build: &Builder, pointer: Value, depth: u32) -> Valu
         Some(LLVMAddrSpaceCast) => integer(module, build, pointer.operand(0), depth),
         Some(LLVMIntToPtr) => pointer.operand(0),
         Some(LLVMGetElementPtr) if depth > 0 => {
-            let (offset, terms) = crate::analysis::shape::gep_terms(pointer, module.layout());
+            let (offset, terms) = effects::gep_terms(pointer, module.layout());
             let start = build.add(integer(module, build, pointer.operand(0), depth - 1), Value::i64(offset));
             let term = |(index, scale)| build.mul(build.sext(index, Type::i64()), Value::i64(scale));
             terms.into_iter().map(term).fold(start, |sum, term| build.add(sum, term))

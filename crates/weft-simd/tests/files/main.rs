@@ -13,8 +13,7 @@ use filecheck::{CheckerBuilder, NO_VARIABLES};
 use libtest_mimic::{Arguments, Failed, Trial};
 use weft_ir::pipeline::{Watch, watching};
 use weft_llvm::{Machine, Module};
-use weft_simd::options::Options;
-use weft_simd::{Costs, Effort, Extent, RangeFunction, TestSwitches, Unit};
+use weft_simd::{Costs, Effort, Extent, Options, RangeFunction, TestSwitches, Unit};
 
 const AVX2: Unit = Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false };
 const AVX512: Unit = Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true };
@@ -104,7 +103,11 @@ impl<'a> Settings<'a> {
             "lanes" => options.lanes = Some(value.parse().unwrap()),
             "candidate" => options.candidate = value.parse().unwrap(),
             "items" => options.items = Some(value.parse().unwrap()),
-            "gather-cost" => options.costs.memory.gather_per_lane = value.parse().unwrap(),
+            "gather-cost" => {
+                let (costs, per_lane) = (&mut options.costs, value.parse().unwrap());
+                (costs.memory.gather_per_lane, costs.latencies.gather_per_lane) = (per_lane, per_lane);
+                costs.latencies.gather = costs.latencies.load;
+            }
             "group" => {
                 let sizes = value.split(',').map(|size| size.parse().map_or(Extent::Unknown, Extent::Exactly));
                 options.extents.iter_mut().zip(sizes).for_each(|(extent, size)| *extent = size);

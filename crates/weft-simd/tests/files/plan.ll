@@ -85,3 +85,16 @@ define void @remainders(ptr %values, i64 %modulus) {
   store i64 %rest, ptr %at
   ret void
 }
+
+declare void @__weft_in_step() convergent
+
+; A kernel that counts on lock step has no other candidate, although the group has room for more tiles.
+; after: plan in_step lanes=8 group=64
+; check: candidates: 1
+define void @in_step(ptr %out) {
+  %item = call i32 @__weft_item(i32 0)
+  %to = getelementptr i32, ptr %out, i32 %item
+  store i32 %item, ptr %to
+  call void @__weft_in_step()
+  ret void
+}

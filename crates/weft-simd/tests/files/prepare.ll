@@ -72,6 +72,29 @@ define void @escaping() {
   ret void
 }
 
+; On the scalar path, a vector that is only taken apart and put together becomes a variable for each member.
+; after: scalar-path swapped lanes=1
+; not: phi <2 x i32>
+; check: phi i32
+; nextln: phi i32
+define void @swapped(ptr %at) {
+entry:
+  %start = load <2 x i32>, ptr %at
+  br label %step
+step:
+  %state = phi <2 x i32> [%start, %entry], [%next, %step]
+  %a = extractelement <2 x i32> %state, i32 0
+  %b = extractelement <2 x i32> %state, i32 1
+  %sum = add i32 %a, %b
+  %half = insertelement <2 x i32> poison, i32 %b, i32 0
+  %next = insertelement <2 x i32> %half, i32 %sum, i32 1
+  %again = icmp ult i32 %sum, 1000
+  br i1 %again, label %step, label %end
+end:
+  store <2 x i32> %next, ptr %at
+  ret void
+}
+
 ; after: natural-loops two_entries
 ; check: irr.guard
 define void @two_entries(ptr %at, i1 %first) {

@@ -1,9 +1,10 @@
 //! Decides what is inlined: everything, since that gives the best vector code, unless that would be too much.
 
 use rustc_hash::FxHashMap;
+use weft_ir::{Primitive, primitive};
 use weft_llvm::names::*;
 use weft_llvm::{Attribute, Module, Slot, Value};
-use weft_simd::{Effort, Primitive, primitive};
+use weft_simd::Effort;
 
 /// A function with more bytes of variables than this is inlined, which takes them off the stack.
 const MAX_FRAME: u64 = 16 << 10;
@@ -36,9 +37,7 @@ fn summarise(module: &Module, function: Value, known: &mut FxHashMap<Value, Summ
                 summary.size = (summary.size + inner.size).min(1 << 50);
                 summary.must_inline |= inner.must_inline;
             }
-            Some(_) => {
-                summary.must_inline |= weft_ir::Primitive::of(inst).is_some_and(weft_ir::Primitive::needs_inlining)
-            }
+            Some(_) => summary.must_inline |= Primitive::of(inst).is_some_and(Primitive::needs_inlining),
             None if inst.is(LLVMAlloca) => {
                 frame = frame.saturating_add(module.layout().size(inst.allocated_type()).max(inst.alignment().into()));
             }

@@ -6,10 +6,11 @@ mod price;
 mod scalar;
 mod vector;
 
+use weft_ir::cfg::Cfg;
+
 use self::latency::Latencies;
 pub use self::scalar::scalar_cost;
 pub use self::vector::VectorModel;
-use crate::analysis::cfg::Cfg;
 use crate::costs::{Costs, Slots};
 
 /// Adds up the nodes. Each loop, and the code outside them, takes at least as long as its dependences do.

@@ -1,9 +1,10 @@
 //! Addresses that differ between lanes, kept as a scalar base and a narrow index for as long as possible.
 
+use weft_ir::effects::gep_terms;
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
 
-use crate::analysis::shape::{Shapes, gep_terms};
+use crate::analysis::shape::Shapes;
 use crate::widen::mask;
 use crate::widen::values::Values;
 
