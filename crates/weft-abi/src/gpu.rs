@@ -11,6 +11,8 @@ use crate::launch::{Environment, LOCAL_ALIGN, Range};
 /// The oldest compute capability.
 pub const OLDEST_SM: u32 = 70;
 pub const WARP_SIZE: u32 = 32;
+/// The sizes that a kernel may require. Smaller sub-groups share a warp.
+pub const SUB_GROUP_SIZES: [u32; 3] = [8, 16, WARP_SIZE];
 /// Every kernel can run groups of this size.
 pub const MAX_GROUP_SIZE: u32 = 1024;
 pub const MAX_LOCAL_SIZE: [u32; 3] = [1024, 1024, 64];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use weft_abi::gpu::WARP_SIZE;
+use weft_abi::gpu;
 use weft_abi::program::KernelInfo;
 use weft_abi::target::{CPU_SUB_GROUP_SIZES, Target};
 use weft_llvm::names::*;
@@ -10,7 +10,7 @@ use weft_llvm::{Module, Slot, Value};
 
 use super::isolate::device;
 use super::primitive::source_name;
-use super::{enqueue, printf, samplers};
+use super::{enqueue, printf, samplers, support};
 use crate::{Error, Result};
 
 /// A page, which is all that every loader grants a shared object.
@@ -31,7 +31,8 @@ pub fn program(module: &Module, target: &Target) -> Result<()> {
             faults.insert(format!("error: {caller}the function '{}'{symbol} is never defined\n", source_name(&name)));
         }
         for inst in function.instructions() {
-            faults.extend(fault(inst, target).map(|fault| format!("error: {}{fault}\n", place(inst))));
+            let fault = fault(inst, target).or_else(|| support::unsupported(inst));
+            faults.extend(fault.map(|fault| format!("error: {}{fault}\n", place(inst))));
         }
     }
     if faults.is_empty() { Ok(()) } else { Err(Error::Diagnostics(faults.into_iter().collect())) }
@@ -58,7 +59,7 @@ fn alignments(module: &Module) -> Result<()> {
 
 /// Why the device will refuse to launch a kernel. Programs hold kernels for other devices, so the build goes on.
 pub fn launch_fault(info: &KernelInfo, target: &Target) -> Option<String> {
-    let sizes: &[u32] = if matches!(target, Target::Cpu(_)) { &CPU_SUB_GROUP_SIZES } else { &[WARP_SIZE] };
+    let sizes: &[u32] = if matches!(target, Target::Cpu(_)) { &CPU_SUB_GROUP_SIZES } else { &gpu::SUB_GROUP_SIZES };
     let (name, size) = (&info.name, info.required_sub_group_size.filter(|size| !sizes.contains(size))?);
     Some(format!(
         "the kernel '{name}' cannot be launched: it requires sub-groups of {size}, but the device's sizes are {sizes:?}"

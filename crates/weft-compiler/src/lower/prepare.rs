@@ -14,7 +14,7 @@ use weft_llvm::{Module, Slot, Value};
 
 use super::call_graph::CallGraph;
 use super::isolate::device;
-use super::{aliasing, check, constructors, describe, enqueue, globals, printf, samplers};
+use super::{aliasing, check, constructors, describe, enqueue, globals, printf, samplers, semantics};
 use crate::{Error, Result, portable};
 
 /// A prepared program: each kernel's encoded [`KernelInfo`], and the bitcode. Both are decoded only as far as needed.
@@ -62,6 +62,7 @@ const PASSES: &[Pass<Program>] = &[
 /// Removes tail recursion, and the calls that constants rule out.
 const SIMPLIFY: &[Pass<Program>] = &[
     Pass::new("forget-noalias", |program| aliasing::forget_in_callees(&program.module)),
+    Pass::new("define-early", |program| semantics::define_early(&program.module)),
     Pass::llvm("simplify", "function(sroa,simplifycfg,tailcallelim),cgscc(inline,function(sroa,sccp,simplifycfg))"),
 ];
 
