@@ -10,7 +10,7 @@ use weft_abi::launch::{CpuEntry, Range};
 use weft_abi::program::{Globals, KernelInfo};
 use weft_abi::protocol::{CpuCode, PrivateLayout};
 use weft_abi::sanitizer::Checks;
-use weft_runtime::program::{Code, DeviceBlock};
+use weft_runtime::program::{Code, DeviceBlock, Launch};
 use weft_runtime::{Result, cache, ensure, error, fork};
 use weft_sanitizer::CheckedKernel;
 use weft_system::io::anonymous_file;
@@ -35,13 +35,22 @@ pub struct LoadedKernel {
     pub waits: bool,
     private: PrivateLayout,
     stack: u64,
+    candidates: u8,
     private_limit: u64,
     /// What a work-item took lately, in picoseconds; zero before the first measurement.
     pub item_cost: AtomicU64,
     _library: Loaded,
 }
 
-impl Code for LoadedKernel {}
+impl Code for LoadedKernel {
+    fn candidates(&self) -> u8 {
+        self.candidates
+    }
+
+    fn can_run(&self, launch: &Launch) -> bool {
+        self.needs(launch.info(), &launch.range).is_ok()
+    }
+}
 
 impl LoadedKernel {
     pub fn load(
@@ -67,6 +76,7 @@ impl LoadedKernel {
             waits: code.waits,
             private: code.private,
             stack: code.stack,
+            candidates: code.candidates,
             private_limit,
             item_cost: AtomicU64::new(0),
             _library: library,

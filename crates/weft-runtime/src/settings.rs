@@ -18,6 +18,8 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// `WEFT_SPECIALISE`.
     pub specialise: Specialise,
+    /// Unless `WEFT_TUNE` is `0`: a hot variant's candidates race.
+    pub tune: bool,
     /// `WEFT_CACHE_ARGUMENTS`.
     pub cached_arguments: CachedArguments,
 }
@@ -51,6 +53,7 @@ pub fn settings() -> &'static Settings {
         sanitize: flag("WEFT_SANITIZE"),
         threads: parsed("WEFT_THREADS", "a number from 1 to 1024", |count| (1..=1024).contains(count)),
         specialise: specialise(),
+        tune: choice("WEFT_TUNE", &[("0", false), ("1", true)]).unwrap_or(true),
         cached_arguments: cached_arguments(),
     })
 }

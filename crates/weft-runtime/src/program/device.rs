@@ -65,6 +65,17 @@ pub trait Code: Any + Send + Sync {
     fn resources(&self) -> Option<String> {
         None
     }
+
+    /// How many candidates the compiler has for its variant, if [`DeviceCode::launch`] can time them: that is, if it
+    /// returns only when the kernel has ended.
+    fn candidates(&self) -> u8 {
+        1
+    }
+
+    /// Whether the device has the resources to run `launch` in this code.
+    fn can_run(&self, _launch: &Launch) -> bool {
+        true
+    }
 }
 
 impl dyn Code {

@@ -5,7 +5,8 @@ use crate::prelude::*;
 
 tests! {
     Host: columns_may_change_their_shape, large_launches_may_change_their_groups;
-    Process: each_assumption_is_checked, a_hot_kernel_is_specialised_and_remembered;
+    Process: each_assumption_is_checked, a_hot_kernel_is_specialised_and_remembered,
+        a_race_changes_no_result_and_is_run_once;
 }
 
 /// Stores twice, so that the result tells whether `to` and `from` are one buffer.
@@ -115,5 +116,53 @@ fn a_hot_kernel_is_specialised_and_remembered() {
             check(&cl, &kernel, Step { size: 1 << 15, in_place: true, ..USUAL });
         }
         Some(_) => check(&cl, &cl.kernel(STEP), Step { size: 1 << 15, ..USUAL }),
+    }
+}
+
+fn a_race_changes_no_result_and_is_run_once() {
+    const SIZE: usize = 128;
+    let cl = open_weft();
+    cl.require_cpu();
+    cl.require_no_sanitizer();
+    let log = scratch().join("log");
+    let verdicts = || -> Vec<String> {
+        let text = std::fs::read_to_string(&log).unwrap();
+        text.split_inclusive('\n').filter_map(|line| Some(line.split_once(": challenger ")?.1.to_owned())).collect()
+    };
+    if role().is_none() {
+        if ["WEFT_LANES", "WEFT_TILE_SEED", "WEFT_TUNE"].iter().any(|name| std::env::var_os(name).is_some()) {
+            skip("the choice of code is forced");
+        }
+        let first = rerun("first").env("WEFT_LOG", "1").stderr(std::fs::File::create(&log).unwrap()).status();
+        assert!(first.unwrap().success(), "{:?}", std::fs::read_to_string(&log));
+        let last_win = verdicts().into_iter().rfind(|verdict| verdict.contains("replaces it"));
+        let winner = last_win.as_deref().and_then(|verdict| verdict.split(' ').next()).unwrap_or("0");
+        let later = log_of(&mut rerun("later"));
+        assert!(later.contains(&format!("in candidate {winner}")) && !later.contains("challenger"), "{later}");
+        return assert_eq!(compilations(&later), 0, "{later}");
+    }
+    let kernel = cl.kernel(
+        "kernel void smear(global uint *out, global const uint *in, uint size) {
+            uint x = get_global_id(0), y = get_global_id(1), sum = 0;
+            for (uint k = 0; k < size; k++) sum += in[y * size + k] * in[k * size + x];
+            out[y * size + x] = sum;
+        }",
+    );
+    let values = random::<u32>(1, SIZE * SIZE);
+    let product = |i: usize| {
+        (0..SIZE)
+            .map(|k| values[i / SIZE * SIZE + k].wrapping_mul(values[k * SIZE + i % SIZE]))
+            .fold(0, u32::wrapping_add)
+    };
+    let (input, expected): (_, Vec<_>) = (cl.buffer(&values), (0..SIZE * SIZE).map(product).collect());
+    let is_last =
+        |verdict: &String| matches!(verdict.split(' ').collect::<Vec<_>>()[..], [this, "of", last, ..] if this == last);
+    for launches in 0.. {
+        let out = cl.zeroed::<u32>(SIZE * SIZE);
+        cl.run(&kernel, Range::new([SIZE, SIZE]).local([32, 8]), &[&out, &input, &(SIZE as u32)]);
+        assert!(cl.read(&out) == expected, "launch {launches}");
+        if launches >= 200 && verdicts().last().is_some_and(is_last) {
+            break;
+        }
     }
 }

@@ -15,8 +15,10 @@ pub(super) const MAX_PROPOSALS: usize = 8;
 const EXACT_PROPOSALS: usize = 4;
 /// The running time that makes repeated launches of a small kernel hot.
 const HOT: Duration = Duration::from_millis(10);
-/// Twice what compiling a kernel again costs one core for each byte of its code, as a variant may save half the time.
-const PRICE_PER_BYTE: Duration = Duration::from_micros(16);
+/// What compiling a kernel again costs one core, for each byte of its code.
+const COST_PER_BYTE: Duration = Duration::from_micros(8);
+/// A variant may save half the time, so a kernel must run for two compilations to repay one.
+pub(super) const PRICE_IN_COMPILATIONS: u32 = 2;
 /// With more compute units than this, the compiler's core is not missed.
 const MANY_UNITS: u32 = 32;
 /// How much longer a single launch must run, since it says less about the next.
@@ -50,7 +52,12 @@ pub(super) enum Verdict {
 
 /// The [`Heat::price`] of a kernel whose newest code has `bytes`, on a device of `units` compute units.
 pub(super) fn price(bytes: usize, units: u32) -> Duration {
-    PRICE_PER_BYTE * bytes as u32 / units.clamp(1, MANY_UNITS)
+    PRICE_IN_COMPILATIONS * cost_to_device(COST_PER_BYTE * bytes as u32, units)
+}
+
+/// What a device of `units` compute units loses while one core compiles for `time`.
+pub(super) fn cost_to_device(time: Duration, units: u32) -> Duration {
+    time / units.clamp(1, MANY_UNITS)
 }
 
 impl Heat {

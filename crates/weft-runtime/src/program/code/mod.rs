@@ -3,6 +3,9 @@
 mod assumptions;
 mod confidential;
 mod heat;
+mod race;
+mod remembered;
+mod tuner;
 mod variants;
 
 use std::collections::HashMap;
@@ -135,11 +138,12 @@ impl Executable {
         }
         let (device, variants) = (self.backend.code(), self.variants(launch.kernel));
         let loaded = variants.best(launch).expect("code is provided before a launch is queued");
+        let run = || loaded.run(launch, |code| device.launch(launch, code, execution));
         if !variants.watches() {
-            return device.launch(launch, &loaded.code, execution);
+            return run();
         }
         let start = clock::now();
-        device.launch(launch, &loaded.code, execution)?;
+        run()?;
         let (executable, observation) = (self.clone(), variants::Observation::of(launch, loaded, start));
         if execution.is_on_stream() {
             execution.then(move || {

@@ -13,6 +13,8 @@ use weft_system::fork::PerProcess;
 use super::assumptions::{keep_common, strength};
 use super::confidential::Confidential;
 use super::heat::{self, Heat, MAX_PROPOSALS, Verdict};
+use super::remembered::{self, Remembered};
+use super::tuner::Tuner;
 use super::{Executable, Storage};
 use crate::error::log;
 use crate::program::{Code, Launch};
@@ -33,9 +35,26 @@ fn policy() -> Specialise {
 }
 
 pub(crate) struct Loaded {
-    pub code: Arc<dyn Code>,
+    code: Arc<dyn Code>,
     variant: Variant,
     strength: usize,
+    /// For a hot variant that has several candidates. It has the best code then.
+    tuner: Option<Arc<Tuner>>,
+}
+
+impl Loaded {
+    fn new(variant: Variant, code: Arc<dyn Code>) -> Self {
+        Self { code, strength: strength(&variant), variant, tuner: None }
+    }
+
+    /// Has `run` run the launch, in the best code or in a challenger's.
+    pub fn run(&self, launch: &Launch, run: impl FnOnce(&Arc<dyn Code>) -> Result<()>) -> Result<()> {
+        match &self.tuner {
+            None => run(&self.code),
+            Some(tuner) if tuner.is_racing() => tuner.time(launch, run),
+            Some(tuner) => run(tuner.holder()),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -58,7 +77,7 @@ struct Progress {
     /// Held while a launch waits for code. It guards the variants that launches have waited for.
     waiting: BlockingMutex<Vec<Variant>>,
     /// What was hot in earlier runs and is not loaded yet; `None` until the cache has been asked.
-    remembered: BlockingMutex<Option<Vec<Variant>>>,
+    remembered: BlockingMutex<Option<Vec<Remembered>>>,
     heat: BlockingMutex<Heat>,
 }
 
@@ -101,7 +120,7 @@ impl Variants {
             let storage = storage_for(&variant, &Confidential::of(launch));
             let code = first_code(&launch.executable, launch.kernel, &variant, storage)?;
             waited_for.push(variant.clone());
-            if self.add(variant, code) {
+            if self.add(Loaded::new(variant, code)) {
                 return Ok(());
             }
         }
@@ -141,9 +160,16 @@ impl Variants {
     }
 
     /// Returns whether there was room.
-    fn add(&self, variant: Variant, code: Arc<dyn Code>) -> bool {
-        let loaded = Box::new(Loaded { code, strength: strength(&variant), variant });
-        self.special.iter().try_fold(loaded, |loaded, slot| slot.set(loaded).err()).is_none()
+    fn add(&self, loaded: Loaded) -> bool {
+        self.special.iter().try_fold(Box::new(loaded), |loaded, slot| slot.set(loaded).err()).is_none()
+    }
+
+    /// The same for a hot variant, whose race goes on from `start`.
+    fn add_hot(&self, start: Remembered, code: Arc<dyn Code>, storage: Storage) -> bool {
+        let loaded = Loaded::new(start.variant.clone(), code.clone());
+        let compile_cost = Duration::from_nanos(self.price.load(Relaxed)) / heat::PRICE_IN_COMPILATIONS;
+        let has_race = settings().tune && code.candidates() > 1;
+        self.add(Loaded { tuner: has_race.then(|| Tuner::new(start, code, storage, compile_cost)), ..loaded })
     }
 
     /// The caller holds `waiting`.
@@ -153,7 +179,7 @@ impl Variants {
             None => {
                 let variant = Variant::default();
                 let code = first_code(executable, kernel, &variant, Storage::Cache)?;
-                self.general.get_or_init(|| Box::new(Loaded { code, variant, strength: 0 }))
+                self.general.get_or_init(|| Box::new(Loaded::new(variant, code)))
             }
         };
         Ok(&loaded.code)
@@ -163,17 +189,16 @@ impl Variants {
     fn load_remembered(&self, launch: &Launch) {
         let Launch { executable, kernel, .. } = launch;
         let mut remembered = self.progress.get().remembered.lock();
-        let remembered = remembered.get_or_insert_with(|| hot_list(executable, *kernel));
-        let suiting = (0..remembered.len()).filter(|&index| launch.satisfies(&remembered[index]));
-        if let Some(index) = suiting.max_by_key(|&index| strength(&remembered[index]))
-            && self.best(launch).is_none_or(|best| best.strength < strength(&remembered[index]))
+        let remembered = remembered.get_or_insert_with(|| remembered::list(executable, *kernel));
+        let suiting = remembered.iter().enumerate().filter(|(_, entry)| launch.satisfies(&entry.variant));
+        if let Some((assumptions, index)) = suiting.map(|(index, entry)| (strength(&entry.variant), index)).max()
+            && self.best(launch).is_none_or(|best| best.strength < assumptions)
         {
-            let variant = remembered.remove(index);
-            if let Some(code) = executable.recall(*kernel, &variant) {
-                let assumptions = strength(&variant);
-                if self.add(variant, code) {
-                    log_specialised(executable, *kernel, assumptions);
-                }
+            let entry = remembered.remove(index);
+            let candidate = entry.variant.candidate;
+            let code = executable.recall(*kernel, &entry.variant);
+            if code.is_some_and(|code| self.add_hot(entry, code, Storage::Cache)) {
+                log_specialised(executable, *kernel, assumptions, candidate);
             }
         }
         self.nothing_remembered.store(remembered.is_empty() || self.is_full(), Relaxed);
@@ -263,29 +288,19 @@ fn start_specialising(executable: Arc<Executable>, kernel: u32, variant: Variant
 /// Gives this run the variant, and later runs as much of it as may be stored.
 fn specialise(executable: &Executable, kernel: u32, variant: Variant, confidential: &Confidential) -> Result<()> {
     let (public, assumptions) = (confidential.removed_from(&variant), strength(&variant));
-    let code = executable.generate(kernel, &variant, storage_for(&variant, confidential))?;
-    let added = executable.variants(kernel).add(variant, code);
-    remember(executable, kernel, &public);
+    let storage = storage_for(&variant, confidential);
+    let code = executable.generate(kernel, &variant, storage)?;
+    let added = executable.variants(kernel).add_hot(Remembered::untried(variant), code, storage);
+    if cache::global().is_some() && executable.store(kernel, &public) {
+        remembered::add(executable, kernel, public);
+    }
     if added {
-        log_specialised(executable, kernel, assumptions);
+        log_specialised(executable, kernel, assumptions, 0);
     }
     Ok(())
 }
 
-fn log_specialised(executable: &Executable, kernel: u32, assumptions: usize) {
-    log(format_args!("kernel {} is specialised on {assumptions} assumptions", executable.kernel(kernel).name));
-}
-
-/// The variants that earlier runs found worth making, newest first.
-fn hot_list(executable: &Executable, kernel: u32) -> Vec<Variant> {
-    cache::global().and_then(|cache| cache.get(&executable.key(("hot", kernel)))).unwrap_or_default()
-}
-
-/// Puts the variant's code in the cache, if it is not there, and the variant first on the list.
-fn remember(executable: &Executable, kernel: u32, variant: &Variant) {
-    let Some(cache) = cache::global().filter(|_| executable.store(kernel, variant)) else { return };
-    let earlier = hot_list(executable, kernel);
-    let others = earlier.iter().filter(|&other| other != variant);
-    let list: Vec<_> = [variant].into_iter().chain(others).take(MAX_PROPOSALS).collect();
-    cache.put(&executable.key(("hot", kernel)), &list);
+fn log_specialised(executable: &Executable, kernel: u32, assumptions: usize, candidate: u8) {
+    let name = &executable.kernel(kernel).name;
+    log(format_args!("kernel {name} is specialised on {assumptions} assumptions, in candidate {candidate}"));
 }
