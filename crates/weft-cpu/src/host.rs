@@ -1,9 +1,10 @@
 //! What the environment makes of the machine.
 
-use weft_abi::target::{CpuTarget, Isa};
+use weft_abi::target::{CpuTarget, Isa, LEAST_USEFUL_CACHE, ProcessorModel};
 use weft_runtime::settings::parsed;
 pub use weft_system::arch::Processor;
 use weft_system::arch::best_isa;
+use weft_system::machine::own_cache_size;
 pub use weft_system::machine::{cache_size, clock_mhz, memory_limit};
 
 /// `None` for a processor below x86-64-v2.
@@ -20,11 +21,23 @@ pub fn target(processor: &Processor) -> Option<CpuTarget> {
     });
     Some(CpuTarget {
         model: format!("{} {:x}", processor.vendor, processor.signature),
+        processor: ProcessorModel {
+            vendor: processor.vendor.clone(),
+            family: processor.family,
+            model: processor.model,
+        },
+        useful_cache: useful_cache(),
+        switches: parsed("WEFT_TEST_SWITCHES", "a list of known switches", |_| true).unwrap_or_default(),
         tile_seed: parsed("WEFT_TILE_SEED", "a number", |_| true),
         lanes: parsed("WEFT_LANES", "a power of two up to 64", |lanes: &u32| lanes.is_power_of_two() && *lanes <= 64),
         sanitize: weft_runtime::settings::settings().sanitize,
         ..CpuTarget::new(forced.as_deref().and_then(named).unwrap_or(best))
     })
+}
+
+/// Part of the last level, which others use too.
+fn useful_cache() -> u64 {
+    (own_cache_size().unwrap_or(0) / 5 * 3).max(LEAST_USEFUL_CACHE)
 }
 
 /// How much of `limit` the device reports.

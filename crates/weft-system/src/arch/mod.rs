@@ -14,7 +14,9 @@ pub struct Processor {
     /// As in `GenuineIntel`.
     pub vendor: String,
     pub brand: String,
-    /// Tells the vendor's models apart.
+    pub family: u32,
+    pub model: u32,
+    /// Tells the vendor's models, and their revisions, apart.
     pub signature: u32,
 }
 

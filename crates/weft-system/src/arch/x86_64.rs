@@ -26,10 +26,25 @@ pub fn identify() -> Processor {
     let vendor = __cpuid(0);
     let brand =
         [0x8000_0002, 0x8000_0003, 0x8000_0004].map(__cpuid).map(|part| [part.eax, part.ebx, part.ecx, part.edx]);
+    let signature = __cpuid(1).eax;
+    let (family, model) = family_and_model(signature);
     Processor {
         vendor: text(&[vendor.ebx, vendor.edx, vendor.ecx]),
         brand: text(brand.as_flattened()),
-        signature: __cpuid(1).eax,
+        family,
+        model,
+        signature,
+    }
+}
+
+/// Each has an extended field, which counts only for some values of the base family.
+fn family_and_model(signature: u32) -> (u32, u32) {
+    let (family, extended_family) = (signature >> 8 & 0xf, signature >> 20 & 0xff);
+    let (model, extended_model) = (signature >> 4 & 0xf, signature >> 16 & 0xf);
+    match family {
+        0xf => (family + extended_family, extended_model << 4 | model),
+        0x6 => (family, extended_model << 4 | model),
+        _ => (family, model),
     }
 }
 
@@ -117,4 +132,15 @@ unsafe extern "C" fn switch(launch: &CpuLaunch, scratch: &CpuScratch, first: u64
         stack_top = const offset_of!(Callee, stack_top),
         mxcsr = const offset_of!(Callee, mxcsr),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_family_and_the_model_are_those_that_linux_shows() {
+        let (processor, shown) = (super::identify(), std::fs::read_to_string("/proc/cpuinfo").unwrap());
+        let field =
+            |name| shown.lines().find_map(|line| line.strip_prefix(name)?.split_once(':')?.1.trim().parse().ok());
+        assert_eq!([field("cpu family\t"), field("model\t")], [Some(processor.family), Some(processor.model)]);
+    }
 }
