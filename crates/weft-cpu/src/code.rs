@@ -44,7 +44,8 @@ pub struct LoadedKernel {
 
 impl Code for LoadedKernel {
     fn candidates(&self) -> u8 {
-        self.candidates
+        // Such a kernel takes as long as the work-items that it waits for, which says nothing of its code.
+        if self.waits { 1 } else { self.candidates }
     }
 
     fn can_run(&self, launch: &Launch) -> bool {

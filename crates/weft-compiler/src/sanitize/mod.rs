@@ -10,24 +10,14 @@ mod hooks;
 mod objects;
 
 use weft_abi::program::{ArgInfo, ArgKind, KernelInfo};
-use weft_abi::protocol::{Emit, Output};
 use weft_abi::sanitizer::Checks;
-use weft_abi::target::{CpuTarget, Variant};
 use weft_ir::{edit, pipeline};
 use weft_llvm::{Attribute, Module, Slot, Type, Value, space};
 
 use self::hooks::{Hook, HookCalls};
 use self::objects::Objects;
 use crate::lower::Isolated;
-use crate::{Error, Result, backend};
-
-pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
-    let (isolated, checks) = instrument(isolated)?;
-    Ok(match backend::cpu::generate(isolated, &CpuTarget { lanes: Some(1), ..target.clone() }, variant, emit)? {
-        Output::Cpu(code) => Output::CheckedCpu(code, checks),
-        text => text,
-    })
-}
+use crate::{Error, Result};
 
 pub fn instrument(isolated: Isolated) -> Result<(Isolated, Checks)> {
     let Isolated { module, kernel, mut info } = isolated;
