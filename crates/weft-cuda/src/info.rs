@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use weft_abi::gpu::{LOCAL_MEMORY, MAX_GROUP_SIZE, MAX_LOCAL_SIZE, WARP_SIZE};
+use weft_abi::gpu::{LOCAL_MEMORY, MAX_GROUP_SIZE, MAX_LOCAL_SIZE, SUB_GROUP_SIZES, WARP_SIZE};
 use weft_runtime::cl::*;
 use weft_runtime::device::{
     DeviceInfo, ImageLimits, Named, UsmCapabilities, common_extensions, common_features, version,
@@ -64,8 +64,8 @@ pub fn describe(card: &Card, abilities: Abilities) -> DeviceInfo {
         max_work_group_size: MAX_GROUP_SIZE as usize,
         max_work_item_sizes: MAX_LOCAL_SIZE.map(|size| size as usize),
         preferred_work_group_multiple: WARP_SIZE as usize,
-        max_sub_groups: MAX_GROUP_SIZE / WARP_SIZE,
-        sub_group_sizes: vec![WARP_SIZE as usize],
+        max_sub_groups: MAX_GROUP_SIZE / SUB_GROUP_SIZES[0],
+        sub_group_sizes: SUB_GROUP_SIZES.map(|size| size as usize).into(),
         independent_forward_progress: true,
         vector_bytes: 0,
         half_config: ieee,
