@@ -54,7 +54,7 @@ fn create(context: Handle<Context>, device: Handle<Device>, list: In<cl_queue_pr
 }
 
 fn release(queue: Handle<Queue>) -> Result<()> {
-    queue.get()?.flush();
+    queue.get()?.flush_for_release();
     queue.release()
 }
 

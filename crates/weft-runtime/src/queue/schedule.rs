@@ -124,6 +124,16 @@ impl Queue {
         self.streams.iter().for_each(Stream::flush);
     }
 
+    /// The flush that comes with each release. The C++ bindings release a queue with every copy of it, often once for
+    /// each launch, so only the last release disturbs the streams. They start what they hold in a moment anyway.
+    pub fn flush_for_release(self: &Arc<Self>) {
+        if self.header.references() == 1 {
+            self.flush();
+        } else if self.check_process().is_ok() {
+            self.call_worker_if_needed();
+        }
+    }
+
     /// Blocks until every command submitted so far has ended, and returns the failure of one.
     pub fn finish(self: &Arc<Self>) -> Result<()> {
         self.drain()?.fault.take().map_or(Ok(()), Err)

@@ -253,6 +253,9 @@ fn repeated_sequences_keep_their_arguments(cl: &Cl) {
         let sequence: &[usize] = if round % 50 < 47 { &[0, 1, 2, 1, 0] } else { &[0, 1, 1] };
         for (place, &which) in sequence.iter().enumerate() {
             tallies[which].step_without_event(&cl.queue, if place % 2 == 0 { round } else { 7 });
+            // As a copy of a queue does in C++.
+            call!(clRetainCommandQueue(cl.queue.raw()));
+            call!(clReleaseCommandQueue(cl.queue.raw()));
         }
         match round % 200 {
             199 => tallies.iter().for_each(|tally| tally.check(cl)),
