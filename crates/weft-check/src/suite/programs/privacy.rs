@@ -17,10 +17,11 @@ tests! {
 const ITEMS: usize = 1 << 14;
 const NOBODY: u32 = 65534;
 
-const ENCRYPT: &str = "kernel void encrypt(global uint *data, uint count, ulong key, uint pin, uchar letter) {
+const ENCRYPT: &str =
+    "kernel void encrypt(global uint *data, uint count, ulong key, uint pin, uchar letter, float2 gain) {
     uint i = get_global_id(0), x = data[i];
     for (int round = 0; round < 50; round++) x = (x ^ (uint)(key >> round)) * pin + letter;
-    if (i < count) data[i] = x;
+    if (i < count) data[i] = x + (gain.x > 1);
 }";
 
 /// In a further process, whose role is a secret number, launches until the log says that the kernel is specialised.
@@ -28,7 +29,7 @@ fn encrypt_until_hot(secret: u64) {
     let cl = open_weft();
     let (kernel, data) = (cl.kernel(ENCRYPT), cl.zeroed::<u32>(ITEMS));
     let key = secret.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    kernel.set_args(&[&data, &(ITEMS as u32), &key, &(secret as u32), &(secret as u8)]);
+    kernel.set_args(&[&data, &(ITEMS as u32), &key, &(secret as u32), &(secret as u8), &[secret as f32; 2]]);
     let always = std::env::var_os("WEFT_SPECIALISE").is_some_and(|policy| policy == "always");
     loop {
         cl.queue.launch(&kernel, ITEMS, &[]).wait();

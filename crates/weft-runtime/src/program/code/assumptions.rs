@@ -43,7 +43,8 @@ impl Launch {
     /// Assumes all that this launch allows.
     pub(super) fn exact_variant(&self) -> Variant {
         let is_constant = |arg: &ArgInfo| {
-            matches!(arg.kind, ArgKind::Value | ArgKind::Sampler | ArgKind::Local) && arg.size <= MAX_CONSTANT_SIZE
+            let is_value = arg.kind == ArgKind::Value && !is_floating_point(arg);
+            (is_value || matches!(arg.kind, ArgKind::Sampler | ArgKind::Local)) && arg.size <= MAX_CONSTANT_SIZE
         };
         let constants = (0..).zip(&self.info().args).filter(|(_, arg)| is_constant(arg));
         Variant {
@@ -73,6 +74,11 @@ impl Launch {
         let range = &self.range;
         (0..3).all(|d| range.num_groups[d].wrapping_mul(range.local_size[d]) == range.global_size[d])
     }
+}
+
+/// The compiler builds no such value into code, so assuming one would only make a second variant of the same code.
+fn is_floating_point(arg: &ArgInfo) -> bool {
+    matches!(arg.type_name.trim_end_matches(|c: char| c.is_ascii_digit()), "half" | "float" | "double")
 }
 
 /// Leaves in `variant` only what `other` assumes too.
