@@ -10,7 +10,7 @@ use weft_llvm::Value;
 use weft_llvm::names::*;
 
 use super::intrinsic::is_saturating_cast;
-use super::shape::{Shapes, linear_step, wrap};
+use super::shape::{Shapes, Sources, linear_step, wrap};
 
 /// Guessed values are computed anew for each use, so their expressions must stay small.
 const MAX_SIZE: u32 = 48;
@@ -107,6 +107,7 @@ impl Guesser<'_> {
 
     fn visit(&mut self, inst: Value, in_header: bool) {
         let found = if inst.is(LLVMPHI) { self.induction(inst).filter(|_| in_header) } else { self.rule(inst) };
+        let found = found.or_else(|| self.usual_choice(inst).filter(|_| !in_header || !inst.is(LLVMPHI)));
         let Some((step, test)) = found else { return };
         let below = inst.operands().iter().filter_map(|operand| Some(self.known.get(operand)?.size)).sum::<u32>();
         let size = if test == Test::Lanes { 1 } else { 1 + below };
@@ -122,6 +123,22 @@ impl Guesser<'_> {
         let step_of = |value| if value == phi { Some(step) } else { self.shapes.of(value).step() };
         let moved = linear_step(Some(next).filter(|next| next.is_instruction())?, self.shapes.layout, step_of)?;
         (moved == step.into()).then_some((step, Test::Lanes))
+    }
+
+    /// A choice by the ids alone, such as a coordinate that is reflected at a border, mostly leaves it as it was.
+    fn usual_choice(&self, inst: Value) -> Option<(i64, Test)> {
+        let name = inst.callee().and_then(Value::intrinsic_name);
+        let through_phi =
+            |value: Value| if value.is(LLVMPHI) && self.step(value).is_none() { value.operands() } else { vec![value] };
+        let choices = match (inst.opcode()?, name.as_deref()) {
+            // A loop that tests first passes its variable on, which is the start if it never ran.
+            (LLVMPHI, _) => inst.operands().into_iter().flat_map(through_phi).collect(),
+            (LLVMSelect, _) => inst.operands().split_off(1),
+            (_, Some("llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax")) => inst.args(),
+            _ => return None,
+        };
+        let step = choices.into_iter().filter_map(|choice| self.step(choice)).max().filter(|&step| step > 0)?;
+        (!self.shapes.of(inst).sources.meets(Sources::MEMORY)).then_some((step, Test::Lanes))
     }
 
     /// The likely step of a real number that is an integer, moved, rounded and clamped: an image's coordinate.

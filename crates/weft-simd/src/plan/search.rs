@@ -8,6 +8,7 @@ use weft_llvm::{Module, Value};
 
 use super::calls::Callees;
 use super::cost::{VectorModel, scalar_cost};
+use super::strategy::Strategy;
 use super::{Direction, Plan};
 use crate::costs::{Factor, Slots};
 use crate::options::{Effort, Extent, Options};
@@ -15,6 +16,8 @@ use crate::prepare::Private;
 use crate::tile::Tile;
 
 const LEAST_LANES: u32 = 4;
+/// A mask must fit one word.
+const MAX_LANES: u32 = 64;
 /// The most vectors in a row along the lanes, where the row's length is unknown.
 const MAX_VECTORS_IN_OPEN_ROW: u32 = 8;
 /// The most tiles that are offered as candidates.
@@ -76,9 +79,14 @@ impl Ranking {
         while let Some(single) = singles.pop_front() {
             let direction = Direction::new(module, function, single, &[], callees, options)?;
             // Packs fill registers with fewer lanes too, and then need fewer of them.
-            let may_narrow = options.lanes.is_none() && options.effort == Effort::Full && single.lanes > LEAST_LANES;
+            let may_narrow = options.lanes.is_none()
+                && options.effort == Effort::Full
+                && (LEAST_LANES + 1..=options.unit.lanes()).contains(&single.lanes);
             if may_narrow && !direction.packs.is_empty() {
                 singles.push_back(Tile { lanes: single.lanes / 2, ..single });
+            }
+            if may_double_lanes(&direction, options) {
+                singles.push_back(Tile { lanes: single.lanes * 2, ..single });
             }
             tiles.extend(rate_tiles(&direction, callees, &budget, options));
             directions.push(direction);
@@ -131,6 +139,27 @@ impl Ranking {
         let direction = self.directions.into_iter().find(|direction| direction.single == single);
         Plan::new(direction.expect("each tile has a direction"), tile, options)
     }
+}
+
+/// Whether twice the lanes are worth pricing: most vectors are of 8 or 16 bits, and fill half of a register at most.
+fn may_double_lanes(Direction { single, facts, packs, strategies }: &Direction, options: &Options) -> bool {
+    let has_room = match options.extents[single.dim] {
+        Extent::Exactly(size) => size > single.lanes,
+        _ => true,
+    };
+    let is_free = options.lanes.is_none() && options.effort == Effort::Full && packs.is_empty();
+    if !(is_free && has_room && (options.unit.lanes()..MAX_LANES).contains(&single.lanes)) {
+        return false;
+    }
+    let instructions = || facts.cfg.blocks().flat_map(|(_, block)| block.instructions());
+    // The rows that a flat index is split into are short, so a longer vector would mostly straddle two.
+    if instructions().any(|inst| weft_ir::effects::is_division(inst) && facts.shapes.of(inst).is_varying()) {
+        return false;
+    }
+    let vectors = instructions().filter(|&inst| strategies.of(inst) == Strategy::Vector && inst.ty().bits() > 1);
+    let (narrow, full): (Vec<_>, Vec<_>) =
+        vectors.partition(|inst| inst.ty().bits() * single.lanes < options.unit.bits);
+    narrow.len() > full.len()
 }
 
 fn rate_tiles(direction: &Direction, callees: &Callees, budget: &Budget, options: &Options) -> Vec<Rated> {

@@ -174,3 +174,24 @@ define void @parity(ptr %values, i1 %flip) {
   store i32 %value, ptr %values
   ret void
 }
+
+; A coordinate that a loop reflects at the border is mostly left as it was.
+; after: plan reflected lanes=8
+; check: Gather(Irregular { when: GuessFails
+; not: Always
+define void @reflected(ptr %out, ptr %in, i32 %width) {
+entry:
+  %item = call i32 @__weft_item(i32 0)
+  br label %test
+test:
+  %x = phi i32 [%item, %entry], [%mirrored, %test]
+  %mirrored = sub i32 %width, %x
+  %outside = icmp uge i32 %x, %width
+  br i1 %outside, label %test, label %end
+end:
+  %index = sext i32 %x to i64
+  %from = getelementptr float, ptr %in, i64 %index
+  %value = load float, ptr %from
+  store float %value, ptr %out
+  ret void
+}

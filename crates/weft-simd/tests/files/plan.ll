@@ -98,3 +98,18 @@ define void @in_step(ptr %out) {
   call void @__weft_in_step()
   ret void
 }
+
+; Work on bytes gets as many lanes as fill a register, but only once the kernel is hot.
+; after: plan brighten hot group=256
+; check: lanes: 32
+; after: plan brighten group=256
+; check: lanes: 8
+define void @brighten(ptr %pixels) {
+  %item = call i32 @__weft_item(i32 0)
+  %id = zext i32 %item to i64
+  %at = getelementptr i8, ptr %pixels, i64 %id
+  %pixel = load i8, ptr %at
+  %brighter = call i8 @llvm.uadd.sat.i8(i8 %pixel, i8 10)
+  store i8 %brighter, ptr %at
+  ret void
+}

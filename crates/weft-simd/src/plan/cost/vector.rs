@@ -10,7 +10,7 @@ use crate::analysis::access::Bundle;
 use crate::analysis::shape::Sources;
 use crate::costs::{Costs, Factor, Slots};
 use crate::options::{Options, Unit};
-use crate::plan::access::{Access, Method, WORD_BITS};
+use crate::plan::access::{Access, Method, Partial, WORD_BITS};
 use crate::plan::caches::Jump;
 use crate::plan::calls::Callees;
 use crate::plan::control::{Control, Loop, LoopStrategy};
@@ -211,7 +211,17 @@ impl<'a> VectorModel<'a> {
                 lanes * memory.gather_per_lane * if inst.is(LLVMStore) { memory.scatter } else { 1.0 }
             }
         };
-        memory.stride_test * f64::from(access.guessed) + moving
+        memory.stride_test * f64::from(access.guessed) + moving + self.at_edge(access)
+    }
+
+    /// About one vector in each row falls back. That adds up only where a vector has more lanes than usual.
+    fn at_edge(&self, access: &Access) -> Slots {
+        let may_fall_back = access.guessed || matches!(access.method, Method::Wide { partial: Partial::FallsBack, .. });
+        if !may_fall_back || self.direction.single.lanes <= self.unit.lanes() {
+            return 0.0;
+        }
+        let share = self.lanes() / self.costs.assumptions.range_items;
+        share * self.lanes() * self.costs.memory.gather_per_lane
     }
 
     /// The size of the widened function.
