@@ -111,7 +111,7 @@ pub enum Isa {
 /// The CPU's sub-group size on every instruction set, unless a kernel requires another.
 pub const CPU_SUB_GROUP_SIZE: u32 = 16;
 /// The sub-group sizes that a kernel may require on the CPU.
-pub const CPU_SUB_GROUP_SIZES: [u32; 4] = [4, 8, 16, 32];
+pub const CPU_SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
 /// The most work-items in a group on the CPU.
 pub const CPU_MAX_GROUP_SIZE: u32 = 4096;
 

@@ -110,7 +110,7 @@ primitives! {
     Lanes = "lanes" () -> U32, None, Group, Free;
     Lane = "lane" () -> U32, None, Item, Free;
     SubGroupId = "sub_group_id" () -> U32, None, SubGroup, Free;
-    Ballot = "ballot" (Bool) -> U32, Stays, SubGroup, ActiveLanes;
+    Ballot = "ballot" (Bool) -> U64, Stays, SubGroup, ActiveLanes;
     Shuffle = "shuffle" (U32, U32) -> U32, Stays, Item, ActiveLanes;
     SubGroupBarrier = "sub_group_barrier" () -> Void, Synchronises, Group, SubGroup;
     Converge = "converge" () -> Void, Stays, Group, SubGroup;

@@ -18,16 +18,16 @@ WEFT_CONST size_t __weft_num_groups(uint dim);
 // Orders local and global memory within the group.
 WEFT_CONVERGENT void __weft_barrier(void);
 
-// A sub-group is `__weft_lanes()` work-items, 32 at most, in a row of the linear local id; the last may be short.
+// A sub-group is `__weft_lanes()` work-items, 64 at most, in a row of the linear local id; the last may be short.
 // `__weft_lanes` becomes a constant. The others act on the lanes that reach the call together.
 WEFT_CONST uint __weft_lanes(void);
 WEFT_CONST uint __weft_lane(void);
 WEFT_CONST uint __weft_sub_group_id(void);
-WEFT_CONVERGENT uint __weft_ballot(bool vote);
+WEFT_CONVERGENT ulong __weft_ballot(bool vote);
 // `lane` is taken modulo `__weft_lanes()`. A lane that is off gives an unspecified value.
 WEFT_CONVERGENT uint __weft_shuffle(uint value, uint lane);
 WEFT_CONVERGENT void __weft_sub_group_barrier(void);
-// Waits for the whole sub-group, where lanes can drift apart. It starts each function that all of them must reach.
+// Says that the whole sub-group is here. It starts each function that all its lanes must reach.
 WEFT_CONVERGENT void __weft_converge(void);
 
 // The address space behind a generic pointer. What is neither is global.

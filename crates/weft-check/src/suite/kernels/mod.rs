@@ -3,8 +3,13 @@
 mod addressing;
 mod barriers;
 mod control_flow;
+mod convergence;
+mod defined;
 mod first;
+mod lock_step;
+mod members;
 mod progress;
+mod stack;
 mod whole_vectors;
 
 use crate::prelude::*;
@@ -24,4 +29,16 @@ fn assert_body(cl: &Cl, body: &str, range: impl Into<Range>, expected: impl Fn(u
     let out = cl.buffer(&vec![u32::MAX; range.work_items()]);
     cl.run(&cl.kernel(&source), range, &[&out]);
     assert_each(&cl.read(&out), |i| expected(i as u32));
+}
+
+/// Runs `test` with general code only, and again with code for each launch's own arguments. For a `Process` test.
+fn in_every_variant(test: fn(&Cl)) {
+    let cl = open_weft();
+    if role().is_some() {
+        return test(&cl);
+    }
+    for policy in ["never", "always"] {
+        let output = rerun(policy).env("WEFT_SPECIALISE", policy).output().expect("the test can start itself");
+        assert!(output.status.success(), "{policy}: {}", text_of(output.stderr));
+    }
 }

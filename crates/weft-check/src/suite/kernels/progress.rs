@@ -1,10 +1,12 @@
 //! Work-items that wait for each other without a barrier, and those that never reach one.
 
-use super::assert_body;
+use super::{assert_body, in_every_variant};
 use crate::prelude::*;
 
 tests! {
-    Kernel: sub_groups_take_turns_backwards, some_return_before_a_barrier;
+    Kernel: sub_groups_take_turns_backwards, some_return_before_a_barrier, a_wait_in_a_function_that_stays_a_call,
+        a_wait_round_such_a_function, a_wait_that_passes_through_memory;
+    Host: groups_wait_for_each_other_however_short_the_launch;
     Process: specialised_sub_groups_take_turns, work_items_share_a_lock;
 }
 
@@ -30,12 +32,7 @@ fn sub_groups_take_turns_backwards(cl: &Cl) {
 }
 
 fn specialised_sub_groups_take_turns() {
-    let cl = open_weft();
-    if role().is_some() {
-        return sub_groups_take_turns_backwards(&cl);
-    }
-    let output = rerun("always").env("WEFT_SPECIALISE", "always").output().expect("the test can start itself");
-    assert!(output.status.success(), "{output:?}");
+    in_every_variant(sub_groups_take_turns_backwards);
 }
 
 /// The specification promises neither this nor the next, but programs written for GPUs count on them.
@@ -63,4 +60,63 @@ fn some_return_before_a_barrier(cl: &Cl) {
     barrier(CLK_LOCAL_MEM_FENCE);
     result = tile[40 - lane];";
     assert_in_two_groups(cl, body, |i| if i % SIZE >= 41 { 7 } else { i / SIZE * SIZE + 40 - i % SIZE });
+}
+
+/// The first sub-group runs `wait` until the last has set `*flag`.
+fn assert_wait_ends(cl: &Cl, functions: &str, wait: &str) {
+    cl.require("cl_khr_subgroups");
+    let kernel = cl.kernel(&format!(
+        "{functions}
+        kernel void test(global atomic_int *flag, global int *data) {{
+            local int note;
+            uint lane = get_sub_group_local_id();
+            if (get_sub_group_id() == get_num_sub_groups() - 1) {{
+                if (lane == 0) data[0] = 42, atomic_store(flag, 1);
+            }} else if (get_sub_group_id() == 0) {{
+                {wait}
+                if (lane == 0) data[1] = data[0];
+            }}
+        }}"
+    ));
+    let data = cl.zeroed::<i32>(2);
+    cl.run(&kernel, Range::new([SIZE as usize]).local([SIZE as usize]), &[&cl.zeroed::<i32>(1), &data]);
+    assert_eq!(cl.read(&data), [42, 42]);
+}
+
+fn a_wait_in_a_function_that_stays_a_call(cl: &Cl) {
+    let functions = "__attribute__((noinline)) void spin(global atomic_int *flag) { while (!atomic_load(flag)) {} }
+    __attribute__((noinline)) void outer(global atomic_int *flag) { spin(flag); }";
+    assert_wait_ends(cl, functions, "outer(flag);");
+}
+
+fn a_wait_round_such_a_function(cl: &Cl) {
+    let function =
+        "__attribute__((noinline)) void peek(global atomic_int *flag, int *seen) { *seen = atomic_load(flag); }";
+    assert_wait_ends(cl, function, "int seen; do peek(flag, &seen); while (!seen);");
+}
+
+fn a_wait_that_passes_through_memory(cl: &Cl) {
+    let wait = "int seen;
+    if (lane == 0) note = 0;
+    do {
+        if (lane == 0 && atomic_load(flag)) note = 1;
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        seen = note;
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    } while (!seen);";
+    assert_wait_ends(cl, "", wait);
+}
+
+fn groups_wait_for_each_other_however_short_the_launch(cl: &Cl) {
+    cl.require_weft();
+    cl.require_no_sanitizer();
+    let kernel = cl.kernel(
+        "kernel void test(volatile global uint *count, uint all) { atomic_inc(count); while (*count < all) {} }",
+    );
+    let (units, count) =
+        (info!(u32, clGetDeviceInfo(cl.device.raw(), CL_DEVICE_MAX_COMPUTE_UNITS)), cl.zeroed::<u32>(1));
+    for launch in 1..=100 {
+        cl.run(&kernel, Range::new([units as usize]).local([1]), &[&count, &(launch * units)]);
+    }
+    assert_eq!(cl.read(&count), [100 * units]);
 }

@@ -69,6 +69,7 @@ pub fn pin(module: &Module, own: &[Value]) -> Result<(), String> {
             }
         }
         if !pinned.is_empty() {
+            move_returns_to_the_end(function);
             // With every value in a variable, edges can be led anywhere.
             function.run_passes("reg2mem", None)?;
         }
@@ -79,6 +80,15 @@ pub fn pin(module: &Module, own: &[Value]) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Clang puts a function's only return where the source has it, which may be inside a loop.
+fn move_returns_to_the_end(function: Value) {
+    for end in function.blocks().into_iter().filter_map(Block::terminator).filter(|end| end.is(LLVMRet)) {
+        let last = function.append_block("");
+        Builder::before(end).br(last);
+        Builder::at_end(last).move_here(end);
+    }
 }
 
 /// Where the loop's statement ends. Clang lays blocks out in the order of the source, whereas an optimiser that made

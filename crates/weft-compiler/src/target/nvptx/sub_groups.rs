@@ -84,7 +84,9 @@ impl SubGroup {
             Primitive::SubGroupBarrier => nvvm(&build, "bar.warp.sync", &[self.lanes]),
             // The program is a race, so this keeps the order of accesses but risks no deadlock.
             Primitive::InStep => nvvm(&build, "bar.warp.sync", &[nvvm(&build, "activemask", &[])]),
-            Primitive::Ballot => build.lshr(vote(&build, members(), call.operand(0)), self.first_lane),
+            Primitive::Ballot => {
+                build.zext(build.lshr(vote(&build, members(), call.operand(0)), self.first_lane), call.ty())
+            }
             Primitive::Shuffle => {
                 // The upper byte has the bits of a lane's number that choose its sub-group.
                 let bounds = Value::i32(((WARP_SIZE - self.size) << 8 | (WARP_SIZE - 1)) as i32);
