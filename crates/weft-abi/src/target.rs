@@ -145,7 +145,7 @@ pub struct Variant {
     /// [`crate::launch::ImageDescriptor::format`] of image arguments, by argument index.
     pub image_formats: Vec<(u32, u32)>,
     /// No assumption: a launch waits for this code, so the compiler should be quick although it knows the local size.
-    pub hurried: bool,
+    pub quick_build: bool,
     /// No assumption: 0 asks for the code that the cost model likes best, and each higher number for another kind.
     pub candidate: u8,
 }

@@ -1,7 +1,7 @@
 //! Decides what is inlined: everything, since that gives the best vector code, unless that would be too much.
 
 use rustc_hash::FxHashMap;
-use weft_ir::{Primitive, primitive};
+use weft_ir::Primitive;
 use weft_llvm::names::*;
 use weft_llvm::{Attribute, Module, Slot, Value};
 use weft_simd::Effort;
@@ -67,14 +67,5 @@ pub fn mark(module: &Module, kernel: Value, effort: Effort) {
         function.remove_attribute(Slot::Function, unwanted);
         function.add_attribute(Slot::Function, Attribute::flag(wanted));
         calls.into_iter().for_each(|call| call.remove_attribute(Slot::Function, unwanted));
-    }
-}
-
-/// What was not inlined runs for one work-item at a time.
-pub fn finish(module: &Module, kernel: Value) {
-    for function in module.functions().into_iter().filter(|&function| function != kernel) {
-        for (call, _) in primitive::calls_in(function).into_iter().filter(|&(_, found)| found == Primitive::Any) {
-            call.replace_and_erase(call.operand(0));
-        }
     }
 }

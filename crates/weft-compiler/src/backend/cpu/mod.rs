@@ -120,7 +120,7 @@ impl pipeline::Unit for Kernel {
 
 impl Kernel {
     fn new(cpu: &Cpu, Isolated { module, kernel, info }: Isolated, variant: &Variant) -> Result<Self> {
-        let is_quick = variant.hurried || cpu.request.switches.quick_build;
+        let is_quick = variant.quick_build || cpu.request.switches.quick_build;
         let effort = match (info.optimise, variant.local_size) {
             (false, _) => Effort::None,
             (true, Some(_)) if !is_quick => Effort::Full,
@@ -157,9 +157,4 @@ impl Kernel {
     pub fn for_each_function(&self, pass: impl Fn(Value)) {
         self.module.definitions().into_iter().for_each(pass);
     }
-}
-
-pub fn generate(isolated: Isolated, target: &CpuTarget, variant: &Variant, emit: Emit) -> Result<Output> {
-    let request = weft_abi::target::Target::Cpu(target.clone());
-    crate::target::select(&request)?.generate(isolated, variant, emit)
 }

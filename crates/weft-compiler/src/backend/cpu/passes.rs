@@ -2,8 +2,7 @@
 
 use weft_ir::{Pass, Primitive, Property, edit};
 use weft_llvm::Value;
-use weft_simd::options::Options;
-use weft_simd::{Effort, TestSwitches};
+use weft_simd::{Effort, Options, TestSwitches};
 
 use super::{Kernel, entry, groups, inline, queries, single_thread};
 use crate::lower::disjoint;
@@ -89,9 +88,7 @@ fn inline_calls(kernel: &mut Kernel) -> Result<()> {
     let marks = lock_step::request_inlining(&kernel.module);
     inline::mark(&kernel.module, kernel.function(), kernel.effort);
     marks.into_iter().for_each(Value::erase);
-    kernel.run_llvm("always-inline,globaldce")?;
-    inline::finish(&kernel.module, kernel.function());
-    Ok(())
+    kernel.run_llvm("always-inline,globaldce")
 }
 
 fn keep_lock_step(kernel: &mut Kernel) -> Result<()> {

@@ -24,7 +24,7 @@ fn is_logic(inst: Value) -> bool {
 
 /// Needs no unreachable blocks.
 pub fn widen(function: Value) {
-    let blocks = weft_simd::reverse_post_order(function.entry(), |block| block.successors());
+    let blocks = weft_ir::cfg::reverse_post_order(function.entry(), |block| block.successors());
     let masks: Vec<_> =
         blocks.into_iter().flat_map(|block| block.instructions()).filter(|&inst| is_mask(inst)).collect();
     let users: Vec<_> = masks.iter().map(|mask| mask.users()).collect();

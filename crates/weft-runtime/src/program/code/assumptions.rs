@@ -33,7 +33,7 @@ impl Launch {
             zero_offset: self.range.global_offset == [0; 3],
             aligned_buffers: self.buffers.aligned,
             local_size: (first_code != FirstCode::AnyLocalSize).then(|| self.range.local_size.map(|size| size as u32)),
-            hurried: first_code == FirstCode::ThisLocalSizeQuickly,
+            quick_build: first_code == FirstCode::ThisLocalSizeQuickly,
             // Code for any format is ten times the size.
             image_formats: self.buffers.image_formats.to_vec(),
             ..Variant::default()
@@ -53,7 +53,7 @@ impl Launch {
             local_memory: Some(self.local_memory),
             disjoint_buffers: self.buffers.disjoint,
             constants: constants.map(|(index, arg)| (index, self.slot(arg).to_vec())).collect(),
-            hurried: false,
+            quick_build: false,
             ..self.usual_variant()
         }
     }
@@ -89,14 +89,14 @@ pub(super) fn keep_common(variant: &mut Variant, other: &Variant) {
     variant.aligned_buffers &= other.aligned_buffers;
     variant.disjoint_buffers &= other.disjoint_buffers;
     variant.local_size.take_if(|size| Some(*size) != other.local_size);
-    variant.hurried &= variant.local_size.is_some();
+    variant.quick_build &= variant.local_size.is_some();
     variant.local_memory.take_if(|bytes| Some(*bytes) != other.local_memory);
     variant.global_size.take_if(|size| Some(*size) != other.global_size);
     variant.constants.retain(|constant| other.constants.contains(constant));
     variant.image_formats.retain(|format| other.image_formats.contains(format));
 }
 
-/// The number of assumptions. Hurried code gets no credit for its local size, so that thorough code replaces it.
+/// The number of assumptions. A quick build gets no credit for its local size, so that thorough code replaces it.
 pub(super) fn strength(variant: &Variant) -> usize {
     let flags = [
         variant.narrow_ids,
@@ -104,7 +104,7 @@ pub(super) fn strength(variant: &Variant) -> usize {
         variant.zero_offset,
         variant.aligned_buffers,
         variant.disjoint_buffers,
-        variant.local_size.is_some() && !variant.hurried,
+        variant.local_size.is_some() && !variant.quick_build,
         variant.global_size.is_some(),
     ];
     flags.into_iter().filter(|&flag| flag).count() + variant.constants.len() + variant.image_formats.len()
