@@ -46,7 +46,7 @@ EACH_FLOAT(FLOAT_HELPERS)
 #define IDENTITY_xor(T) (T)0
 
 // Runs its body for each power of two below the size of a sub-group. Unrolled, it leaves only tests of constants.
-#define FOR_EACH_STEP(step) UNROLLED for (uint step = 1; step < 32; step *= 2) if (step < __weft_lanes())
+#define FOR_EACH_STEP(step) UNROLLED for (uint step = 1; step < 64; step *= 2) if (step < __weft_lanes())
 
 // Defines `reduce_OP` and `scan_OP` over a whole sub-group, which may be the short last one.
 #define WHOLE_SUB_GROUP(T, OP) \

@@ -49,23 +49,33 @@ BUILTIN int sub_group_all(int predicate) {
     }
 EACH_SCALAR(ALL_EQUAL)
 
-// A sub-group fits the first word of a ballot.
-INLINE uint4 ballot_of(uint lanes) { return (uint4)(lanes & all_lanes(), 0, 0, 0); }
+// A sub-group fits the first two words of a ballot.
+INLINE uint4 ballot_of(lane_set lanes) {
+    lanes &= all_lanes();
+    return (uint4)((uint)lanes, (uint)(lanes >> 32), 0, 0);
+}
+INLINE lane_set lanes_of(uint4 ballot) { return ((ulong)ballot.y << 32 | ballot.x) & all_lanes(); }
 
 BUILTIN uint4 sub_group_ballot(int predicate) { return ballot_of(__weft_ballot(predicate)); }
-BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> __weft_lane() & 1; }
-BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(ballot.x & all_lanes()); }
-BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) { return popcount(ballot.x & lanes_up_to(__weft_lane())); }
-BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) { return popcount(ballot.x & lanes_below(__weft_lane())); }
-BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return first_lane(ballot.x & all_lanes()); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return last_lane(ballot.x & all_lanes()); }
+BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return (lanes_of(ballot) & lanes_from(1, __weft_lane())) != 0; }
+BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return count_lanes(lanes_of(ballot)); }
+BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return first_lane(lanes_of(ballot)); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return last_lane(lanes_of(ballot)); }
+
+BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) {
+    return count_lanes(lanes_of(ballot) & lanes_up_to(__weft_lane()));
+}
+
+BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) {
+    return count_lanes(lanes_of(ballot) & lanes_below(__weft_lane()));
+}
 
 BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint index) {
     uint2 half_ballot = index & 64 ? ballot.hi : ballot.lo;
     return (index & 32 ? half_ballot.y : half_ballot.x) >> index & 1;
 }
 
-BUILTIN uint4 get_sub_group_eq_mask(void) { return ballot_of(1u << __weft_lane()); }
+BUILTIN uint4 get_sub_group_eq_mask(void) { return ballot_of(lanes_from(1, __weft_lane())); }
 BUILTIN uint4 get_sub_group_lt_mask(void) { return ballot_of(lanes_below(__weft_lane())); }
 BUILTIN uint4 get_sub_group_le_mask(void) { return ballot_of(lanes_up_to(__weft_lane())); }
 BUILTIN uint4 get_sub_group_ge_mask(void) { return ballot_of(~lanes_below(__weft_lane())); }

@@ -7,6 +7,7 @@ use crate::prelude::*;
 tests! {
     Kernel: sizes, reductions_and_scans, non_uniform_arithmetic, votes_and_ballots, shuffles, intel_shuffles_and_blocks,
         barrier_orders_memory, clock_never_goes_back;
+    Host: sub_groups_of_8, sub_groups_of_16, sub_groups_of_32, sub_groups_of_64;
 }
 
 /// What a work-item sees of its sub-group.
@@ -42,9 +43,15 @@ type Case = (&'static str, fn(&View) -> Option<i64>);
 
 /// `APART(e)` is `e` in both arms of a divergent branch.
 fn check(cl: &Cl, local: usize, cases: &[Case]) {
+    check_with(cl, "", local, cases);
+}
+
+/// The same for a kernel with these attributes, which it gives back.
+fn check_with(cl: &Cl, attributes: &str, local: usize, cases: &[Case]) -> Kernel {
     let stores: String = cases.iter().map(|(expression, _)| format!("*out++ = {expression};\n")).collect();
     let kernel = cl.kernel(&format!(
         "#define APART(e) (x & 4 ? (long)(e) + zero : (long)(e) - zero)
+        {attributes}
         kernel void evaluate(global long *out, global uint4 *ids, global const int *in, global uint *scratch, int zero) {{
             size_t i = get_global_id(0);
             int x = in[i];
@@ -75,6 +82,7 @@ fn check(cl: &Cl, local: usize, cases: &[Case]) {
             }
         }
     }
+    kernel
 }
 
 fn sizes(cl: &Cl) {
@@ -171,6 +179,58 @@ fn barrier_orders_memory(cl: &Cl) {
     let reverse =
         "(scratch[lane] = x, sub_group_barrier(CLK_GLOBAL_MEM_FENCE), (int)scratch[get_sub_group_size() - 1 - lane])";
     check(cl, 75, &[(reverse, |v| v.of(v.xs.len() - 1 - v.lane))]);
+}
+
+/// Each kind of function, and the host's queries, in a kernel that requires sub-groups of `size`.
+fn required_size(cl: &Cl, size: usize) {
+    cl.require_weft();
+    if size == 64 {
+        cl.require_cpu();
+    }
+    const LOCAL: usize = 150;
+    let cases: &[Case] = &[
+        ("get_num_sub_groups()", |v| Some(LOCAL.div_ceil(v.width) as i64)),
+        ("sub_group_reduce_add((long)x)", |v| Some(v.xs.iter().sum())),
+        ("sub_group_scan_exclusive_add((long)x)", |v| Some(v.xs[..v.lane].iter().sum())),
+        ("sub_group_shuffle(x, get_sub_group_size() - 1 - lane)", |v| v.of(v.xs.len() - 1 - v.lane)),
+        ("APART(sub_group_non_uniform_scan_inclusive_add((long)x))", |v| Some(v.beside(0..v.lane + 1).sum())),
+        ("APART(sub_group_clustered_reduce_max(x, 4))", |v| v.beside(v.lane & !3..(v.lane | 3) + 1).max()),
+        ("APART(as_long(sub_group_ballot(x & 1).xy))", |v| Some(v.ballot(|x| x & 5 == v.x() & 4 | 1))),
+        ("sub_group_ballot_inclusive_scan((uint4)0x55555555)", |v| Some(v.lane as i64 / 2 + 1)),
+        ("sub_group_ballot_find_msb(sub_group_ballot(1))", |v| Some(v.xs.len() as i64 - 1)),
+        ("sub_group_ballot_find_lsb(get_sub_group_eq_mask())", |v| Some(v.lane as i64)),
+        ("sub_group_ballot_bit_count(get_sub_group_gt_mask())", |v| Some((v.width - 1 - v.lane) as i64)),
+        ("!!sub_group_inverse_ballot((uint4)(2, 4, 0, 0))", |v| Some(matches!(v.lane, 1 | 34).into())),
+        ("work_group_scan_inclusive_add(1) - get_local_id(0)", |_| Some(1)),
+    ];
+    let kernel = check_with(cl, &format!("__attribute__((intel_reqd_sub_group_size({size})))"), LOCAL, cases);
+    let local = std::ptr::from_ref(&LOCAL).cast();
+    let query = |name| info!(usize, clGetKernelSubGroupInfo(kernel.raw(), cl.device.raw(), name, 8, local));
+    assert_eq!(query(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE), size);
+    assert_eq!(query(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE), LOCAL.div_ceil(size));
+    let sized = format!(
+        "__attribute__((intel_reqd_sub_group_size({size})))
+        kernel void k(global int *out) {{ out[get_global_id(0)] = sub_group_reduce_add(1); }}"
+    );
+    let out = cl.zeroed::<i32>(128);
+    cl.run(&cl.kernel(&sized), Range::new([128]).local([128]), &[&out]);
+    assert_each(&cl.read(&out), |_| size as i32);
+}
+
+fn sub_groups_of_8(cl: &Cl) {
+    required_size(cl, 8);
+}
+
+fn sub_groups_of_16(cl: &Cl) {
+    required_size(cl, 16);
+}
+
+fn sub_groups_of_32(cl: &Cl) {
+    required_size(cl, 32);
+}
+
+fn sub_groups_of_64(cl: &Cl) {
+    required_size(cl, 64);
 }
 
 fn clock_never_goes_back(cl: &Cl) {
