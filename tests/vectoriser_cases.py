@@ -138,5 +138,21 @@ def private_rows() -> None:
         assert np.array_equal(launch(source, 77, None, rows, np.int32(11)), np.sort(rows))
 
 
+def wrapping_index() -> None:
+    """LLVM's loop vectoriser, which a lone work-item gets, must not take the index for one that only grows."""
+    table = RANDOM.integers(0, 1000, 400, np.uint32)
+    for index, period in [("i & 7", 8), ("(uint)i % 16", 16), ("(uchar)i", 256)]:
+        source = f"""#define GUARDED(at) ((ulong)(at) < 300 ? table[at] : 0)
+        kernel void test(global uint *out, const global uint *table, int count) {{
+            uint sum = 0;
+            int base = out[0];
+            for (int i = 0; i < count; i++) sum += GUARDED((int)({index}) + base);
+            out[0] = sum;
+        }}"""
+        for count in (39, 290):
+            got = launch(source, 1, 1, np.array([3], np.uint32), table, np.int32(count))
+            assert got[0] == table[np.arange(count) % period + 3].sum(), (index, count)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]]()

@@ -20,6 +20,7 @@ mod regions;
 mod remark;
 mod tile;
 mod widen;
+mod wrapping;
 
 pub use weft_ir::cfg::reverse_post_order;
 
@@ -29,6 +30,7 @@ pub use crate::passes::{RangeFunction, vectorise};
 pub use crate::remark::{Irregular, Remark, RemarkKind, When};
 pub use crate::tile::Tile;
 pub use crate::widen::{atomic_result, rechunk};
+pub use crate::wrapping::keep_wrapping_loops_scalar;
 
 /// The alignment of private memory.
 const PRIVATE_ALIGN: u64 = 128;
