@@ -12,7 +12,7 @@
 mod analysis;
 pub mod costs;
 mod item_loops;
-pub mod options;
+mod options;
 mod passes;
 mod plan;
 mod prepare;
@@ -21,8 +21,6 @@ mod remark;
 mod tile;
 mod widen;
 mod wrapping;
-
-pub use weft_ir::cfg::reverse_post_order;
 
 pub use crate::costs::Costs;
 pub use crate::options::{Effort, Extent, Options, TestSwitches, Unit};
