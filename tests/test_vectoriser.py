@@ -14,6 +14,6 @@ SETTINGS = [
 
 
 @pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: "-".join(settings.values()))
-@pytest.mark.parametrize("case", ["calls", "wide_division", "item_loops", "private_rows"])
+@pytest.mark.parametrize("case", ["calls", "wide_division", "item_loops", "private_rows", "wrapping_index"])
 def test_strategy(case: str, settings: dict[str, str]) -> None:
     run(sys.executable, ROOT / "tests" / "vectoriser_cases.py", case, status=0, **settings)

@@ -42,7 +42,7 @@ pub const FINISH: &[Pass<Kernel>] = &[
     Pass::llvm("tidy", "function(unreachableblockelim),globaldce").only_if(|kernel| kernel.effort == Effort::None),
     Pass::llvm("finish-quick", FINISH_QUICK).only_if(|kernel| kernel.effort == Effort::Quick),
     Pass::llvm("finish", FINISH_FULL).only_if(|kernel| kernel.effort == Effort::Full),
-    Pass::llvm("vectorise-item", VECTORISE_ITEM).only_if(|kernel| {
+    Pass::fallible("vectorise-item", vectorise_item).only_if(|kernel| {
         kernel.range().tile.lanes == 1 && forced_lanes(kernel).is_none() && kernel.effort == Effort::Full
     }),
 ];
@@ -119,6 +119,13 @@ fn express_ids(kernel: &mut Kernel) {
 
 fn assume_disjoint_buffers(kernel: &mut Kernel) {
     disjoint::assume(&kernel.module, kernel.function(), &kernel.geometry.info);
+}
+
+fn vectorise_item(kernel: &mut Kernel) -> Result<()> {
+    for function in kernel.module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        weft_simd::keep_wrapping_loops_scalar(function, &kernel.machine).map_err(Error::Internal)?;
+    }
+    kernel.run_llvm(VECTORISE_ITEM)
 }
 
 fn thread_jumps(kernel: &mut Kernel) -> Result<()> {
