@@ -10,7 +10,8 @@ pub enum Target {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CpuTarget {
-    pub isa: Isa,
+    /// The instruction set, by the name that one of the compiler's targets knows: `avx2`.
+    pub isa: String,
     /// The processor's vendor, family and model. The compiler tunes for its host; this keeps caches apart.
     pub model: String,
     pub processor: ProcessorModel,
@@ -27,10 +28,10 @@ pub struct CpuTarget {
 
 impl CpuTarget {
     /// No particular processor, and nothing forced.
-    pub fn new(isa: Isa) -> Self {
+    pub fn new(isa: &str) -> Self {
         let (processor, switches) = Default::default();
         Self {
-            isa,
+            isa: isa.to_owned(),
             model: String::new(),
             processor,
             useful_cache: LEAST_USEFUL_CACHE,
@@ -96,16 +97,6 @@ impl std::str::FromStr for TestSwitches {
         }
         Ok(switches)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Isa {
-    /// x86-64-v2.
-    Sse42,
-    /// x86-64-v3.
-    Avx2,
-    /// x86-64-v4.
-    Avx512,
 }
 
 /// The CPU's sub-group size on every instruction set, unless a kernel requires another.

@@ -4,12 +4,14 @@ use weft_builtins::{Device, link, provides};
 use weft_llvm::{Module, with_context};
 
 fn linked(ir: &str, device: Device) -> Result<String, String> {
-    with_context(|| {
+    let work = || {
         let module = Module::from_text(ir).unwrap();
         link(&module, device)?;
         module.verify().unwrap();
         Ok(module.to_string())
-    })
+    };
+    // SAFETY: only text comes out.
+    unsafe { with_context(work) }
 }
 
 /// A module whose function passes its arguments to `symbol`, and then `constants`.

@@ -20,7 +20,9 @@ pub fn serve(requests: &mut impl Read, responses: &mut impl Write) -> io::Result
             request => request?,
         };
         // The driver need not wait while the context is torn down.
-        weft_llvm::with_context(|| protocol::send(responses, &respond(&request)))?;
+        // SAFETY: a response holds only bytes, so no handle outlives it. Each pass drops the handles of what it erases,
+        // or of what an LLVM pass that it runs may erase, and builds what the verifier accepts. The tests run them so.
+        unsafe { weft_llvm::with_context(|| protocol::send(responses, &respond(&request))) }?;
     }
 }
 
@@ -59,6 +61,7 @@ fn execute(request: &Request, log: &mut String) -> Result<Output> {
         }
         Request::Link { modules } => (portable::link(modules.iter().map(|module| module.as_slice()))?, Vec::new()),
         Request::Prepare { module, target } => {
+            target::select(target)?;
             let (prepared, info) = lower::prepare(module, target, log)?;
             return Ok(Output::Program { prepared: prepared.into(), info });
         }

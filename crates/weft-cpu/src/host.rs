@@ -1,25 +1,23 @@
 //! What the environment makes of the machine.
 
-use weft_abi::target::{CpuTarget, Isa, LEAST_USEFUL_CACHE, ProcessorModel};
+use weft_abi::target::{CpuTarget, LEAST_USEFUL_CACHE, ProcessorModel};
 use weft_runtime::settings::parsed;
 pub use weft_system::arch::Processor;
-use weft_system::arch::best_isa;
+use weft_system::arch::{InstructionSet, instruction_sets};
 use weft_system::machine::own_cache_size;
 pub use weft_system::machine::{cache_size, clock_mhz, memory_limit};
 
-/// `None` for a processor below x86-64-v2.
-pub fn target(processor: &Processor) -> Option<CpuTarget> {
-    let best = best_isa()?;
-    let named = |name: &str| match name {
-        "sse4.2" => Some(Isa::Sse42),
-        "avx2" => Some(Isa::Avx2),
-        "avx512" => Some(Isa::Avx512),
-        _ => None,
-    };
-    let forced = parsed::<String>("WEFT_ISA", "one of sse4.2, avx2 and avx512 that this processor has", |name| {
-        named(name).is_some_and(|isa| isa <= best)
-    });
-    Some(CpuTarget {
+/// The best that the processor has, unless the environment asks for another. `None` for a processor that is too old.
+pub fn instruction_set() -> Option<InstructionSet> {
+    let available = instruction_sets();
+    let named = |name: &str| available.iter().copied().find(|set| set.name == name);
+    let forced =
+        parsed::<String>("WEFT_ISA", "an instruction set that this processor has", |name| named(name).is_some());
+    forced.as_deref().and_then(named).or(available.last().copied())
+}
+
+pub fn target(processor: &Processor, isa: InstructionSet) -> CpuTarget {
+    CpuTarget {
         model: format!("{} {:x}", processor.vendor, processor.signature),
         processor: ProcessorModel {
             vendor: processor.vendor.clone(),
@@ -31,8 +29,8 @@ pub fn target(processor: &Processor) -> Option<CpuTarget> {
         tile_seed: parsed("WEFT_TILE_SEED", "a number", |_| true),
         lanes: parsed("WEFT_LANES", "a power of two up to 64", |lanes: &u32| lanes.is_power_of_two() && *lanes <= 64),
         sanitize: weft_runtime::settings::settings().sanitize,
-        ..CpuTarget::new(forced.as_deref().and_then(named).unwrap_or(best))
-    })
+        ..CpuTarget::new(isa.name)
+    }
 }
 
 /// Part of the last level, which others use too.

@@ -1,9 +1,10 @@
 //! What the CPU device reports.
 
-use weft_abi::target::{CPU_MAX_GROUP_SIZE, CPU_SUB_GROUP_SIZE, CPU_SUB_GROUP_SIZES, Isa};
+use weft_abi::target::{CPU_MAX_GROUP_SIZE, CPU_SUB_GROUP_SIZE, CPU_SUB_GROUP_SIZES};
 use weft_runtime::cl::*;
 use weft_runtime::device::{DeviceInfo, ImageLimits, UsmCapabilities, common_extensions, common_features};
 use weft_runtime::pool::Team;
+use weft_system::arch::InstructionSet;
 
 use crate::host::{self, Processor};
 
@@ -12,7 +13,7 @@ pub const LOCAL_MEMORY: u64 = 256 << 10;
 pub const PRINTF_BUFFER: usize = 4 << 20;
 pub const MAX_DEVICE_EVENTS: u32 = 1 << 17;
 
-pub fn describe(processor: &Processor, isa: Isa) -> DeviceInfo {
+pub fn describe(processor: &Processor, isa: InstructionSet) -> DeviceInfo {
     let memory_limit = host::memory_limit();
     let memory = host::memory_size(memory_limit);
     let max_allocation = (memory / 2) & !0xf_ffff;
@@ -47,7 +48,7 @@ pub fn describe(processor: &Processor, isa: Isa) -> DeviceInfo {
         max_sub_groups: CPU_MAX_GROUP_SIZE / CPU_SUB_GROUP_SIZES[0],
         sub_group_sizes: CPU_SUB_GROUP_SIZES.map(|size| size as usize).into(),
         independent_forward_progress: true,
-        vector_bytes: vector_bytes(isa),
+        vector_bytes: isa.vector_bytes,
         half_config: ieee,
         single_config: ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         double_config: ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
@@ -95,14 +96,6 @@ pub fn describe(processor: &Processor, isa: Isa) -> DeviceInfo {
         timer_resolution: 1,
 
         extension_queries: Vec::new(),
-    }
-}
-
-pub fn vector_bytes(isa: Isa) -> u32 {
-    match isa {
-        Isa::Sse42 => 16,
-        Isa::Avx2 => 32,
-        Isa::Avx512 => 64,
     }
 }
 

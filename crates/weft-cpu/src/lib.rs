@@ -37,11 +37,11 @@ struct Cpu {
 /// The host's processor, as one device.
 pub fn discover() -> Vec<Arc<dyn Backend>> {
     let processor = weft_system::arch::identify();
-    let Some(target) = host::target(&processor) else {
+    let Some(isa) = host::instruction_set() else {
         log("there is no CPU device, because the processor lacks SSE4.2");
         return Vec::new();
     };
-    vec![Arc::new(Cpu { info: info::describe(&processor, target.isa), target: Target::Cpu(target) })]
+    vec![Arc::new(Cpu { info: info::describe(&processor, isa), target: Target::Cpu(host::target(&processor, isa)) })]
 }
 
 /// Zeroed memory for kernels' own use, with an inaccessible area below it.

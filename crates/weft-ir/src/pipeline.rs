@@ -213,7 +213,10 @@ mod tests {
 
     fn watch(watch: Watch, passes: &[Pass<Plain>]) -> (Result<(), String>, String) {
         let text = "define i32 @f(float %x) {\n %dead = fneg float %x\n %n = fptosi float %x to i32\n ret i32 %n\n}";
-        watching(watch, || run(passes, &mut Plain(Module::from_text(text).unwrap())))
+        // SAFETY: no handle is kept, and no pass of LLVM's runs after one that breaks the IR.
+        unsafe {
+            weft_llvm::with_context(|| watching(watch, || run(passes, &mut Plain(Module::from_text(text).unwrap()))))
+        }
     }
 
     #[test]

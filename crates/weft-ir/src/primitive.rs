@@ -321,7 +321,20 @@ mod tests {
 
     fn check(declaration: &str, call: &str) -> Result<(), String> {
         let text = format!("declare {declaration}\ndefine void @k() {{\n call {call}\n ret void\n}}");
-        check_declarations(&Module::from_text(&text).unwrap())
+        // SAFETY: no handle is kept.
+        unsafe { weft_llvm::with_context(|| check_declarations(&Module::from_text(&text).unwrap())) }
+    }
+
+    fn in_a_function(test: fn(&Module, &Builder)) {
+        let work = || {
+            let module = Module::new("");
+            test(
+                &module,
+                &Builder::at_end(module.add_function("k", Type::function(Type::void(), &[])).append_block("")),
+            );
+        };
+        // SAFETY: the tests erase nothing, and keep no handle.
+        unsafe { weft_llvm::with_context(work) }
     }
 
     #[test]
@@ -334,21 +347,23 @@ mod tests {
 
     #[test]
     fn calls_are_found_again_in_every_width() {
-        let module = Module::new("");
-        let build = Builder::at_end(module.add_function("k", Type::function(Type::void(), &[])).append_block(""));
-        let forms = [Type::float(), Type::double().vector(8)];
-        let calls = forms.map(|ty| Primitive::EstimateRsqrt.call(&module, &build, &[ty.zero()]));
-        assert_eq!(Primitive::EstimateRsqrt.calls(&module), calls);
-        assert_eq!(dimension(Primitive::Extent.call_for(&module, &build, 2)), 2);
+        in_a_function(|module, build| {
+            let forms = [Type::float(), Type::double().vector(8)];
+            let calls = forms.map(|ty| Primitive::EstimateRsqrt.call(module, build, &[ty.zero()]));
+            assert_eq!(Primitive::EstimateRsqrt.calls(module), calls);
+            assert_eq!(dimension(Primitive::Extent.call_for(module, build, 2)), 2);
+        });
     }
 
     #[test]
     fn a_call_that_stays_touches_no_visible_memory() {
-        let module = Module::new("");
-        let build = Builder::at_end(module.add_function("k", Type::function(Type::void(), &[])).append_block(""));
-        Primitive::Anchor.call(&module, &build, &[]);
-        assert!(
-            module.to_string().contains("convergent nomerge nounwind willreturn memory(inaccessiblemem: readwrite)")
-        );
+        in_a_function(|module, build| {
+            Primitive::Anchor.call(module, build, &[]);
+            let text = module.to_string();
+            assert!(
+                text.contains("convergent nomerge nounwind willreturn memory(inaccessiblemem: readwrite)"),
+                "{text}"
+            );
+        });
     }
 }

@@ -64,13 +64,13 @@ impl Builder {
     }
 
     pub fn seek_before(&self, inst: Value) {
-        ffi!(LLVMPositionBuilderBefore(self.0, inst.0));
+        ffi!(LLVMPositionBuilderBefore(self.0, inst.raw_instruction()));
         self.locate(Some(inst));
     }
 
     /// Gives new instructions the source location of `like`, or none.
     pub fn locate(&self, like: Option<Value>) {
-        let location = like.map_or(null_mut(), |inst| ffi!(LLVMInstructionGetDebugLoc(inst.0)));
+        let location = like.map_or(null_mut(), |inst| ffi!(LLVMInstructionGetDebugLoc(inst.raw_instruction())));
         ffi!(LLVMSetCurrentDebugLocation2(self.0, location));
     }
 
@@ -80,7 +80,8 @@ impl Builder {
 
     /// Moves an instruction, with its name and source location.
     pub fn move_here(&self, inst: Value) {
-        let (name, location) = (crate::text::c_string(&inst.name()), ffi!(LLVMInstructionGetDebugLoc(inst.0)));
+        let (name, location) =
+            (crate::text::c_string(&inst.name()), ffi!(LLVMInstructionGetDebugLoc(inst.raw_instruction())));
         ffi!(LLVMInstructionRemoveFromParent(inst.0));
         ffi!(LLVMInsertIntoBuilderWithName(self.0, inst.0, name.as_ptr()));
         ffi!(llvm_sys::debuginfo::LLVMInstructionSetDebugLoc(inst.0, location));
@@ -88,7 +89,7 @@ impl Builder {
 
     /// Inserts a copy of an instruction, with the same operands.
     pub fn copy(&self, inst: Value) -> Value {
-        let copy = ffi!(LLVMInstructionClone(inst.0));
+        let copy = ffi!(LLVMInstructionClone(inst.raw_instruction()));
         ffi!(LLVMInsertIntoBuilder(self.0, copy));
         Value(copy)
     }

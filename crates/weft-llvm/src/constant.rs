@@ -59,6 +59,10 @@ impl Value {
     }
 
     pub fn const_vector(elements: &[Value]) -> Self {
+        assert!(
+            !elements.is_empty() && elements.iter().all(|element| element.is_constant()),
+            "{elements:?} are no vector"
+        );
         Self(ffi!(LLVMConstVector(raw_values(elements), elements.len() as u32)))
     }
 
@@ -71,15 +75,15 @@ impl Value {
     pub fn const_cast(self, to: Type) -> Self {
         Self(match (self.ty().is_ptr(), to.is_ptr()) {
             _ if self.ty() == to => self.0,
-            (true, true) => ffi!(LLVMConstAddrSpaceCast(self.0, to.0)),
-            (true, false) => ffi!(LLVMConstPtrToInt(self.0, to.0)),
-            (false, true) => ffi!(LLVMConstIntToPtr(self.0, to.0)),
-            (false, false) => ffi!(LLVMConstBitCast(self.0, to.0)),
+            (true, true) => ffi!(LLVMConstAddrSpaceCast(self.raw_constant(), to.0)),
+            (true, false) => ffi!(LLVMConstPtrToInt(self.raw_constant(), to.0)),
+            (false, true) => ffi!(LLVMConstIntToPtr(self.raw_constant(), to.0)),
+            (false, false) => ffi!(LLVMConstBitCast(self.raw_constant(), to.0)),
         })
     }
 
     pub fn const_gep(self, source: Type, indices: &[Value]) -> Self {
-        Self(ffi!(LLVMConstGEP2(source.0, self.0, raw_values(indices), indices.len() as u32)))
+        Self(ffi!(LLVMConstGEP2(source.0, self.raw_constant(), raw_values(indices), indices.len() as u32)))
     }
 
     fn is_small_int(self) -> bool {

@@ -16,29 +16,31 @@ thread_local! {
     static FRAMES: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The current context. Outside [`with_context`] it is one that lasts as long as the process.
+/// The context of the innermost [`with_context`] on this thread.
 pub fn raw_context() -> LLVMContextRef {
-    if CURRENT.get().is_null() {
-        let context = ffi!(LLVMContextCreate());
-        // Without a handler, LLVM exits at the first error.
-        ffi!(LLVMContextSetDiagnosticHandler(context, Some(record), null_mut()));
-        CURRENT.set(context);
-    }
-    CURRENT.get()
+    let context = CURRENT.get();
+    assert!(!context.is_null(), "LLVM is used outside `with_context`");
+    context
 }
 
-/// Runs `work` in a fresh context. No module or handle may outlive it.
-pub fn with_context<T>(work: impl FnOnce() -> T) -> T {
+/// Runs `work` in a fresh context.
+///
+/// # Safety
+/// - `work` uses no handle once its value has been erased, by hand or by one of LLVM's passes, or its module dropped.
+///   It erases no value that is still used, and lets no module or handle outlive the call.
+/// - It gives a [`crate::Builder`] operands of the types that the instruction takes, and LLVM's passes valid IR. The
+///   verifier between passes tests this.
+pub unsafe fn with_context<T>(work: impl FnOnce() -> T) -> T {
     struct Restore(LLVMContextRef);
     impl Drop for Restore {
         fn drop(&mut self) {
-            let used = CURRENT.replace(self.0);
-            if !used.is_null() {
-                ffi!(LLVMContextDispose(used));
-            }
+            ffi!(LLVMContextDispose(CURRENT.replace(self.0)));
         }
     }
-    let _restore = Restore(CURRENT.replace(null_mut()));
+    let context = ffi!(LLVMContextCreate());
+    // Without a handler, LLVM exits at the first error.
+    ffi!(LLVMContextSetDiagnosticHandler(context, Some(record), null_mut()));
+    let _restore = Restore(CURRENT.replace(context));
     work()
 }
 

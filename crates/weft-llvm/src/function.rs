@@ -80,19 +80,21 @@ impl Attribute {
 /// Functions.
 impl Value {
     pub fn params(self) -> Vec<Self> {
-        (0..ffi!(LLVMCountParams(self.0))).map(|index| self.param(index)).collect()
+        (0..ffi!(LLVMCountParams(self.raw_function()))).map(|index| self.param(index)).collect()
     }
 
     pub fn param(self, index: u32) -> Self {
+        assert!(index < ffi!(LLVMCountParams(self.raw_function())), "{} has no parameter {index}", self.name());
         Self(ffi!(LLVMGetParam(self.0, index)))
     }
 
     pub fn blocks(self) -> Vec<Block> {
-        std::iter::successors(Block::from_raw(ffi!(LLVMGetFirstBasicBlock(self.0))), |block| block.next()).collect()
+        std::iter::successors(Block::from_raw(ffi!(LLVMGetFirstBasicBlock(self.raw_function()))), |block| block.next())
+            .collect()
     }
 
     pub fn entry(self) -> Block {
-        Block(ffi!(LLVMGetEntryBasicBlock(self.0)))
+        Block::from_raw(ffi!(LLVMGetFirstBasicBlock(self.raw_function()))).expect("the function has a body")
     }
 
     pub fn instructions(self) -> Vec<Self> {
@@ -100,14 +102,14 @@ impl Value {
     }
 
     pub fn append_block(self, name: &str) -> Block {
-        Block(ffi!(LLVMAppendBasicBlockInContext(raw_context(), self.0, text::c_string(name).as_ptr())))
+        Block(ffi!(LLVMAppendBasicBlockInContext(raw_context(), self.raw_function(), text::c_string(name).as_ptr())))
     }
 
     /// Moves every block of `from` to the end of this function. The caller replaces `from`'s parameters.
     pub fn take_body(self, from: Self) {
         for block in from.blocks() {
             ffi!(LLVMRemoveBasicBlockFromParent(block.0));
-            ffi!(LLVMAppendExistingBasicBlock(self.0, block.0));
+            ffi!(LLVMAppendExistingBasicBlock(self.raw_function(), block.0));
         }
     }
 
@@ -144,7 +146,7 @@ impl Value {
         if self.is_function() {
             ffi!(LLVMGetFunctionCallConv(self.0))
         } else {
-            ffi!(LLVMGetInstructionCallConv(self.0))
+            ffi!(LLVMGetInstructionCallConv(self.raw_call()))
         }
     }
 
@@ -152,7 +154,7 @@ impl Value {
         if self.is_function() {
             ffi!(LLVMSetFunctionCallConv(self.0, convention));
         } else {
-            ffi!(LLVMSetInstructionCallConv(self.0, convention));
+            ffi!(LLVMSetInstructionCallConv(self.raw_call(), convention));
         }
     }
 
@@ -160,7 +162,7 @@ impl Value {
         if self.is_function() {
             ffi!(LLVMAddAttributeAtIndex(self.0, slot.index(), attribute.0));
         } else {
-            ffi!(LLVMAddCallSiteAttribute(self.0, slot.index(), attribute.0));
+            ffi!(LLVMAddCallSiteAttribute(self.raw_call(), slot.index(), attribute.0));
         }
     }
 
@@ -170,8 +172,8 @@ impl Value {
         let raw = match (self.is_function(), kind_of(name)) {
             (true, 0) => ffi!(LLVMGetStringAttributeAtIndex(self.0, index, key, length)),
             (true, kind) => ffi!(LLVMGetEnumAttributeAtIndex(self.0, index, kind)),
-            (false, 0) => ffi!(LLVMGetCallSiteStringAttribute(self.0, index, key, length)),
-            (false, kind) => ffi!(LLVMGetCallSiteEnumAttribute(self.0, index, kind)),
+            (false, 0) => ffi!(LLVMGetCallSiteStringAttribute(self.raw_call(), index, key, length)),
+            (false, kind) => ffi!(LLVMGetCallSiteEnumAttribute(self.raw_call(), index, kind)),
         };
         (!raw.is_null()).then_some(Attribute(raw))
     }
@@ -185,8 +187,8 @@ impl Value {
         match (self.is_function(), kind_of(name)) {
             (true, 0) => ffi!(LLVMRemoveStringAttributeAtIndex(self.0, index, key, length)),
             (true, kind) => ffi!(LLVMRemoveEnumAttributeAtIndex(self.0, index, kind)),
-            (false, 0) => ffi!(LLVMRemoveCallSiteStringAttribute(self.0, index, key, length)),
-            (false, kind) => ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, index, kind)),
+            (false, 0) => ffi!(LLVMRemoveCallSiteStringAttribute(self.raw_call(), index, key, length)),
+            (false, kind) => ffi!(LLVMRemoveCallSiteEnumAttribute(self.raw_call(), index, kind)),
         }
     }
 
@@ -197,7 +199,8 @@ impl Value {
             ffi!(LLVMGetAttributesAtIndex(self.0, index, all.as_mut_ptr().cast()));
             all
         } else {
-            let mut all = vec![Attribute(null_mut()); ffi!(LLVMGetCallSiteAttributeCount(self.0, index)) as usize];
+            let mut all =
+                vec![Attribute(null_mut()); ffi!(LLVMGetCallSiteAttributeCount(self.raw_call(), index)) as usize];
             ffi!(LLVMGetCallSiteAttributes(self.0, index, all.as_mut_ptr().cast()));
             all
         }

@@ -36,7 +36,7 @@ impl Value {
     }
 
     pub fn block(self) -> Block {
-        Block(ffi!(LLVMGetInstructionParent(self.0)))
+        Block(ffi!(LLVMGetInstructionParent(self.raw_instruction())))
     }
 
     /// The function of an instruction or an argument.
@@ -45,7 +45,7 @@ impl Value {
     }
 
     pub fn next(self) -> Option<Self> {
-        Self::from_raw(ffi!(LLVMGetNextInstruction(self.0)))
+        Self::from_raw(ffi!(LLVMGetNextInstruction(self.raw_instruction())))
     }
 
     /// The function that this value calls directly, if it is such a call.
@@ -55,17 +55,17 @@ impl Value {
 
     /// Of a call.
     pub fn called_value(self) -> Self {
-        Self(ffi!(LLVMGetCalledValue(self.0)))
+        Self(ffi!(LLVMGetCalledValue(self.raw_call())))
     }
 
     /// Of a call.
     pub fn called_type(self) -> Type {
-        Type(ffi!(LLVMGetCalledFunctionType(self.0)))
+        Type(ffi!(LLVMGetCalledFunctionType(self.raw_call())))
     }
 
     /// Of a call.
     pub fn args(self) -> Vec<Self> {
-        (0..ffi!(LLVMGetNumArgOperands(self.0))).map(|index| self.operand(index)).collect()
+        (0..ffi!(LLVMGetNumArgOperands(self.raw_call()))).map(|index| self.operand(index)).collect()
     }
 
     /// The template and the constraints, if this is a call of inline assembly.
@@ -83,7 +83,8 @@ impl Value {
 
     /// Of a phi.
     pub fn incoming(self) -> Vec<(Self, Block)> {
-        let edge = |index| (self.operand(index), Block(ffi!(LLVMGetIncomingBlock(self.0, index))));
+        let edge =
+            |index| (self.operand(index), Block(ffi!(LLVMGetIncomingBlock(self.raw_with_opcode(&[LLVMPHI]), index))));
         (0..self.operand_count()).map(edge).collect()
     }
 
@@ -92,15 +93,18 @@ impl Value {
     }
 
     pub fn add_incoming(self, mut value: Self, mut from: Block) {
-        ffi!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+        ffi!(LLVMAddIncoming(self.raw_with_opcode(&[LLVMPHI]), &mut value.0, &mut from.0, 1));
     }
 
     /// Of a terminator. A conditional branch gives the true side first, and a switch its default.
     pub fn successors(self) -> Vec<Block> {
-        (0..ffi!(LLVMGetNumSuccessors(self.0))).map(|index| Block(ffi!(LLVMGetSuccessor(self.0, index)))).collect()
+        (0..ffi!(LLVMGetNumSuccessors(self.raw_terminator())))
+            .map(|index| Block(ffi!(LLVMGetSuccessor(self.0, index))))
+            .collect()
     }
 
     pub fn set_successor(self, index: u32, to: Block) {
+        assert!((index as usize) < self.successors().len(), "{self:?} has no successor {index}");
         ffi!(LLVMSetSuccessor(self.0, index, to.0));
     }
 
@@ -112,49 +116,56 @@ impl Value {
 
     /// Of a switch.
     pub fn cases(self) -> Vec<(Self, Block)> {
-        let case = |(index, to)| (Self(ffi!(LLVMGetSwitchCaseValue(self.0, index as u32))), to);
+        let case =
+            |(index, to)| (Self(ffi!(LLVMGetSwitchCaseValue(self.raw_with_opcode(&[LLVMSwitch]), index as u32))), to);
         self.successors().into_iter().enumerate().skip(1).map(case).collect()
     }
 
     pub fn add_case(self, value: Self, to: Block) {
-        ffi!(LLVMAddCase(self.0, value.0, to.0));
+        ffi!(LLVMAddCase(self.raw_with_opcode(&[LLVMSwitch]), value.0, to.0));
     }
 
     pub fn int_predicate(self) -> IntPredicate {
-        ffi!(LLVMGetICmpPredicate(self.0))
+        ffi!(LLVMGetICmpPredicate(self.raw_with_opcode(&[LLVMICmp])))
     }
 
     pub fn real_predicate(self) -> RealPredicate {
-        ffi!(LLVMGetFCmpPredicate(self.0))
+        ffi!(LLVMGetFCmpPredicate(self.raw_with_opcode(&[LLVMFCmp])))
     }
 
     /// Of an `alloca`.
     pub fn allocated_type(self) -> Type {
-        Type(ffi!(LLVMGetAllocatedType(self.0)))
+        Type(ffi!(LLVMGetAllocatedType(self.raw_with_opcode(&[LLVMAlloca]))))
     }
 
     /// Of a `getelementptr`, constant or not.
     pub fn gep_source(self) -> Type {
-        Type(ffi!(LLVMGetGEPSourceElementType(self.0)))
+        Type(ffi!(LLVMGetGEPSourceElementType(self.raw_with_opcode(&[LLVMGetElementPtr]))))
     }
 
     /// Of an `extractvalue` or an `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
-        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize)).to_vec()
+        ffi!(std::slice::from_raw_parts(
+            LLVMGetIndices(self.raw_with_opcode(&[LLVMExtractValue, LLVMInsertValue])),
+            LLVMGetNumIndices(self.0) as usize
+        ))
+        .to_vec()
     }
 
     /// Of a `shufflevector`; negative where the element is poison.
     pub fn shuffle_mask(self) -> Vec<i32> {
-        (0..ffi!(LLVMGetNumMaskElements(self.0))).map(|index| ffi!(LLVMGetMaskValue(self.0, index))).collect()
+        (0..ffi!(LLVMGetNumMaskElements(self.raw_with_opcode(&[LLVMShuffleVector]))))
+            .map(|index| ffi!(LLVMGetMaskValue(self.0, index)))
+            .collect()
     }
 
     /// Of a memory access.
     pub fn is_volatile(self) -> bool {
-        ffi!(LLVMGetVolatile(self.0)) != 0
+        ffi!(LLVMGetVolatile(self.raw_access())) != 0
     }
 
     pub fn set_volatile(self, volatile: bool) -> Self {
-        ffi!(LLVMSetVolatile(self.0, volatile.into()));
+        ffi!(LLVMSetVolatile(self.raw_access(), volatile.into()));
         self
     }
 
@@ -164,26 +175,26 @@ impl Value {
 
     /// Of a load, a store, a fence or an `atomicrmw`.
     pub fn ordering(self) -> Ordering {
-        ffi!(LLVMGetOrdering(self.0))
+        ffi!(LLVMGetOrdering(self.raw_ordered()))
     }
 
     pub fn set_ordering(self, ordering: Ordering) -> Self {
-        ffi!(LLVMSetOrdering(self.0, ordering));
+        ffi!(LLVMSetOrdering(self.raw_ordered(), ordering));
         self
     }
 
     /// Of an `atomicrmw`.
     pub fn atomic_op(self) -> AtomicOp {
-        ffi!(LLVMGetAtomicRMWBinOp(self.0))
+        ffi!(LLVMGetAtomicRMWBinOp(self.raw_with_opcode(&[LLVMAtomicRMW])))
     }
 
     /// Whether an atomic instruction has the synchronisation scope `name`. The system's is "".
     pub fn has_sync_scope(self, name: &str) -> bool {
-        ffi!(LLVMGetAtomicSyncScopeID(self.0)) == sync_scope(name)
+        ffi!(LLVMGetAtomicSyncScopeID(self.raw_ordered())) == sync_scope(name)
     }
 
     pub fn set_sync_scope(self, name: &str) -> Self {
-        ffi!(LLVMSetAtomicSyncScopeID(self.0, sync_scope(name)));
+        ffi!(LLVMSetAtomicSyncScopeID(self.raw_ordered(), sync_scope(name)));
         self
     }
 }

@@ -4,21 +4,24 @@
 //! the thread's current context (see [`with_context`]).
 //!
 //! # The contract
-//! The types do not track LLVM's ownership. Callers keep three rules: use no handle after what it names was erased,
-//! or its module or context dropped; call a method only on the kind of value that its documentation names; and keep
-//! indices in range. Only the compiler process links this crate, so a breach is a failed build, never a dead host.
+//! A call of LLVM is sound if its handles are alive, of the kind that it takes, and its indices in range.
+//! - This crate checks kinds and indices, in `checked.rs`, and panics. The compiler makes a failed build of that.
+//! - It cannot see when a pass frees an instruction. So handles exist only inside [`with_context`], which is `unsafe`
+//!   and whose caller answers for their lifetimes.
 
 /// Calls LLVM's C API.
 macro_rules! ffi {
     ($call:expr) => {
-        // SAFETY: by the crate's contract the handles are live and of the kind that the function takes, and each
-        // pointer comes with the length of the slice or string that it was made from.
+        // SAFETY: the caller of `with_context` keeps the handles alive and the operands' types fitting. An argument
+        // that must be of one kind has passed a `raw_*` check or a test of its kind, an index has been compared with
+        // the count, and a pointer comes with the length of the slice or string that it was made from.
         unsafe { $call }
     };
 }
 
 mod block;
 mod builder;
+mod checked;
 mod constant;
 mod context;
 mod debug;

@@ -42,7 +42,7 @@ impl Value {
 
     /// Of a node, without its null members. Constants come as themselves.
     pub fn md_members(self) -> Vec<Self> {
-        let mut members = vec![std::ptr::null_mut(); ffi!(LLVMGetMDNodeNumOperands(self.0)) as usize];
+        let mut members = vec![std::ptr::null_mut(); ffi!(LLVMGetMDNodeNumOperands(self.raw_metadata())) as usize];
         ffi!(LLVMGetMDNodeOperands(self.0, members.as_mut_ptr()));
         members.into_iter().filter_map(Self::from_raw).collect()
     }
@@ -54,7 +54,7 @@ impl Value {
             return Self::from_raw(ffi!(LLVMGetMetadata(self.0, kind)));
         }
         let mut count = 0;
-        let entries = ffi!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let entries = ffi!(LLVMGlobalCopyAllMetadata(self.raw_global(), &mut count));
         let found = (0..count as u32).find(|&index| ffi!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind);
         let node = found.map(|index| ffi!(LLVMValueMetadataEntriesGetMetadata(entries, index)));
         ffi!(LLVMDisposeValueMetadataEntries(entries));
@@ -68,8 +68,8 @@ impl Value {
             _ if self.is_instruction() => {
                 ffi!(LLVMSetMetadata(self.0, kind, node.map_or(std::ptr::null_mut(), Self::raw)))
             }
-            Some(node) => ffi!(LLVMGlobalSetMetadata(self.0, kind, LLVMValueAsMetadata(node.0))),
-            None => ffi!(LLVMGlobalEraseMetadata(self.0, kind)),
+            Some(node) => ffi!(LLVMGlobalSetMetadata(self.raw_global(), kind, LLVMValueAsMetadata(node.0))),
+            None => ffi!(LLVMGlobalEraseMetadata(self.raw_global(), kind)),
         }
     }
 
@@ -85,13 +85,13 @@ impl Value {
 
     /// Of an instruction.
     pub fn source_column(self) -> u32 {
-        ffi!(LLVMGetDebugLocColumn(self.0))
+        ffi!(LLVMGetDebugLocColumn(self.raw_instruction()))
     }
 
     /// The text of an instruction's line, if the debug information embeds the source.
     pub fn source_text(self) -> Option<String> {
         let line = ffi!(LLVMGetDebugLocLine(self.0)).checked_sub(1)?;
-        let file = ffi!(LLVMDIScopeGetFile(LLVMDILocationGetScope(LLVMInstructionGetDebugLoc(self.0))));
+        let file = ffi!(LLVMDIScopeGetFile(LLVMDILocationGetScope(LLVMInstructionGetDebugLoc(self.raw_instruction()))));
         let mut length = 0;
         let data = (!file.is_null()).then(|| ffi!(LLVMDIFileGetSource(file, &mut length))).filter(|_| length > 0)?;
         let source = ffi!(std::slice::from_raw_parts(data.cast::<u8>(), length as usize));

@@ -122,12 +122,12 @@ impl Type {
 
     /// Of a pointer, or a vector of them.
     pub fn address_space(self) -> u32 {
-        ffi!(LLVMGetPointerAddressSpace(self.scalar().0))
+        ffi!(LLVMGetPointerAddressSpace(self.scalar().raw_of_kind(&[LLVMPointerTypeKind])))
     }
 
     /// Of a vector or an array.
     pub fn element(self) -> Self {
-        Self(ffi!(LLVMGetElementType(self.0)))
+        Self(ffi!(LLVMGetElementType(self.raw_of_kind(&[LLVMVectorTypeKind, LLVMArrayTypeKind]))))
     }
 
     /// A vector's element, or the type itself.
@@ -152,6 +152,7 @@ impl Type {
 
     /// Of a vector, an array or a struct.
     pub fn member(self, index: u32) -> Self {
+        assert!(!self.is_struct() || u64::from(index) < self.count(), "{self:?} has no field {index}");
         if self.is_struct() { Self(ffi!(LLVMStructGetTypeAtIndex(self.0, index))) } else { self.element() }
     }
 
@@ -162,19 +163,19 @@ impl Type {
 
     /// Of a function type.
     pub fn result(self) -> Self {
-        Self(ffi!(LLVMGetReturnType(self.0)))
+        Self(ffi!(LLVMGetReturnType(self.raw_of_kind(&[LLVMFunctionTypeKind]))))
     }
 
     /// Of a function type.
     pub fn params(self) -> Vec<Self> {
-        let mut params = vec![self; ffi!(LLVMCountParamTypes(self.0)) as usize];
+        let mut params = vec![self; ffi!(LLVMCountParamTypes(self.raw_of_kind(&[LLVMFunctionTypeKind]))) as usize];
         ffi!(LLVMGetParamTypes(self.0, params.as_mut_ptr().cast()));
         params
     }
 
     /// Of a function type.
     pub fn is_variadic(self) -> bool {
-        ffi!(LLVMIsFunctionVarArg(self.0)) != 0
+        ffi!(LLVMIsFunctionVarArg(self.raw_of_kind(&[LLVMFunctionTypeKind]))) != 0
     }
 }
 

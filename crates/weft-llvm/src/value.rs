@@ -69,22 +69,22 @@ impl Value {
         ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }
 
-    /// Of an instruction or a constant.
+    /// Only instructions and constants have any.
     pub fn operand_count(self) -> u32 {
-        ffi!(LLVMGetNumOperands(self.0)) as u32
+        if self.is_user() { ffi!(LLVMGetNumOperands(self.0)) as u32 } else { 0 }
     }
 
     pub fn operand(self, index: u32) -> Self {
-        Self(ffi!(LLVMGetOperand(self.0, index)))
+        Self(ffi!(LLVMGetOperand(self.raw_with_operand(index), index)))
     }
 
     pub fn operands(self) -> Vec<Self> {
-        (0..self.operand_count()).map(|index| self.operand(index)).collect()
+        (0..self.operand_count()).map(|index| Self(ffi!(LLVMGetOperand(self.0, index)))).collect()
     }
 
     /// Of an instruction.
     pub fn set_operand(self, index: u32, value: Self) {
-        ffi!(LLVMSetOperand(self.0, index, value.0));
+        ffi!(LLVMSetOperand(self.raw_with_operand(index), index, value.0));
     }
 
     /// Of an instruction: replaces each operand that is `old`.
@@ -108,16 +108,17 @@ impl Value {
     }
 
     pub fn replace_uses(self, with: Self) {
+        assert!(self.ty() == with.ty(), "{with:?} cannot stand for {self:?}");
         ffi!(LLVMReplaceAllUsesWith(self.0, with.0));
     }
 
     /// Of a global, an `alloca` or a memory access.
     pub fn alignment(self) -> u32 {
-        ffi!(LLVMGetAlignment(self.0))
+        ffi!(LLVMGetAlignment(self.raw_aligned()))
     }
 
     pub fn set_alignment(self, bytes: u32) -> Self {
-        ffi!(LLVMSetAlignment(self.0, bytes));
+        ffi!(LLVMSetAlignment(self.raw_aligned(), bytes));
         self
     }
 
@@ -126,7 +127,7 @@ impl Value {
         match self.kind() {
             LLVMFunctionValueKind => ffi!(LLVMDeleteFunction(self.0)),
             LLVMGlobalVariableValueKind => ffi!(LLVMDeleteGlobal(self.0)),
-            _ => ffi!(LLVMInstructionEraseFromParent(self.0)),
+            _ => ffi!(LLVMInstructionEraseFromParent(self.raw_instruction())),
         }
     }
 

@@ -12,28 +12,26 @@ use weft_abi::explanation::Explanation;
 use weft_abi::options::{self, Parsed};
 use weft_abi::program::{KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Compile, CompileOptions, Emit, Generate, Output, Request};
-use weft_abi::target::{GpuTarget, Isa, Target, Variant};
+use weft_abi::target::{GpuTarget, Target, Variant};
 use weft_runtime::program::{MAX_SOURCE_SIZE, dialect};
 
 /// A value of `--target`.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum TargetName {
     /// The host's processor, or the given instruction set.
-    Cpu(Option<Isa>),
+    Cpu(Option<String>),
     Gpu(u32),
 }
 
 pub fn parse_target(name: &str) -> Result<TargetName, String> {
     Ok(match name {
         "cpu" => TargetName::Cpu(None),
-        "sse4.2" => TargetName::Cpu(Some(Isa::Sse42)),
-        "avx2" => TargetName::Cpu(Some(Isa::Avx2)),
-        "avx512" => TargetName::Cpu(Some(Isa::Avx512)),
-        _ => {
-            let sm = name.strip_prefix("sm_").and_then(|number| number.parse().ok());
-            let sm = sm.filter(|&sm| sm >= weft_abi::gpu::OLDEST_SM);
-            TargetName::Gpu(sm.ok_or("expected cpu, sse4.2, avx2, avx512, or sm_70 or later")?)
+        _ if name.starts_with("sm_") => {
+            let sm = name["sm_".len()..].parse().ok().filter(|&sm| sm >= weft_abi::gpu::OLDEST_SM);
+            TargetName::Gpu(sm.ok_or("expected sm_70 or later")?)
         }
+        // The compiler knows which there are.
+        _ => TargetName::Cpu(Some(name.to_owned())),
     })
 }
 

@@ -99,7 +99,8 @@ fn evaluate<'a>(ty: &Ty, inst: &Instruction<'a>, module: &Declarations) -> Resul
     }
     let text = format!("{}define {ty} @f() {{\n{}  ret {result}\n}}", module.types.text(), build.take_text());
     // In the current context the structs' names would be taken for good.
-    let folded = weft_llvm::with_context(|| fold(&text))?;
+    // SAFETY: only text goes in and comes out, and the parser and the verifier check it.
+    let folded = unsafe { weft_llvm::with_context(|| fold(&text)) }?;
     let without_type = folded.strip_prefix(&format!("{ty} ")).ok_or("its value is not a plain constant")?;
     Ok(Global::Constant(Val::new(ty, without_type)))
 }

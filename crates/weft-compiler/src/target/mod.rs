@@ -30,5 +30,8 @@ pub trait Target {
 
 pub fn select(request: &Request) -> Result<Box<dyn Target>> {
     let found = TARGETS.iter().find_map(|select| select(request));
-    found.ok_or_else(|| Error::Program(format!("the compiler has no target for {request:?}")))
+    found.ok_or_else(|| match request {
+        Request::Cpu(cpu) => Error::Program(format!("no target is called '{}'", cpu.isa)),
+        Request::Gpu(gpu) => Error::Program(format!("no target is called 'sm_{}'", gpu.sm)),
+    })
 }

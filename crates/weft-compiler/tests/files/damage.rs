@@ -30,7 +30,8 @@ pub fn is_refused_cleanly(module: &[u8]) -> Result<(), Failed> {
     let mut runner = TestRunner::new(Config { failure_persistence: None, ..Config::default() });
     let outcome = runner.run(&prop::collection::vec(damage, 1..3), |damages| {
         let damaged = apply(module, &damages);
-        let result = weft_llvm::with_context(|| compile(&damaged));
+        // SAFETY: these are the steps of `server::serve`, and only text comes out.
+        let result = unsafe { weft_llvm::with_context(|| compile(&damaged)) };
         prop_assert!(!matches!(result, Err(Error::Internal(_))), "{result:?}");
         Ok(())
     });

@@ -98,7 +98,8 @@ fn cases(path: &Path) -> Vec<Case> {
 
 fn test(case: &Case) -> Result<(), Failed> {
     let mut log = String::new();
-    let result = weft_llvm::with_context(|| stages::run(case, &mut log));
+    // SAFETY: these are the steps of `server::serve`, and only text comes out.
+    let result = unsafe { weft_llvm::with_context(|| stages::run(case, &mut log)) };
     let failed = result.is_err();
     let output = log + &result.unwrap_or_else(|error| error.to_string());
     if std::env::var_os("WEFT_SHOW").is_some() {

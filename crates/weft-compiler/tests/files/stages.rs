@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use weft_abi::protocol::{Compile, Dialect, Emit, Generate, Output, Request};
-use weft_abi::target::{CpuTarget, GpuTarget, Isa, Target, Variant};
+use weft_abi::target::{CpuTarget, GpuTarget, Target, Variant};
 use weft_compiler::{Error, Result, clang, lower, portable, server, spirv};
 use weft_llvm::Module;
 
@@ -46,7 +46,7 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
             return Ok(isolated.module.to_string());
         }
         "sanitize" => {
-            let target = Target::Cpu(CpuTarget { sanitize: true, ..CpuTarget::new(Isa::Avx2) });
+            let target = Target::Cpu(CpuTarget { sanitize: true, ..CpuTarget::new("avx2") });
             let (_, isolated) = server::isolate(&prepared, kernel, &target, &variant)?;
             let (isolated, checks) = weft_compiler::sanitize::instrument(isolated)?;
             let objects = checks.objects.iter().map(|object| format!("{object:?}\n"));
@@ -84,7 +84,7 @@ pub fn assemble(path: &Path) -> Vec<u8> {
 }
 
 pub fn cpu() -> Target {
-    Target::Cpu(CpuTarget::new(Isa::Avx2))
+    Target::Cpu(CpuTarget::new("avx2"))
 }
 
 fn read(case: &Case, log: &mut String) -> Result<Module> {

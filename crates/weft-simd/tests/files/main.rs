@@ -27,7 +27,8 @@ fn main() {
             for case in source.split("; after: ").skip(1) {
                 let name = format!("{}: {}", path.file_stem().unwrap().display(), case.lines().next().unwrap());
                 let (source, case) = (source.clone(), case.to_owned());
-                trials.push(Trial::test(name, move || weft_llvm::with_context(|| test(&source, &case))));
+                // SAFETY: the passes run as in the compiler, and only a verdict comes out.
+                trials.push(Trial::test(name, move || unsafe { weft_llvm::with_context(|| test(&source, &case)) }));
             }
         }
     }

@@ -4,7 +4,7 @@
 mod x86_64;
 
 #[cfg(target_arch = "x86_64")]
-pub use x86_64::{CACHE_LINE, best_isa, call_on_stack, finish_streaming, identify, stream_line};
+pub use x86_64::{CACHE_LINE, call_on_stack, finish_streaming, identify, instruction_sets, stream_line};
 
 #[cfg(not(target_arch = "x86_64"))]
 compile_error!("weft-system/src/arch has no file for this instruction set");
@@ -26,4 +26,11 @@ pub enum FloatMode {
     KeepDenormals,
     /// Denormal inputs and results are zero.
     FlushDenormals,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionSet {
+    /// As one of the compiler's targets knows it.
+    pub name: &'static str,
+    pub vector_bytes: u32,
 }

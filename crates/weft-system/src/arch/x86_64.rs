@@ -4,8 +4,8 @@ use std::arch::x86_64::{__cpuid, __m128i, _mm_loadu_si128, _mm_sfence, _mm_strea
 use std::mem::offset_of;
 use std::ops::Range;
 
+use super::InstructionSet;
 use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch};
-use weft_abi::target::Isa;
 
 use super::{FloatMode, Processor};
 
@@ -48,17 +48,20 @@ fn family_and_model(signature: u32) -> (u32, u32) {
     }
 }
 
-/// `None` for a processor below x86-64-v2.
-pub fn best_isa() -> Option<Isa> {
+/// Those that the processor has, the best last. None below x86-64-v2.
+pub fn instruction_sets() -> Vec<InstructionSet> {
     macro_rules! has {
         ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
     }
     let levels = [
-        (Isa::Sse42, has!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "cmpxchg16b")),
-        (Isa::Avx2, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
-        (Isa::Avx512, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
+        ("sse4.2", 16, has!("sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "cmpxchg16b")),
+        ("avx2", 32, has!("avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe")),
+        ("avx512", 64, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")),
     ];
-    levels.into_iter().take_while(|&(_, present)| present).last().map(|(isa, _)| isa)
+    levels
+        .into_iter()
+        .map_while(|(name, vector_bytes, present)| present.then_some(InstructionSet { name, vector_bytes }))
+        .collect()
 }
 
 /// Copies one cache line past the caches. Other threads see it only after [`finish_streaming`].

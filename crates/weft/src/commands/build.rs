@@ -63,7 +63,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     ensure!(arguments.emit != Form::Ptx || for_gpu, "PTX needs a GPU target, such as --target sm_90");
     let watch = Watch { print_after: arguments.print_after.clone(), time_passes: arguments.time_passes };
     let options = compilation::parse_options(&arguments.options)?;
-    let program = Program::build_watched(&arguments.file, arguments.target, options, watch.clone())?;
+    let program = Program::build_watched(&arguments.file, arguments.target.clone(), options, watch.clone())?;
     let (bytes, default_path) = match arguments.emit {
         Form::Binary => {
             program.kernels(arguments.kernel.as_deref())?;

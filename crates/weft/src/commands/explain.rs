@@ -105,7 +105,7 @@ fn variant(kernel: &KernelInfo, arguments: &Arguments) -> Result<Variant> {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let options = CompileOptions { debug: true, ..compilation::parse_options(&arguments.options)? };
     let unoptimised = options.opt_disable;
-    let program = Program::build(&arguments.file, arguments.target, options)?;
+    let program = Program::build(&arguments.file, arguments.target.clone(), options)?;
     let why_scalar = match &program.target {
         _ if unoptimised => "as -cl-opt-disable asks",
         Target::Cpu(cpu) if cpu.lanes == Some(1) => "as WEFT_LANES asks",

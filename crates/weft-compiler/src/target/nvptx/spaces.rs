@@ -51,6 +51,11 @@ mod tests {
 
     #[test]
     fn casts_within_one_space_vanish_and_strings_stay() {
+        // SAFETY: no handle is kept.
+        unsafe { weft_llvm::with_context(renumber_a_module) }
+    }
+
+    fn renumber_a_module() {
         let module = Module::from_text(
             r#"@text = addrspace(2) constant [12 x i8] c"addrspace(4)"
             @null = addrspace(1) global ptr addrspace(4) addrspacecast (ptr null to ptr addrspace(4))

@@ -12,7 +12,7 @@ mod models;
 mod streams;
 mod whole_loads;
 
-use weft_abi::target::{Isa, Target as Request};
+use weft_abi::target::Target as Request;
 use weft_ir::{Pass, Primitive, Property};
 use weft_simd::{Costs, Unit};
 
@@ -22,10 +22,11 @@ use crate::lower::semantics::Arithmetic;
 
 pub fn select(request: &Request) -> Option<Box<dyn Target>> {
     let Request::Cpu(request) = request else { return None };
-    let processor = match request.isa {
-        Isa::Sse42 => &SSE42,
-        Isa::Avx2 => &AVX2,
-        Isa::Avx512 => &AVX512,
+    let processor = match request.isa.as_str() {
+        "sse4.2" => &SSE42,
+        "avx2" => &AVX2,
+        "avx512" => &AVX512,
+        _ => return None,
     };
     Some(Box::new(Cpu { processor, request: request.clone() }))
 }
