@@ -146,7 +146,12 @@ fn lead_to_one_latch(module: &Module, each: &Loop, body: &[Block]) {
         }
     }
 
-    let hints = each.latches.iter().filter_map(|block| block.terminator()).filter_map(take_hints).last();
+    let hints = each
+        .latches
+        .iter()
+        .filter_map(|block| block.terminator())
+        .filter_map(take_hints)
+        .fold(None, |_, hints| Some(hints));
     let build = Builder::at_end(latch);
     build.locate(each.header.terminator());
     Primitive::Anchor.call(module, &build, &[]);

@@ -131,7 +131,8 @@ fn may_overlap(a: Value, b: Value) -> bool {
     let other_spaces = effects::address_space(a).zip(effects::address_space(b)).is_some_and(|(a, b)| a != b);
     let is_object = |root: Value| root.is_argument() || root.is(LLVMAlloca);
     let (a, b) = (effects::root(a), effects::root(b));
-    !other_spaces && !(is_object(a) && is_object(b) && a != b)
+    let other_objects = is_object(a) && is_object(b) && a != b;
+    !(other_spaces || other_objects)
 }
 
 /// Whether `test` asks if a compare-and-swap found the value that was last read. If not, another work-item has made

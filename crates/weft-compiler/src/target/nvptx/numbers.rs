@@ -45,6 +45,14 @@ pub fn saturate_in_hardware(module: &Module) {
 /// made the value, the assembler (12.9 and 13.0 at least) converts it to an integer instead. A copy through a register
 /// of an integer type prevents that, and costs no instruction.
 pub fn keep_bits(module: &Module) {
+    // LLVM splits a store that is not aligned into narrower ones.
+    for store in module.instructions().into_iter().filter(|inst| inst.is(LLVMStore)) {
+        let (stored, element) = (store.operand(0), store.operand(0).ty().scalar());
+        if element.is_float() && store.alignment() * 8 < element.bits() {
+            let integers = stored.ty().with_scalar(Type::int(element.bits()));
+            store.set_operand(0, Builder::before(store).bitcast(stored, integers));
+        }
+    }
     for cast in module.instructions().into_iter().filter(|inst| inst.is(LLVMBitCast)) {
         let (real, to) = (cast.operand(0), cast.ty());
         let bits = real.ty().scalar().bits();

@@ -3,6 +3,7 @@
 use weft_abi::gpu::{MAX_GRID, local_stride};
 use weft_abi::program::KernelRole;
 use weft_ir::{Pass, Property, edit};
+use weft_llvm::Value;
 use weft_llvm::names::LLVMInternalLinkage;
 
 use super::{Kernel, atomics, entry, merge, numbers, primitives, spaces, sub_groups, unroll};
@@ -13,8 +14,7 @@ use crate::lower::together::lock_step;
 use crate::{Error, Result};
 
 pub const ALL: &[Pass<Kernel>] = &[
-    Pass::new("request-inlining", |kernel: &mut Kernel| primitives::request_inlining(&kernel.module, kernel.function))
-        .needs(&[Property::Linked, SETTLED, CASTS_SATURATE]),
+    Pass::new("request-inlining", request_inlining).needs(&[Property::Linked, SETTLED, CASTS_SATURATE]),
     Pass::new("fold-queries", |kernel| primitives::fold_constants(&kernel.module, kernel.sub_group_size())),
     Pass::llvm("inline", "always-inline,globaldce,function(sroa<preserve-cfg>)"),
     Pass::fallible("lock-step", keep_lock_step).only_if(|kernel| lock_step::may_apply(kernel.function)),
@@ -52,6 +52,12 @@ impl Kernel {
     fn run_llvm(&self, passes: &str) -> Result<()> {
         self.function.run_passes(passes, Some(&self.machine)).map_err(Error::Internal)
     }
+}
+
+fn request_inlining(kernel: &mut Kernel) {
+    let marks = lock_step::request_inlining(&kernel.module);
+    primitives::request_inlining(&kernel.module, kernel.function);
+    marks.into_iter().for_each(Value::erase);
 }
 
 fn keep_lock_step(kernel: &mut Kernel) -> Result<()> {

@@ -12,18 +12,22 @@ use super::entry::Entry;
 use super::spaces::SHARED;
 use crate::{Error, Result};
 
+/// The instructions of a function whose call would cost about as much as its body.
+const TINY_FUNCTION: usize = 24;
+
 pub fn nvvm(build: &Builder, name: &str, args: &[Value]) -> Value {
     build.intrinsic(&format!("llvm.nvvm.{name}"), &[], args)
 }
 
 /// Only the entry function sees the launch, so whatever reaches a primitive must end up in it. Other functions stay
-/// calls if they ask to.
+/// calls if they ask to, unless they are tiny.
 pub fn request_inlining(module: &Module, body: Value) {
     let primitives = module.functions().into_iter().filter(|&function| Primitive::declared_by(function).is_some());
     let reaching = edit::with_callers(primitives);
     for function in module.definitions().into_iter().filter(|&function| function != body) {
         function.set_linkage(LLVMInternalLinkage);
-        if reaching.contains(&function) || !function.has_attribute(Slot::Function, "noinline") {
+        let stays = function.has_attribute(Slot::Function, "noinline") && function.instructions().len() > TINY_FUNCTION;
+        if reaching.contains(&function) || !stays {
             edit::force_inlining(function);
         }
     }

@@ -30,3 +30,12 @@ kernel void inline_ptx(global uint *out) { __asm__("mov.u32 %0, %%smid;" : "=r"(
 // check: mul.rn.f32
 // check: .reg .u32 %bits;
 kernel void low_byte(global uchar *out, float x) { *out = as_uint(x * 3); }
+
+// So it would where LLVM splits a store that is not aligned.
+// run: gpu-assembly packed
+// check: .reg .u64 %bits;
+// check: st.global.b8
+struct __attribute__((packed)) loose {
+    double value;
+};
+kernel void packed(global struct loose *out, double x) { out->value = x * 3; }
