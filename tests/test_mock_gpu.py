@@ -45,6 +45,10 @@ def test_commands_keep_their_order(spin: str) -> None:
     check("gpu::order", WEFT_GPU_SPIN=spin, WEFT_GPU_BATCH_GAP=WIDE_GAP)
 
 
+def test_the_cache_keeps_no_code_with_a_secret_argument() -> None:
+    check("privacy::nothing_on_disk")
+
+
 def test_transfers_faults_and_vendor_extensions() -> None:
     check("gpu::transfers::large", "gpu::transfers::fills", "gpu::faults::a_wild", "gpu::faults::a_f", "gpu::vendor")
 

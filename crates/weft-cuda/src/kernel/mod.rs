@@ -11,6 +11,7 @@ use weft_abi::printf;
 use weft_abi::program::{Globals, KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Output};
 use weft_abi::target::{GpuTarget, Target};
+use weft_runtime::cache::Cache;
 use weft_runtime::device::Stream as _;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
 use weft_runtime::{Execution, Mode, Result, cache, fail};
@@ -45,12 +46,22 @@ impl Code for Loaded {
 
 /// Loads one kernel, from the cache if the driver has compiled this PTX before. `offsets` are for [`Kernel::new`].
 pub fn load_ptx(current: &Current, ptx: &str, symbol: &str, offsets: Vec<usize>) -> Outcome<Arc<Kernel>> {
+    load_through(cache::global(), current, ptx, symbol, offsets)
+}
+
+fn load_through(
+    cache: Option<&Cache>,
+    current: &Current,
+    ptx: &str,
+    symbol: &str,
+    offsets: Vec<usize>,
+) -> Outcome<Arc<Kernel>> {
     let key = blake3::Hasher::new().update(current.compiler_identity().as_bytes()).update(ptx.as_bytes()).finalize();
-    let image = match cache::global().and_then(|cache| cache.get::<ByteBuf>(&key)) {
+    let image = match cache.and_then(|cache| cache.get::<ByteBuf>(&key)) {
         Some(image) => image,
         None => {
             let image = ByteBuf::from(current.assemble(ptx)?);
-            cache::global().inspect(|cache| cache.put(&key, &image));
+            cache.inspect(|cache| cache.put(&key, &image));
             image
         }
     };
@@ -68,6 +79,15 @@ fn parameter_offsets(kernel: &KernelInfo) -> Vec<usize> {
 impl Kernels {
     pub(crate) fn new(connection: Arc<Connection>, memory: Arc<GpuMemory>) -> Self {
         Self { target: Target::Gpu(GpuTarget { sm: connection.card.sm }), connection, memory }
+    }
+
+    fn load_code(&self, cache: Option<&Cache>, info: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+        let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
+        let current = self.connection.context()?.enter()?;
+        let kernel = load_through(cache, &current, &code.ptx, &code.symbol, parameter_offsets(info))?;
+        kernel.allow_shared_memory(&current, SHARED_MEMORY)?;
+        self.memory.copier.load(&current);
+        Ok(Arc::new(Loaded { context: *current, kernel, merged: code.merged }))
     }
 
     /// Runs a kernel that needs the host afterwards, to print or to launch its children.
@@ -119,12 +139,11 @@ impl DeviceCode for Kernels {
     }
 
     fn load(&self, info: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
-        let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
-        let current = self.connection.context()?.enter()?;
-        let kernel = load_ptx(&current, &code.ptx, &code.symbol, parameter_offsets(info))?;
-        kernel.allow_shared_memory(&current, SHARED_MEMORY)?;
-        self.memory.copier.load(&current);
-        Ok(Arc::new(Loaded { context: *current, kernel, merged: code.merged }))
+        self.load_code(cache::global(), info, code)
+    }
+
+    fn load_confidential(&self, info: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
+        self.load_code(None, info, code)
     }
 
     fn create_globals(&self, globals: &Globals) -> Result<Box<dyn DeviceBlock>> {
