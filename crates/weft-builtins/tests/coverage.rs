@@ -22,6 +22,11 @@ fn declared_symbols() -> BTreeSet<String> {
 
 #[test]
 fn each_declared_function_is_provided_on_each_device() {
+    // SAFETY: no handle is kept.
+    unsafe { weft_llvm::with_context(look_for_each_function) }
+}
+
+fn look_for_each_function() {
     let mut symbols = declared_symbols();
     symbols.retain(|symbol| !NOT_OFFERED.iter().any(|part| symbol.contains(part)));
     // A slip in Clang's header.

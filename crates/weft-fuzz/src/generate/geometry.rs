@@ -7,6 +7,8 @@ use super::Feature;
 
 /// Small enough for every device.
 const MAX_GROUP: usize = 256;
+/// NVIDIA's cards allow no more along the third dimension.
+const MAX_DEPTH: usize = 64;
 const MAX_ITEMS: usize = 1200;
 
 pub struct Geometry {
@@ -25,7 +27,9 @@ impl Geometry {
         let (local, global) = loop {
             let (local, global): (Vec<_>, Vec<_>) = (0..dimensions).map(|_| sizes(rng, features)).unzip();
             let items = global.iter().product::<usize>();
-            if local.iter().product::<usize>() <= MAX_GROUP && items <= MAX_ITEMS && (items > 8 || rng.u8(..8) == 0) {
+            let fits =
+                local.iter().product::<usize>() <= MAX_GROUP && local.get(2).is_none_or(|&depth| depth <= MAX_DEPTH);
+            if fits && items <= MAX_ITEMS && (items > 8 || rng.u8(..8) == 0) {
                 break (local, global);
             }
         };

@@ -82,7 +82,12 @@ impl Generator {
                     self.expression(integer, level, 0)
                 };
                 let operands = [dividend, self.special_integer(integer, level)];
-                (Node::new(format!("({integer})(@ {} @)", self.pick(&["/", "%"])), operands), integer)
+                // Clang folds a division of two literals itself, and one by zero then gives zero.
+                let unknown_zero = integer.literal(format!("({})(t ^ t)", integer.element()));
+                (
+                    Node::new(format!("({integer})((@ ^ {unknown_zero}) {} @)", self.pick(&["/", "%"])), operands),
+                    integer,
+                )
             }
             6 => {
                 let unsigned = Type { bits: integer.bits.max(32), ..integer.unsigned() };

@@ -6,7 +6,7 @@ use crate::prelude::*;
 tests! {
     Kernel: wide_integers_divide, wide_integers_convert, clangs_own_built_ins_run;
     Process: casts_saturate, division_never_traps, vector_indices_wrap, hashes_wrap, zeros_and_nans_keep_their_signs,
-        unset_variables_are_zero, loaded_pointers_may_reach_buffers;
+        unset_variables_are_zero, shorts_wrap, loaded_pointers_may_reach_buffers;
 }
 
 /// Evaluates expressions of the `int` arguments `a` and `b`, which a specialised kernel knows, and of `x`, which is the
@@ -69,6 +69,24 @@ fn division_never_traps() {
 fn vector_indices_wrap() {
     in_every_variant(|cl| {
         assert_expressions(cl, [6, -1], &[("v[a]", 12), ("v[b]", 13), ("v.xyz[b]", 12), ("(v[a] = 5, v.z)", 5)]);
+    });
+}
+
+/// NVIDIA's assembler has faults with a negation of 16 bits, and with two additions at once.
+fn shorts_wrap() {
+    in_every_variant(|cl| {
+        let kernel = cl.kernel(
+            "kernel void test(global int *out, global ushort4 *vectors, global const int *in, int n) {
+                short x = in[0];
+                out[0] = (short)((uint)x * 0xffffffffu) * 5;
+                out[1] = (short)abs(x) * 5;
+                int8 v = vload8(0, in);
+                if (in[2]) *vectors = (ushort4)(n + 92) + shuffle(convert_ushort4(v.s1472), (ushort4)(get_global_size(0) - 1));
+            }",
+        );
+        let (out, vectors) = (cl.zeroed::<i32>(2), cl.zeroed::<u16>(4));
+        cl.run(&kernel, 1, &[&out, &vectors, &cl.buffer(&[0x8000, 1000, 1, 0, 0, 0, 0, 0]), &35]);
+        assert_eq!((cl.read(&out), cl.read(&vectors)), (vec![-5 << 15; 2], vec![1127; 4]));
     });
 }
 

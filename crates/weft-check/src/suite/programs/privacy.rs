@@ -162,6 +162,8 @@ fn root_leaves_nothing_in_another_home() {
     let worker = |name: &str, value: PathBuf| -> Command {
         let mut command = rerun("worker");
         command.env_remove("WEFT_CACHE_DIR").env_remove("XDG_CACHE_HOME").env(name, value);
+        // NVIDIA's driver has a cache of its own.
+        command.env("CUDA_CACHE_DISABLE", "1");
         command
     };
     for (name, value) in [("HOME", ""), ("XDG_CACHE_HOME", "cache"), ("WEFT_CACHE_DIR", "deep/weft")] {

@@ -8,6 +8,19 @@ use weft_llvm::{Builder, Module, Type, Value};
 
 use super::geometry::Record;
 
+/// Those that the card does for two 16-bit integers at once, or that LLVM expands into such.
+const ADDING_INTRINSICS: [&str; 9] = [
+    "llvm.abs",
+    "llvm.smin",
+    "llvm.smax",
+    "llvm.umin",
+    "llvm.umax",
+    "llvm.sadd.sat",
+    "llvm.uadd.sat",
+    "llvm.ssub.sat",
+    "llvm.usub.sat",
+];
+
 /// The assembler evaluates an approximate function of a constant itself, and more exactly than the card. A variant
 /// that fixes an argument would then give other bits than the general code.
 pub fn hide_approximated_constants(entry: Value) {
@@ -71,6 +84,55 @@ pub fn keep_bits(module: &Module) {
         };
         cast.replace_and_erase(build.bitcast(each_member(&build, real, real.ty().with_scalar(integer), copy), to));
     }
+}
+
+/// Keeps the assembler from two faults with 16-bit integers (13.0 at least).
+///
+/// It may lose the constant of an addition of two at once. And it negates in 32 bits, so that the lowest value comes out
+/// positive if it is widened next; `abs` is kept from the same.
+pub fn avoid_short_instructions(module: &Module) {
+    let is_arithmetic = |inst: &Value| {
+        let is_bitwise = matches!(inst.opcode(), Some(LLVMAnd | LLVMOr | LLVMXor));
+        let is_elementwise = inst.called_intrinsic().is_some_and(|name| ADDING_INTRINSICS.contains(&name.as_str()));
+        inst.is_binary() && !is_bitwise || is_elementwise
+    };
+    let is_narrow_vector =
+        |inst: &Value| inst.ty().is_vector() && [Type::i8(), Type::i16()].contains(&inst.ty().element());
+    module.instructions().into_iter().filter(is_narrow_vector).filter(is_arithmetic).for_each(split);
+    for inst in module.instructions().into_iter().filter(|inst| inst.ty() == Type::i16()) {
+        let (operation, operand) = match inst.called_intrinsic().as_deref() {
+            Some("llvm.abs") => ("abs", inst.operand(0)),
+            _ if inst.is(LLVMSub) && inst.operand(0).is_zero() => ("neg", inst.operand(1)),
+            _ => continue,
+        };
+        // As assembly, since LLVM would narrow it again.
+        let build = Builder::before(inst);
+        let wide = build.inline_asm(
+            Type::i32(),
+            &format!("{operation}.s32 $0, $1;"),
+            "=r,r",
+            &[build.sext(operand, Type::i32())],
+            false,
+        );
+        inst.replace_and_erase(build.zext(wide, Type::i16()));
+    }
+}
+
+/// Replaces an operation on vectors by one for each member.
+fn split(inst: Value) {
+    let build = Builder::before(inst);
+    let member = |index| {
+        let pick = |operand: Value| if operand.ty().is_vector() { build.extract(operand, index) } else { operand };
+        match (inst.called_intrinsic(), inst.opcode()) {
+            (Some(name), _) => {
+                build.intrinsic(&name, &[inst.ty().element()], &inst.args().into_iter().map(pick).collect::<Vec<_>>())
+            }
+            (None, opcode) => {
+                build.binary(opcode.expect("it is an instruction"), pick(inst.operand(0)), pick(inst.operand(1)))
+            }
+        }
+    };
+    inst.replace_and_erase(build.aggregate(inst.ty(), (0..inst.ty().count() as u32).map(member)));
 }
 
 fn each_member(build: &Builder, value: Value, to: Type, change: impl Fn(Value) -> Value) -> Value {

@@ -33,6 +33,7 @@ pub const ALL: &[Pass<Kernel>] = &[
     Pass::llvm("last-spaces", "function(infer-address-spaces),globaldce"),
     Pass::new("hide-approximated-constants", |kernel| numbers::hide_approximated_constants(kernel.function)),
     Pass::new("saturating-casts", |kernel| numbers::saturate_in_hardware(&kernel.module)),
+    Pass::new("short-integers", |kernel| numbers::avoid_short_instructions(&kernel.module)),
     Pass::new("keep-bits", |kernel| numbers::keep_bits(&kernel.module)),
     Pass::new("null-pointers", |kernel| spaces::keep_null_pointers(&kernel.module)),
     Pass::new("atomics", |kernel| atomics::lower(&kernel.module)),

@@ -71,8 +71,8 @@ mod tests {
         module.verify().unwrap();
         let text = module.to_string();
         assert!(text.contains(r#"@text = addrspace(1) constant [12 x i8] c"addrspace(4)""#), "{text}");
-        assert!(text.contains("global ptr null") && !text.contains("%private"), "{text}");
-        assert!(text.contains("%local = addrspacecast ptr addrspace(3) %addrspacecast to ptr\n"), "{text}");
+        assert!(text.contains("global ptr null") && text.matches(" = addrspacecast").count() == 1, "{text}");
+        assert!(text.contains("%local = addrspacecast ptr addrspace(3) %1 to ptr\n"), "{text}");
         assert!(text.contains("@llvm.memcpy.p0.p0.i64") && text.contains("!invariant.load"), "{text}");
     }
 }

@@ -29,6 +29,9 @@ pub fn widen(function: Value) {
         blocks.into_iter().flat_map(|block| block.instructions()).filter(|&inst| is_mask(inst)).collect();
     let users: Vec<_> = masks.iter().map(|mask| mask.users()).collect();
     let mut wide = FxHashMap::default();
+    for param in function.params().into_iter().filter(|&param| is_mask(param)) {
+        wide.insert(param, Builder::after(param).sext(param, wide_type(param)));
+    }
     for &mask in &masks {
         let build = if mask.is(LLVMPHI) { Builder::before(mask) } else { Builder::after(mask) };
         let operand = |index| widened(&build, &wide, mask.operand(index));
@@ -64,7 +67,7 @@ pub fn widen(function: Value) {
     logic.into_iter().for_each(Value::erase);
 }
 
-/// What is not an instruction is a constant, which the builder folds.
+/// What is neither an instruction nor a parameter is a constant, which the builder folds.
 fn widened(build: &Builder, wide: &FxHashMap<Value, Value>, mask: Value) -> Value {
     wide.get(&mask).copied().unwrap_or_else(|| build.sext(mask, wide_type(mask)))
 }
