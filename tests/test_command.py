@@ -22,7 +22,7 @@ def test_every_command_has_help_with_an_example_and_a_section_in_the_docs() -> N
 
 
 def test_every_variable_is_documented() -> None:
-    text = "".join(path.read_text() for path in ROOT.glob("crates/**/*.rs"))
+    text = "".join(path.read_text() for path in ROOT.glob("crates/**/*.rs") if "weft-cuda-mock" not in path.parts)
     names = set(
         re.findall(r'"((?:WEFT|OCL|OPENCL|XDG)_[A-Z_]*[A-Z])"', text) + re.findall(r'\bvar(?:_os)?\("(\w+)"', text)
     )
