@@ -11,7 +11,7 @@ use super::prepare::{Prepared, kernel_symbol};
 use super::semantics::floats::{self, SETTLED};
 use super::semantics::members::{self, NARROW_STORES};
 use super::semantics::undefined::{self, ALL_DEFINED};
-use super::semantics::{Arithmetic, overflow};
+use super::semantics::{Arithmetic, half_range, overflow};
 use super::together::iterations;
 use super::{aliasing, approximations, check, library_calls, locals, specialise};
 use crate::{Error, Result, portable};
@@ -41,6 +41,7 @@ const PASSES: &[Pass<Lowering>] = &[
     Pass::fallible("link-built-ins", link_builtins).leaves(&[Property::Linked]),
     Pass::fallible("pin-iterations", |unit| iterations::pin(&unit.module, &unit.own).map_err(Error::Internal)),
     Pass::new("define", |unit: &mut Lowering| undefined::define(&unit.module)).leaves(&[ALL_DEFINED]),
+    Pass::new("half-range", |unit: &mut Lowering| half_range::clamp_casts(&unit.module)),
     Pass::fallible("promote-variables", promote_variables).needs(&[ALL_DEFINED]).only_if(Lowering::promotes),
     Pass::new("signed-overflow", wrap_signed_overflow),
     Pass::new("settle-floats", |unit: &mut Lowering| floats::settle(&unit.module, unit.arithmetic)).leaves(&[SETTLED]),

@@ -6,7 +6,7 @@ use crate::prelude::*;
 tests! {
     Kernel: wide_integers_divide, wide_integers_convert, clangs_own_built_ins_run;
     Process: casts_saturate, division_never_traps, vector_indices_wrap, hashes_wrap, zeros_and_nans_keep_their_signs,
-        unset_variables_are_zero, shorts_wrap, loaded_pointers_may_reach_buffers;
+        unset_variables_are_zero, shorts_wrap, halves_overflow, loaded_pointers_may_reach_buffers;
 }
 
 /// Evaluates expressions of the `int` arguments `a` and `b`, which a specialised kernel knows, and of `x`, which is the
@@ -15,7 +15,8 @@ tests! {
 fn assert_expressions(cl: &Cl, [a, b]: [i32; 2], cases: &[(&str, i64)]) {
     let stores: String = cases.iter().map(|(expression, _)| format!("*out++ = {expression};\n")).collect();
     let kernel = cl.kernel(&format!(
-        "void evaluate(global long *out, int a, int b) {{ float x = as_float(a); int4 v = (int4)(10, 11, 12, 13); {stores} }}
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        void evaluate(global long *out, int a, int b) {{ float x = as_float(a); int4 v = (int4)(10, 11, 12, 13); {stores} }}
         kernel void test(global long *out, global int *in, int a, int b) {{
             out += 2 * {0} * get_global_id(0);
             evaluate(out, a, b);
@@ -47,6 +48,23 @@ fn casts_saturate() {
             ];
             assert_expressions(cl, [x.to_bits() as i32, 0], &cases);
         }
+    });
+}
+
+fn halves_overflow() {
+    in_every_variant(|cl| {
+        let bits = |value: f32| i64::from(value.to_bits() as i32);
+        let cases = [
+            ("as_int((float)(half)((uint)a << 28))", bits(f32::INFINITY)),
+            ("as_int((float)convert_half((long)a << 60))", bits(f32::INFINITY)),
+            ("as_int((float)(half)(float)(-a << 28))", bits(f32::NEG_INFINITY)),
+            ("as_int(convert_float4(convert_half4(v * a << 26)).x)", bits(f32::INFINITY)),
+            ("isnan((float)(half)(as_float(b) * INFINITY * 0))", 1),
+            ("as_int((float)(half)b)", bits(65_504.0)),
+            ("as_int((float)(half)(float)-b)", bits(-65_504.0)),
+            ("as_int((float)(half)(b + 1))", bits(f32::INFINITY)),
+        ];
+        assert_expressions(cl, [3, 65_519], &cases);
     });
 }
 

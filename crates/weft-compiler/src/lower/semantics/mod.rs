@@ -3,6 +3,7 @@
 //! Wherever LLVM would be free to choose, it might choose differently in two variants of one kernel.
 
 pub mod floats;
+pub mod half_range;
 pub mod members;
 pub mod overflow;
 pub mod undefined;
@@ -25,5 +26,6 @@ pub fn define_early(module: &Module) {
     members::narrow_stores(module);
     undefined::zero_variables(&module.definitions());
     undefined::define(module);
+    half_range::clamp_casts(module);
     overflow::wrap_everywhere(&module.definitions());
 }
