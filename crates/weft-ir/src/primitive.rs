@@ -244,8 +244,7 @@ impl Primitive {
     /// All its calls in the module.
     pub fn calls(self, module: &Module) -> Vec<Value> {
         if self.shape() == Shape::Elementwise {
-            let forms = module.functions().into_iter().filter(|&function| Self::declared_by(function) == Some(self));
-            return forms.flat_map(Value::calls).collect();
+            return calls_where(module, |&found| found == self).map(|(call, _)| call).collect();
         }
         let function = module.function(&format!("{PREFIX}{}", self.row().name));
         function.filter(|function| function.is_declaration()).map(Value::calls).unwrap_or_default()
@@ -301,6 +300,13 @@ pub fn dimension(call: Value) -> usize {
 /// The calls of primitives in `function`.
 pub fn calls_in(function: Value) -> Vec<(Value, Primitive)> {
     function.instructions().into_iter().filter_map(|inst| Some((inst, Primitive::of(inst)?))).collect()
+}
+
+/// The module's calls of the primitives that are `wanted`. Each may be erased once it has been given.
+pub fn calls_where(module: &Module, wanted: impl Fn(&Primitive) -> bool) -> impl Iterator<Item = (Value, Primitive)> {
+    let declared = move |function| Some((function, Primitive::declared_by(function).filter(&wanted)?));
+    let declarations = module.functions().into_iter().filter_map(declared);
+    declarations.flat_map(|(function, primitive)| function.calls().into_iter().map(move |call| (call, primitive)))
 }
 
 /// Refuses a module that calls an undefined function which is neither an intrinsic nor a primitive of the right type.

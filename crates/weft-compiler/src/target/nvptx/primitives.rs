@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use weft_abi::gpu::{Launch, MAX_GROUP_SIZE};
-use weft_ir::primitive::{Convergence, Shape};
+use weft_ir::primitive::{Convergence, Shape, calls_where};
 use weft_ir::{Primitive, edit};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Slot, Type, Value};
@@ -42,26 +42,20 @@ pub fn fold_constants(module: &Module, sub_group_size: u32) {
 }
 
 pub fn lower_queries(module: &Module, entry: &Entry, sub_group_size: u32) -> Result<()> {
-    for function in module.functions() {
-        let Some(primitive) = Primitive::declared_by(function).filter(|found| found.convergence() == Convergence::Free)
-        else {
-            continue;
+    for (call, primitive) in calls_where(module, |found| found.convergence() == Convergence::Free) {
+        let build = Builder::before(call);
+        let value = match of_card(module, &build, primitive, call, sub_group_size) {
+            Some(value) => value,
+            // After inlining, this is a function that only a block literal names, and that nothing calls.
+            None if call.function() != entry.function => call.ty().zero(),
+            None => of_launch(&build, entry, primitive, call, sub_group_size)
+                .ok_or_else(|| Error::Internal(format!("the GPU has no primitive {primitive:?}")))?,
         };
-        for call in function.calls() {
-            let build = Builder::before(call);
-            let value = match of_card(module, &build, primitive, call, sub_group_size) {
-                Some(value) => value,
-                // After inlining, this is a function that only a block literal names, and that nothing calls.
-                None if call.function() != entry.function => call.ty().zero(),
-                None => of_launch(&build, entry, primitive, call, sub_group_size)
-                    .ok_or_else(|| Error::Internal(format!("the GPU has no primitive {primitive:?}")))?,
-            };
-            call.replace_and_erase(match call.ty() {
-                ty if ty.is_ptr() => build.pointer_cast(value, ty),
-                ty if ty.is_int() => build.zext(value, ty),
-                _ => value,
-            });
-        }
+        call.replace_and_erase(match call.ty() {
+            ty if ty.is_ptr() => build.pointer_cast(value, ty),
+            ty if ty.is_int() => build.zext(value, ty),
+            _ => value,
+        });
     }
     Ok(())
 }

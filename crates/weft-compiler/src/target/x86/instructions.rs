@@ -3,7 +3,7 @@
 //! A scalar or a short vector takes the same packed instruction as a long one, so every width gives the same bits.
 
 use weft_ir::Primitive;
-use weft_ir::primitive::Shape;
+use weft_ir::primitive::{Shape, calls_where};
 use weft_llvm::{Builder, Module, Type, Value};
 use weft_simd::Unit;
 
@@ -13,16 +13,10 @@ const CURRENT_ROUNDING: i32 = 4;
 const FROM_ONE_OR_NAN: i32 = 0b1000;
 
 pub fn lower(module: &Module, unit: Unit) {
-    for function in module.functions() {
-        let Some(operation) = Primitive::declared_by(function).filter(|found| found.shape() == Shape::Elementwise)
-        else {
-            continue;
-        };
-        for call in function.calls() {
-            let build = Builder::before(call);
-            let instruction = |args: &[Value]| packed(&build, operation, unit, args);
-            call.replace_and_erase(in_registers(&build, &call.args(), unit.bits, &instruction));
-        }
+    for (call, operation) in calls_where(module, |found| found.shape() == Shape::Elementwise) {
+        let build = Builder::before(call);
+        let instruction = |args: &[Value]| packed(&build, operation, unit, args);
+        call.replace_and_erase(in_registers(&build, &call.args(), unit.bits, &instruction));
     }
 }
 
