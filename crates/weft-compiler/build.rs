@@ -41,7 +41,7 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=shim");
     let targets = llvm_config::ask(&["--targets-built"]);
-    let absent = targets.split_whitespace().filter(|target| !["X86", "NVPTX"].contains(target));
+    let absent = targets.split_whitespace().filter(|target| !["X86", "AArch64", "NVPTX"].contains(target));
     let absent: Vec<_> = absent.map(|target| format!("ABSENT({target})")).collect();
     llvm_config::cpp_build()
         .define("WEFT_ABSENT_TARGETS", absent.join(" ").as_str())

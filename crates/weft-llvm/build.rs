@@ -1,8 +1,8 @@
-//! Builds the C++ shim, and links LLVM statically, with the two targets that Weft uses.
+//! Builds the C++ shim, and links LLVM statically, with the three targets that Weft uses.
 
 mod llvm_config;
 
-const COMPONENTS: &[&str] = &["x86", "nvptx", "passes", "linker", "irreader", "bitwriter", "bitreader"];
+const COMPONENTS: &[&str] = &["x86", "aarch64", "nvptx", "passes", "linker", "irreader", "bitwriter", "bitreader"];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -52,6 +52,8 @@ pub struct ProcessorModel {
     pub vendor: String,
     pub family: u32,
     pub model: u32,
+    /// On Arm, the optional parts of the architecture that it has, by Linux's names: `asimd`, `atomics` and so on.
+    pub features: Vec<String>,
 }
 
 /// Choices that tests force, to reach code that their small launches never get. None of them changes a result.

@@ -45,6 +45,9 @@ enum Scope {
     System,
 }
 
+/// The metadata on an update by a function of OpenCL 1.x, for a CPU whose relaxed order is weaker than programs expect.
+pub const LEGACY_ATOMIC: &str = "weft.legacy";
+
 const LOCAL_MEM_FENCE: i64 = 1;
 
 fn update(name: &str, scalar: Scalar) -> Option<Operation> {
@@ -238,7 +241,12 @@ impl Atomic {
                 let order = only(LLVMAtomicOrderingAcquire, order);
                 Some(build.load(self.object, pointer).set_ordering(order).set_sync_scope(scope))
             }
-            Operation::Update(op) => Some(build.atomic_rmw(op, pointer, operand(1), order).set_sync_scope(scope)),
+            Operation::Update(op) => {
+                let update = build.atomic_rmw(op, pointer, operand(1), order).set_sync_scope(scope);
+                let is_marked = self.is_legacy && device == Device::Cpu;
+                update.set_metadata(LEGACY_ATOMIC, is_marked.then(|| Value::md_node(&[])));
+                Some(update)
+            }
             Operation::TestAndSet => {
                 let old = build.atomic_rmw(LLVMAtomicRMWBinOpXchg, pointer, operand(1), order).set_sync_scope(scope);
                 Some(build.zext(build.icmp(LLVMIntNE, old, self.object.zero()), call.ty()))

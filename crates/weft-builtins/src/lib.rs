@@ -16,6 +16,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Module, Slot, Value};
 
 use crate::atomic::Atomic;
+pub use crate::atomic::LEGACY_ATOMIC;
 use crate::library::Definition;
 use crate::overload::Overload;
 pub use crate::signature::{Param, Scalar, Signature};

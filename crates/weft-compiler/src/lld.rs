@@ -18,14 +18,14 @@ unsafe extern "C" {
 static LLD: Mutex<()> = Mutex::new(());
 
 /// Makes a shared object of one object file. An undefined symbol is an error, unless it is weak.
-pub fn link_shared(object: &[u8]) -> Result<Vec<u8>> {
+pub fn link_shared(object: &[u8], flags: &[&str]) -> Result<Vec<u8>> {
     let failed = |error: io::Error| Error::Internal(format!("cannot exchange code with lld: {error}"));
     let (input, mut linked) = (in_memory(object).map_err(failed)?, in_memory(&[]).map_err(failed)?);
     let path = format!("/proc/self/fd/{}", input.as_raw_fd());
     // Few segments make for few system calls in `dlopen`.
     let layout = ["--no-rosegment", "-znorelro", "-znoexecstack", "--hash-style=gnu", "--eh-frame-hdr"];
     let fixed = ["ld.lld", "-shared", "-zdefs", "-Bsymbolic", "--threads=1", "--build-id=fast", "-o", "-", &path];
-    let command = CommandLine::new(fixed.into_iter().chain(layout))?;
+    let command = CommandLine::new(fixed.into_iter().chain(layout).chain(flags.iter().copied()))?;
 
     let mut log = Vec::new();
     let _only_user = LLD.lock().unwrap_or_else(PoisonError::into_inner);

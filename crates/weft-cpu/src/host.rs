@@ -23,6 +23,7 @@ pub fn target(processor: &Processor, isa: InstructionSet) -> CpuTarget {
             vendor: processor.vendor.clone(),
             family: processor.family,
             model: processor.model,
+            features: Vec::new(),
         },
         useful_cache: useful_cache(),
         switches: parsed("WEFT_TEST_SWITCHES", "a list of known switches", |_| true).unwrap_or_default(),

@@ -20,6 +20,8 @@ enum Kind {
     Pointer(u32),
     /// Any one floating-point type, or vector of it. The symbol names the type: `each_rsqrt_float`, `each_rsqrt.16`.
     Real,
+    /// An integer of 32 bits, or a vector of them. The symbol names the type as `uint`.
+    Words,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,6 +133,8 @@ primitives! {
 
     HasFma = "has_fma" () -> Bool, None, Group, Free;
     HasAvx512 = "has_avx512" () -> Bool, None, Group, Free;
+    HasHalfFma = "has_half_fma" () -> Bool, None, Group, Free;
+    HasDot = "has_dot" () -> Bool, None, Group, Free;
     Any = "any" (Bool) -> Bool, None, SubGroup, Free;
     Clock = "clock" () -> U64, Stays, Item, Free;
 
@@ -142,6 +146,8 @@ primitives! {
     Lookup = "each_lookup" (
         Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real, Real
     ) -> Real, None, Elementwise, Free;
+    SignedDot = "each_signed_dot" (Words, Words) -> Words, None, Elementwise, Free;
+    UnsignedDot = "each_unsigned_dot" (Words, Words) -> Words, None, Elementwise, Free;
 
     // The rest exist only on the CPU, where one call runs a range of work-items: a group, or a row of groups.
     /// The work-item's coordinate in the range. After widening, that of a tile's first work-item.
@@ -170,7 +176,7 @@ impl Kind {
             Self::U32 | Self::Dimension => Type::i32(),
             Self::U64 => Type::i64(),
             Self::Pointer(space) => Type::ptr(space),
-            Self::Real => real.expect("an elementwise primitive has an argument"),
+            Self::Real | Self::Words => real.expect("an elementwise primitive has an argument"),
         }
     }
 
@@ -179,6 +185,7 @@ impl Kind {
         match self {
             Self::Pointer(_) => ty.is_ptr(),
             Self::Real => ty.scalar().is_float(),
+            Self::Words => ty.scalar() == Type::i32(),
             _ => ty == self.ty(None),
         }
     }
@@ -195,7 +202,7 @@ impl Primitive {
         let name = symbol.strip_prefix(PREFIX)?;
         Self::named(name).or_else(|| {
             let typed = name.split('.').next()?;
-            let untyped = typed.trim_end_matches("_float").trim_end_matches("_double");
+            let untyped = typed.trim_end_matches("_float").trim_end_matches("_double").trim_end_matches("_uint");
             Self::named(untyped).filter(|primitive| primitive.shape() == Shape::Elementwise)
         })
     }
@@ -226,6 +233,7 @@ impl Primitive {
     pub fn call(self, module: &Module, build: &Builder, args: &[Value]) -> Value {
         let (row, real) = (self.row(), args.first().map(|arg| arg.ty()));
         let suffix = match real.filter(|_| row.shape == Shape::Elementwise) {
+            Some(ty) if ty.scalar().is_int() => format!("_uint.{}", ty.count()),
             Some(ty) => format!("_{}.{}", if ty.scalar() == Type::float() { "float" } else { "double" }, ty.count()),
             None => String::new(),
         };

@@ -28,12 +28,17 @@ pub struct Emitted {
 
 fn register_targets() {
     static ONCE: Once = Once::new();
-    let steps: [unsafe extern "C" fn(); 9] = [
+    let steps: [unsafe extern "C" fn(); 14] = [
         LLVMInitializeX86TargetInfo,
         LLVMInitializeX86Target,
         LLVMInitializeX86TargetMC,
         LLVMInitializeX86AsmPrinter,
         LLVMInitializeX86AsmParser,
+        LLVMInitializeAArch64TargetInfo,
+        LLVMInitializeAArch64Target,
+        LLVMInitializeAArch64TargetMC,
+        LLVMInitializeAArch64AsmPrinter,
+        LLVMInitializeAArch64AsmParser,
         LLVMInitializeNVPTXTargetInfo,
         LLVMInitializeNVPTXTarget,
         LLVMInitializeNVPTXTargetMC,
@@ -53,7 +58,7 @@ impl Machine {
             return Err(text::message(error));
         }
         let levels = [LLVMCodeGenLevelNone, LLVMCodeGenLevelLess, LLVMCodeGenLevelDefault, LLVMCodeGenLevelAggressive];
-        Ok(Self(ffi!(LLVMCreateTargetMachine(
+        let machine = Self(ffi!(LLVMCreateTargetMachine(
             target,
             triple.as_ptr(),
             cpu.as_ptr(),
@@ -61,7 +66,10 @@ impl Machine {
             levels[level.min(3) as usize],
             LLVMRelocMode::LLVMRelocPIC,
             LLVMCodeModel::LLVMCodeModelDefault,
-        ))))
+        )));
+        // At level 0 AArch64 would take another instruction selector, which knows less of long vectors.
+        ffi!(LLVMSetTargetMachineGlobalISel(machine.0, 0));
+        Ok(machine)
     }
 
     /// LLVM's name for this processor.

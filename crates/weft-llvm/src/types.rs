@@ -65,6 +65,11 @@ impl Type {
         Self(ffi!(LLVMVectorType(self.0, length)))
     }
 
+    /// A vector of `length` elements for each 128 bits of an SVE register. [`Self::is_vector`] is false of it.
+    pub fn scalable_vector(self, length: u32) -> Self {
+        Self(ffi!(LLVMScalableVectorType(self.0, length)))
+    }
+
     pub fn array(self, length: u64) -> Self {
         Self(ffi!(LLVMArrayType2(self.0, length)))
     }

@@ -14,6 +14,8 @@ pub struct Unit {
     pub gathers: bool,
     /// Whether scatters exist, and masked stores are as fast as plain ones.
     pub scatters: bool,
+    /// The most vectors that one load or store interleaves by element.
+    pub most_interleaved: u32,
 }
 
 impl Unit {

@@ -47,6 +47,12 @@ WEFT_CONST global void *__weft_parent(void);
 
 // Whether `__builtin_fma` is one instruction. Becomes a constant.
 WEFT_CONST bool __weft_has_fma(void);
+// The same for halves.
+WEFT_CONST bool __weft_has_half_fma(void);
+// Whether the CPU has the two that follow: the sum of the products of two words' bytes. Becomes a constant.
+WEFT_CONST bool __weft_has_dot(void);
+WEFT_CONST uint __weft_each_signed_dot_uint(uint a, uint b);
+WEFT_CONST uint __weft_each_unsigned_dot_uint(uint a, uint b);
 // True if `rare` holds for this work-item, and maybe if it holds for one that runs beside it. A branch on it stays
 // a branch in vector code, so `if (__weft_any(rare)) r = rare ? slow(x) : r;` costs one test where nothing is rare.
 WEFT_CONST bool __weft_any(bool rare);

@@ -10,9 +10,19 @@ BUILTIN ulong mul_hi(ulong x, ulong y) {
 
 BUILTIN long mul_hi(long x, long y) { return mul_hi((ulong)x, (ulong)y) - (x >> 63 & y) - (y >> 63 & x); }
 
-#define DOT(RESULT, A, B) \
-    BUILTIN RESULT dot(A a, B b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
-DOT(uint, uchar4, uchar4)
-DOT(int, char4, char4)
-DOT(int, uchar4, char4)
-DOT(int, char4, uchar4)
+// An unsigned byte with its top bit flipped is a signed one that is 128 less.
+INLINE uint mixed_dot(uint unsigned_bytes, uint signed_bytes) {
+    const uint top_bits = 0x80808080;
+    return __weft_each_signed_dot_uint(unsigned_bytes ^ top_bits, signed_bytes) -
+           __weft_each_signed_dot_uint(top_bits, signed_bytes);
+}
+
+#define DOT(RESULT, A, B, NATIVE) \
+    BUILTIN RESULT dot(A a, B b) { \
+        if (__weft_has_dot()) return NATIVE; \
+        return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; \
+    }
+DOT(uint, uchar4, uchar4, __weft_each_unsigned_dot_uint(as_uint(a), as_uint(b)))
+DOT(int, char4, char4, __weft_each_signed_dot_uint(as_uint(a), as_uint(b)))
+DOT(int, uchar4, char4, mixed_dot(as_uint(a), as_uint(b)))
+DOT(int, char4, uchar4, mixed_dot(as_uint(b), as_uint(a)))

@@ -65,5 +65,8 @@ BUILTIN double fma(double a, double b, double c) {
     return __weft_has_fma() ? __builtin_fma(a, b, c) : fma_in_integers(a, b, c);
 }
 
-// A double loses bits of this sum only where they are too small to matter.
-BUILTIN half fma(half a, half b, half c) { return convert_half((double)a * (double)b + (double)c); }
+BUILTIN half fma(half a, half b, half c) {
+    if (__weft_has_half_fma()) return __builtin_elementwise_fma(a, b, c);
+    // A double loses bits of this sum only where they are too small to matter.
+    return convert_half((double)a * (double)b + (double)c);
+}

@@ -3,7 +3,7 @@
 
 #include "builtin.h"
 
-// Becomes a constant. All that follows needs it to be true, except `x86_rsqrt` of a float, which any x86 has.
+// Becomes a constant. All that follows needs it to be true, except `x86_rsqrt` of a float, which every CPU target has.
 WEFT_CONST bool __weft_has_avx512(void);
 
 #define UNARY_INSTRUCTION(T, name) \

@@ -1,6 +1,9 @@
 //! The machines. Each has a folder, and one line in [`TARGETS`].
 
+mod aarch64;
 mod nvptx;
+mod registers;
+mod wide_masks;
 mod x86;
 
 use weft_abi::explanation::Explanation;
@@ -14,7 +17,7 @@ use crate::{Error, Result};
 /// Gives a target if the request is for one of its machines.
 type Select = fn(&Request) -> Option<Box<dyn Target>>;
 
-const TARGETS: &[Select] = &[x86::select, nvptx::select];
+const TARGETS: &[Select] = &[x86::select, aarch64::select, nvptx::select];
 
 /// All that a machine decides.
 pub trait Target {

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use weft_abi::protocol::{Compile, Dialect, Emit, Generate, Output, Request};
-use weft_abi::target::{CpuTarget, GpuTarget, Target, Variant};
+use weft_abi::target::{CpuTarget, GpuTarget, ProcessorModel, Target, Variant};
 use weft_compiler::{Error, Result, clang, lower, portable, server, spirv};
 use weft_llvm::Module;
 
@@ -24,7 +24,8 @@ const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup
 /// - `prepare` and `prepare-gpu`: the program's description;
 /// - `isolate`: the IR that back ends get, after SROA;
 /// - `sanitize`: the sanitizer's objects, and the IR with its checks;
-/// - `cpu-llvm`, `cpu-assembly` (both for AVX2), `gpu-llvm` and `gpu-assembly`.
+/// - `cpu-llvm`, `cpu-assembly` (both for AVX2), `gpu-llvm` and `gpu-assembly`;
+/// - `neon-assembly` and `sve-assembly` for a Neoverse, and `armv8-assembly` for an Arm with no optional feature.
 pub fn run(case: &Case, log: &mut String) -> Result<String> {
     let module = read(case, log)?;
     let stage = case.stage.as_str();
@@ -32,7 +33,7 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
         module.verify().map_err(Error::Internal)?;
         return Ok(module.to_string());
     }
-    let target = if stage.contains("gpu") { Target::Gpu(GpuTarget { sm: 90 }) } else { cpu() };
+    let target = target(stage);
     let (prepared, info) = lower::prepare(&module.to_bitcode(), &target, log)?;
     if stage.starts_with("prepare") {
         return Ok(format!("{info:?}").replace("KernelInfo", "\nKernelInfo").replace("ArgInfo", "\nArgInfo"));
@@ -55,7 +56,7 @@ pub fn run(case: &Case, log: &mut String) -> Result<String> {
             return Ok(format!("{}granule: {}\n{}", objects.concat(), checks.granule, isolated.module));
         }
         "cpu-llvm" | "gpu-llvm" => Emit::Llvm,
-        "cpu-assembly" | "gpu-assembly" => Emit::Assembly,
+        _ if stage.ends_with("-assembly") => Emit::Assembly,
         _ => panic!("there is no stage `{stage}`"),
     };
     let request = Request::Generate(Generate { prepared: prepared.into(), kernel, target, variant, emit });
@@ -81,6 +82,19 @@ fn run_pass(name: &str, module: &Module) -> Result<bool> {
 
 pub fn assemble(path: &Path) -> Vec<u8> {
     weft_client::spirv::assemble(&fs::read_to_string(path).unwrap(), 4)
+}
+
+fn target(stage: &str) -> Target {
+    match stage {
+        _ if stage.contains("gpu") => Target::Gpu(GpuTarget { sm: 90 }),
+        "neon-assembly" => Target::Cpu(CpuTarget::new("neon")),
+        "sve-assembly" => Target::Cpu(CpuTarget::new("sve")),
+        "armv8-assembly" => {
+            let processor = ProcessorModel { features: vec!["asimd".into()], ..ProcessorModel::default() };
+            Target::Cpu(CpuTarget { processor, ..CpuTarget::new("neon") })
+        }
+        _ => cpu(),
+    }
 }
 
 pub fn cpu() -> Target {

@@ -64,6 +64,8 @@ pub struct Access {
     pub fallback: Fallback,
     /// Whether the unit gathers or scatters such elements. If not, each lane moves alone.
     pub native_gather: bool,
+    /// Whether one instruction moves and sorts the vectors of a wide access, if all lanes are on.
+    pub native_interleave: bool,
     /// For stores that bypass the caches, the alignment that they need.
     pub stream_align: Option<u32>,
     pub prefetch: Option<Prefetch>,
@@ -108,6 +110,8 @@ impl Access {
             guessed,
             fallback: if is_run { Fallback::Runs } else { Fallback::Gather },
             native_gather: bits >= WORD_BITS && if stores { unit.scatters } else { unit.gathers },
+            native_interleave: packs.of(anchor).is_none()
+                && matches!(method, Method::Wide { pitch, .. } if (2..=unit.most_interleaved.into()).contains(&pitch)),
             stream_align: None,
             prefetch: None,
         }

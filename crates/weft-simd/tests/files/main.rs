@@ -15,8 +15,10 @@ use weft_ir::pipeline::{Watch, watching};
 use weft_llvm::{Machine, Module};
 use weft_simd::{Costs, Effort, Extent, Options, RangeFunction, TestSwitches, Unit};
 
-const AVX2: Unit = Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false };
-const AVX512: Unit = Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true };
+const AVX2: Unit =
+    Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false, most_interleaved: 1 };
+const AVX512: Unit =
+    Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true, most_interleaved: 1 };
 
 fn main() {
     let mut trials = Vec::new();

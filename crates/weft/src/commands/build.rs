@@ -19,7 +19,7 @@ use crate::output;
 pub struct Arguments {
     /// OpenCL C, C++ for OpenCL, or SPIR-V if the name ends in .spv
     file: PathBuf,
-    /// cpu, sse4.2, avx2, avx512, or a GPU such as sm_90
+    /// cpu, sse4.2, avx2, avx512, neon, sve, or a GPU such as sm_90
     #[arg(long, default_value = "cpu", value_parser = compilation::parse_target)]
     target: TargetName,
     /// What to write

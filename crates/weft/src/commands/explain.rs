@@ -23,7 +23,7 @@ use crate::output;
 pub struct Arguments {
     /// OpenCL C, C++ for OpenCL, or SPIR-V if the name ends in .spv
     file: PathBuf,
-    /// cpu, sse4.2, avx2 or avx512
+    /// cpu, sse4.2, avx2, avx512, neon or sve
     #[arg(long, default_value = "cpu", value_parser = parse_cpu_target)]
     target: TargetName,
     /// Explain this kernel only
@@ -72,7 +72,7 @@ struct Finding {
 
 fn parse_cpu_target(name: &str) -> Result<TargetName, String> {
     let target = compilation::parse_target(name).ok().filter(|target| matches!(target, TargetName::Cpu(_)));
-    target.ok_or_else(|| "expected cpu, sse4.2, avx2 or avx512".into())
+    target.ok_or_else(|| "expected cpu, sse4.2, avx2, avx512, neon or sve".into())
 }
 
 fn parse_size(text: &str) -> Result<[u64; 3], String> {

@@ -76,13 +76,13 @@ impl Cpu {
                 Output::Text(String::from_utf8_lossy(&listing.bytes).into_owned())
             }
             Emit::Code => {
-                let (object, stack) = object::link(module, &kernel.machine)?;
+                let (object, stack) = object::link(module, &kernel.machine, self.processor)?;
                 Output::Cpu(CpuCode {
                     object: object.into(),
                     symbol: entry::SYMBOL.into(),
                     private: kernel.geometry.private_layout(range),
                     stack,
-                    waits: kernel.waiting != Waiting::Nothing,
+                    waits: kernel.waits(),
                     candidates: range.candidates.try_into().unwrap_or(u8::MAX),
                 })
             }
@@ -126,7 +126,7 @@ impl Kernel {
             (true, Some(_)) if !is_quick => Effort::Full,
             (true, _) => Effort::Quick,
         };
-        let machine = cpu.processor.machine(effort)?;
+        let machine = cpu.processor.machine(&cpu.request, effort)?;
         module.set_target(&machine.triple(), &machine.layout_text());
         cpu.processor.configure(&module, &cpu.request);
         Ok(Self {
@@ -147,6 +147,11 @@ impl Kernel {
     /// The function that runs the kernel.
     pub fn function(&self) -> Value {
         self.frame.function
+    }
+
+    /// Whether a work-item may wait in a loop for another.
+    pub fn waits(&self) -> bool {
+        self.waiting != Waiting::Nothing
     }
 
     fn range(&self) -> &RangeFunction {

@@ -4,6 +4,7 @@ use weft_ir::pipeline;
 use weft_llvm::names::*;
 use weft_llvm::{FileKind, Machine, Module, Type};
 
+use super::Processor;
 use crate::{Error, Result, lld};
 
 /// LLVM calls these for long copies, and every process has them.
@@ -12,14 +13,15 @@ const FROM_THE_C_LIBRARY: [&str; 3] = ["memcpy", "memmove", "memset"];
 const CALL_OVERHEAD: u64 = 4096 + 256;
 
 /// Gives the object, and the most bytes of stack that it can use.
-pub fn link(module: &Module, machine: &Machine) -> Result<(Vec<u8>, u64)> {
+pub fn link(module: &Module, machine: &Machine, processor: &Processor) -> Result<(Vec<u8>, u64)> {
     // The linker refuses any undefined symbol that is not weak.
     for name in FROM_THE_C_LIBRARY {
         module.declare(name, Type::function(Type::void(), &[])).set_linkage(LLVMExternalWeakLinkage);
     }
     let calls = module.definitions().len() as u64;
     let emitted = pipeline::timed("emit", || machine.emit(module, FileKind::Object)).map_err(Error::Internal)?;
+    let unreported = calls * CALL_OVERHEAD + (processor.hidden_stack)(&emitted.bytes);
     // Nothing is recursive, so no function has two frames at once.
-    let stack = emitted.frames.into_iter().fold(calls * CALL_OVERHEAD, u64::saturating_add);
-    Ok((pipeline::timed("link", || lld::link_shared(&emitted.bytes))?, stack))
+    let stack = emitted.frames.into_iter().fold(unreported, u64::saturating_add);
+    Ok((pipeline::timed("link", || lld::link_shared(&emitted.bytes, processor.linker_flags))?, stack))
 }

@@ -14,9 +14,12 @@ pub struct Processor {
     /// LLVM's names for it.
     pub triple: &'static str,
     pub cpu: &'static str,
-    pub features: &'static str,
+    pub features: fn(&CpuTarget) -> String,
     /// LLVM's name for the model to tune for, if it is not `cpu`.
     pub tuning: fn(&CpuTarget) -> Option<&'static str>,
+    pub linker_flags: &'static [&'static str],
+    /// The most bytes of stack that an object's code takes beyond the frames that LLVM reports.
+    pub hidden_stack: fn(&[u8]) -> u64,
     pub unit: Unit,
     pub costs: Costs,
     pub arithmetic: Arithmetic,
@@ -29,9 +32,9 @@ pub struct Processor {
 }
 
 impl Processor {
-    pub fn machine(&self, effort: Effort) -> Result<Machine> {
+    pub fn machine(&self, target: &CpuTarget, effort: Effort) -> Result<Machine> {
         let level = if effort == Effort::None { 0 } else { 2 };
-        Machine::new(self.triple, self.cpu, self.features, level).map_err(Error::Internal)
+        Machine::new(self.triple, self.cpu, &(self.features)(target), level).map_err(Error::Internal)
     }
 
     /// Gives every function this processor's attributes, in place of the front end's.

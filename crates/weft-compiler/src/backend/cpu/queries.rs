@@ -30,7 +30,7 @@ pub fn fold_constants(module: &Module, geometry: &Geometry, processor: &Processo
     let fold = |name, known: &dyn Fn(usize) -> Option<u64>| {
         replace(module, name, |_, call, dim| Some(call.ty().const_int(known(dim)? as i64)))
     };
-    for feature in [Primitive::HasFma, Primitive::HasAvx512] {
+    for feature in [Primitive::HasFma, Primitive::HasAvx512, Primitive::HasHalfFma, Primitive::HasDot] {
         fold(feature, &|_| Some(processor.has.contains(&feature).into()));
     }
     fold(Primitive::Lanes, &|_| Some(geometry.sub_group_size().into()));

@@ -38,6 +38,7 @@ pub fn fold_constants(module: &Module, sub_group_size: u32) {
     Primitive::Lanes.replace(module, |_, _| Some(Value::i32(sub_group_size as i32)));
     Primitive::HasFma.replace(module, |_, _| Some(Value::bool(true)));
     Primitive::HasAvx512.replace(module, |_, _| Some(Value::bool(false)));
+    Primitive::HasHalfFma.replace(module, |_, _| Some(Value::bool(false)));
     Primitive::Any.replace(module, |_, call| Some(call.operand(0)));
 }
 

@@ -7,6 +7,8 @@ use weft_ir::primitive::{Shape, calls_where};
 use weft_llvm::{Builder, Module, Type, Value};
 use weft_simd::Unit;
 
+use crate::target::registers::in_registers;
+
 /// An instruction's operand that asks for the thread's rounding mode.
 const CURRENT_ROUNDING: i32 = 4;
 /// The operand of `vgetmant` for a result from 1 to 2, and NaN for a negative number.
@@ -17,26 +19,6 @@ pub fn lower(module: &Module, unit: Unit) {
         let build = Builder::before(call);
         let instruction = |args: &[Value]| packed(&build, operation, unit, args);
         call.replace_and_erase(in_registers(&build, &call.args(), unit.bits, &instruction));
-    }
-}
-
-/// Applies `instruction` to arguments of any one type, by padding or halving them until they fit a register.
-fn in_registers(build: &Builder, args: &[Value], widest: u32, instruction: &dyn Fn(&[Value]) -> Value) -> Value {
-    let ty = args[0].ty();
-    let (lanes, fewest) = (if ty.is_vector() { ty.count() as i32 } else { 1 }, 128 / ty.scalar().bits() as i32);
-    let each = |change: &dyn Fn(Value) -> Value| {
-        in_registers(build, &args.iter().map(|&arg| change(arg)).collect::<Vec<_>>(), widest, instruction)
-    };
-    if !ty.is_vector() {
-        build.extract_element(each(&|arg| build.splat(arg, fewest as u32)), Value::i32(0))
-    } else if lanes < fewest {
-        let padded = each(&|arg| build.shuffle(arg, arg, (0..fewest).map(|lane| lane % lanes)));
-        build.shuffle(padded, padded, 0..lanes)
-    } else if lanes as u32 * ty.scalar().bits() > widest {
-        let [low, high] = [0, lanes / 2].map(|first| each(&|arg| build.shuffle(arg, arg, first..first + lanes / 2)));
-        build.shuffle(low, high, 0..lanes)
-    } else {
-        instruction(args)
     }
 }
 
@@ -54,7 +36,7 @@ fn packed(build: &Builder, operation: Primitive, unit: Unit, args: &[Value]) -> 
         Primitive::Scale => ("mask.scalef", args.to_vec()),
         Primitive::Exponent => ("mask.getexp", args.to_vec()),
         Primitive::Significand => ("mask.getmant", vec![args[0], Value::i32(FROM_ONE_OR_NAN)]),
-        _ => unreachable!("{operation:?} is not elementwise"),
+        _ => unreachable!("{operation:?} is no instruction of x86"),
     };
     args.extend([ty.zero(), Type::int((ty.count() as u32).max(8)).ones()]);
     if bits == 512 && name.starts_with("mask.") {

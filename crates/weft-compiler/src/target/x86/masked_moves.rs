@@ -7,7 +7,7 @@ use weft_llvm::{Builder, Type, Value};
 
 const REGISTER_BITS: u32 = 256;
 
-/// Needs [`super::masks::widen`] done, whose wide masks it uses as they are. With `single_loads`, a load of just one
+/// Needs [`super::wide_masks::widen`] done, whose wide masks it uses as they are. With `single_loads`, a load of just one
 /// register becomes AVX2's own too.
 pub fn split(function: Value, single_loads: bool) {
     for call in function.instructions() {

@@ -7,16 +7,16 @@ mod gathers;
 mod half_runtime;
 mod instructions;
 mod masked_moves;
-mod masks;
 mod models;
 mod streams;
 mod whole_loads;
 
 use weft_abi::target::Target as Request;
 use weft_ir::{Pass, Primitive, Property};
+use weft_llvm::Type;
 use weft_simd::{Costs, Unit};
 
-use super::Target;
+use super::{Target, wide_masks};
 use crate::backend::cpu::{Cpu, Kernel, Processor};
 use crate::lower::semantics::Arithmetic;
 
@@ -37,9 +37,18 @@ const WITH_FMA: Arithmetic = Arithmetic { fuses_from_bits: 32, orders_zeros: fal
 const SSE42: Processor = Processor {
     triple: "x86_64-unknown-linux-gnu",
     cpu: "x86-64-v2",
-    features: "",
+    features: |_| String::new(),
     tuning: models::tuning,
-    unit: Unit { bits: 128, registers: 16, narrowest_masked: u32::MAX, gathers: false, scatters: false },
+    linker_flags: &[],
+    hidden_stack: |_| 0,
+    unit: Unit {
+        bits: 128,
+        registers: 16,
+        narrowest_masked: u32::MAX,
+        gathers: false,
+        scatters: false,
+        most_interleaved: 1,
+    },
     costs: Costs::X86,
     arithmetic: Arithmetic { fuses_from_bits: u32::MAX, ..WITH_FMA },
     has: &[],
@@ -50,8 +59,8 @@ const SSE42: Processor = Processor {
 const AVX2: Processor = Processor {
     cpu: "x86-64-v3",
     // Otherwise LLVM gathers with a branch for each lane, on most processors.
-    features: "+fast-gather",
-    unit: Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false },
+    features: |_| "+fast-gather".into(),
+    unit: Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false, most_interleaved: 1 },
     arithmetic: WITH_FMA,
     has: &[Primitive::HasFma],
     after_widening: &[SATURATING_CASTS, CONTENTION, STREAMS, GATHERS],
@@ -61,8 +70,8 @@ const AVX2: Processor = Processor {
 
 const AVX512: Processor = Processor {
     cpu: "x86-64-v4",
-    features: "",
-    unit: Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true },
+    features: |_| String::new(),
+    unit: Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true, most_interleaved: 1 },
     has: &[Primitive::HasFma, Primitive::HasAvx512],
     before_emitting: &[INSTRUCTIONS, HIDE_CONSTANT_MASKS, RARE_HALF_OPERATIONS],
     ..AVX2
@@ -77,7 +86,9 @@ const GATHERS: Pass<Kernel> =
 const INSTRUCTIONS: Pass<Kernel> =
     Pass::new("instructions", |kernel: &mut Kernel| instructions::lower(&kernel.module, kernel.processor.unit))
         .leaves(&[Property::Lowered]);
-const WIDEN_MASKS: Pass<Kernel> = Pass::new("widen-masks", |kernel| kernel.for_each_function(masks::widen));
+const WIDEN_MASKS: Pass<Kernel> = Pass::new("widen-masks", |kernel| {
+    kernel.for_each_function(|function| drop(wide_masks::widen(function, Type::i32())))
+});
 const SPLIT_MASKED_MOVES: Pass<Kernel> = Pass::new("split-masked-moves", |kernel| {
     kernel.for_each_function(|function| masked_moves::split(function, loads_whole_registers(kernel)))
 });

@@ -146,6 +146,11 @@ impl Move<'_> {
     /// Lanes lie `pitch` elements apart from `base` on.
     pub fn wide(self, code: &Code, base: Value, pitch: i64) -> Vec<Value> {
         let (build, width, count) = (&code.build, code.tile.lanes, pitch.unsigned_abs() as u32);
+        // It moves all elements, so it must not pass the last that is wanted, nor store into a gap.
+        let is_whole = count == if self.loads() { self.length() } else { self.distances.len() as u32 };
+        if self.access.native_interleave && is_whole && mask::is_full(self.lanes) && !self.streams {
+            return self.interleaved(build, build.offset(base, Value::i64(self.to_lowest)), width);
+        }
         let upwards = |vector| if pitch < 0 { shuffle::reverse(build, vector) } else { vector };
         let start = self.to_lowest + pitch.min(0) * (i64::from(width) - 1) * self.size();
         let (lanes, each) = (upwards(self.lanes), self.chunk.unwrap_or(width));
@@ -159,6 +164,21 @@ impl Move<'_> {
         }
         let stored = self.stored_chunks(build, count, upwards);
         places.zip(stored).for_each(|((address, on), chunk)| self.store_chunk(build, chunk, address, on));
+        Vec::new()
+    }
+
+    /// One long access, with shuffles of the form that LLVM folds into it.
+    fn interleaved(self, build: &Builder, address: Value, width: u32) -> Vec<Value> {
+        let count = self.length();
+        if self.loads() {
+            let all = build.load(self.element.vector(count * width), address).set_alignment(self.align);
+            let member =
+                |first| build.shuffle(all, all.ty().poison(), (0..width).map(|at| (first + at * count) as i32));
+            return self.distances().map(member).collect();
+        }
+        let halves = shuffle::rechunk(build, self.in_order(count.next_power_of_two()), count.div_ceil(2) * width);
+        let order = (0..count * width).map(|at| (at % count * width + at / count) as i32);
+        build.store(build.shuffle(halves[0], halves[1], order), address).set_alignment(self.align);
         Vec::new()
     }
 

@@ -1,18 +1,14 @@
-//! Keeps masks as vectors of 32-bit lanes between blocks, where the processor has no mask registers.
+//! Keeps masks as vectors of wide lanes between blocks, where the processor has no mask registers.
 //!
-//! LLVM would pack them into 16-bit lanes at the end of each block and unpack them in the next. This must be the last
+//! LLVM would pack them into narrow lanes at the end of each block and unpack them in the next. This must be the last
 //! change to the IR, since `instcombine` undoes it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
 
 fn is_mask(value: Value) -> bool {
     value.ty().is_vector() && value.ty().element() == Type::i1()
-}
-
-fn wide_type(mask: Value) -> Type {
-    mask.ty().with_scalar(Type::i32())
 }
 
 /// Whether `inst` makes a mask of masks alone, and so works as well on their wide forms.
@@ -22,8 +18,13 @@ fn is_logic(inst: Value) -> bool {
         && matches!(inst.opcode(), Some(LLVMPHI | LLVMAnd | LLVMOr | LLVMXor | LLVMSelect | LLVMFreeze))
 }
 
-/// Needs no unreachable blocks.
-pub fn widen(function: Value) {
+/// Needs no unreachable blocks. Gives the wide masks, each of whose `lane`s has all bits set or none.
+pub fn widen(function: Value, lane: Type) -> FxHashSet<Value> {
+    let wide_type = |mask: Value| mask.ty().with_scalar(lane);
+    // What is neither an instruction nor a parameter is a constant, which the builder folds.
+    let widened = |build: &Builder, wide: &FxHashMap<Value, Value>, mask: Value| {
+        wide.get(&mask).copied().unwrap_or_else(|| build.sext(mask, wide_type(mask)))
+    };
     let blocks = weft_ir::cfg::reverse_post_order(function.entry(), |block| block.successors());
     let masks: Vec<_> =
         blocks.into_iter().flat_map(|block| block.instructions()).filter(|&inst| is_mask(inst)).collect();
@@ -65,9 +66,5 @@ pub fn widen(function: Value) {
     let logic: Vec<_> = masks.into_iter().filter(|&mask| is_logic(mask)).collect();
     logic.iter().for_each(|mask| mask.replace_uses(mask.ty().poison()));
     logic.into_iter().for_each(Value::erase);
-}
-
-/// What is neither an instruction nor a parameter is a constant, which the builder folds.
-fn widened(build: &Builder, wide: &FxHashMap<Value, Value>, mask: Value) -> Value {
-    wide.get(&mask).copied().unwrap_or_else(|| build.sext(mask, wide_type(mask)))
+    wide.into_values().collect()
 }
