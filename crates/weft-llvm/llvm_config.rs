@@ -9,6 +9,12 @@ pub fn ask(args: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
+/// In a cross build, where the other architecture's packages are unpacked. They are laid out as the host's are.
+fn sysroot() -> String {
+    println!("cargo::rerun-if-env-changed=WEFT_SYSROOT");
+    std::env::var("WEFT_SYSROOT").unwrap_or_default()
+}
+
 /// Compiles C++ as LLVM's own was compiled.
 pub fn cpp_build() -> cc::Build {
     let mut build = cc::Build::new();
@@ -17,14 +23,15 @@ pub fn cpp_build() -> cc::Build {
         .cpp_link_stdlib(None)
         .compiler(format!("{}/clang++", ask(&["--bindir"])))
         .std("c++17")
-        .flags(["-fno-exceptions", "-fno-rtti", "-isystem", &ask(&["--includedir"])])
+        .flags(["-fno-exceptions", "-fno-rtti", "-isystem", &(sysroot() + &ask(&["--includedir"]))])
+        .flag(format!("--sysroot={}/", sysroot()))
         .define("NDEBUG", None);
     build
 }
 
 /// Links `libraries` from LLVM's directory, and then its `components`, all statically.
 pub fn link(libraries: &[&str], components: &[&str]) {
-    println!("cargo::rustc-link-search=native={}", ask(&["--libdir"]));
+    println!("cargo::rustc-link-search=native={}{}", sysroot(), ask(&["--libdir"]));
     let flags = ask(&[&["--libs"], components].concat());
     // Polly is a package of its own, which nothing here uses.
     let needed =
