@@ -67,5 +67,17 @@ def large_copy() -> object:
     return round_trip(cl.Context(gpus()), gpus()[0], 33 * MIB)
 
 
+def three_launches() -> object:
+    context = cl.Context(gpus())
+    queue, values = cl.CommandQueue(context), np.ones(256, np.uint32)
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+    source = "kernel void affine(global uint *x, uint n) { x[get_global_id(0)] = x[get_global_id(0)] * 3 + n; }"
+    kernel = cl.Program(context, source).build().affine
+    for _ in range(3):
+        kernel(queue, (256,), (64,), buffer, np.uint32(0))
+    cl.enqueue_copy(queue, values, buffer)
+    return int(values[0])
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]]()))

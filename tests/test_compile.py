@@ -108,6 +108,63 @@ def test_explain_says_when_the_scalar_path_was_asked_for(source: Path) -> None:
     assert "as WEFT_LANES asks" in weft(*scale, WEFT_LANES="1").stdout
 
 
+@pytest.mark.parametrize("command", ["build", "explain"])
+@pytest.mark.parametrize("target", ["NONSENSE", "", "sm_60", "sm_x"])
+def test_an_unknown_target_is_bad_usage(source: Path, command: str, target: str) -> None:
+    assert "invalid value" in weft(command, source, "--target", target, "--", "-DFACTOR=3", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["-I", "my headers", "-DSUM=1 + 2"],
+        ["-I", '"my headers"', "-D", "SUM=1 + 2"],
+        ['-I"my', 'headers"', "-DSUM=3"],
+        ['-I "my headers" -DSUM="1 + 2"'],
+        ['-I "my headers"', "", '-DSUM=sizeof("ab")'],
+    ],
+)
+def test_explain_takes_options_however_the_shell_cut_them(words: list[str]) -> None:
+    Path("my headers").mkdir()
+    Path("my headers/k.h").write_text("typedef char check[SUM == 3 ? 1 : -1]; kernel void k() {}")
+    Path("k.cl").write_text('#include "k.h"')
+    assert weft("explain", "k.cl", "--", *words).stdout.startswith("k: ")
+
+
+def test_explain_reads_options_from_a_file(source: Path) -> None:
+    Path("options").write_bytes(b'\xef\xbb\xbf-w\r\n-DFACTOR="1 + 2"\r\n')
+    assert "scale: " in weft("explain", source, "--options-file", "options").stdout
+    assert "over the limit" in refusal("explain", source, "--options-file", "/dev/zero")
+    assert "cannot read missing" in refusal("explain", source, "--options-file", "missing")
+
+
+def test_explain_gives_an_all_clear_only_for_a_launch_that_fills_vectors() -> None:
+    Path("k.cl").write_text("kernel void k(global int *to) { to[get_group_id(0) * 64 + get_local_id(0)] += 1; }")
+    explain = ("explain", "k.cl", "--target", "avx2")
+    assert "no gather" in weft(*explain, "--local", "64").stdout
+    assert "k: one work-item at a time, since a group has only one" in weft(*explain, "--local", "1").stdout
+    assert "idle lanes" in weft(*explain, "--local", "2", WEFT_LANES="8").stdout
+    for shape in ([], ["--local", "1"], ["--local", "2"]):
+        assert "no gather" not in weft(*explain, *shape).stdout
+
+
+@pytest.mark.parametrize("target", ["avx2", "neon"])
+def test_explain_finds_spills_and_gathers_by_hand(target: str) -> None:
+    Path("k.cl").write_text("""\
+kernel void sums(global float *io, int n) {
+    float sum[48] = {0};
+    for (int i = 0; i < n; i++)
+        _Pragma("unroll") for (int j = 0; j < 48; j++) sum[j] = sum[j] * io[i * 64 + get_global_id(0)] + j;
+    _Pragma("unroll") for (int j = 0; j < 48; j++) io[j * 64 + get_global_id(0)] = sum[j];
+}
+kernel void bytes(global uchar *to, global uchar *table) { to[get_global_id(0)] = table[to[get_global_id(0)]]; }
+""")
+    sums, table = weft_json("explain", "k.cl", "--target", target, "--local", "64", WEFT_LANES="8")
+    (spill,) = (found for found in sums["findings"] if found["kind"] == "spill" and found["line"] == 4)
+    assert 48 <= spill["moves"] < spill["instructions"]
+    assert [(found["kind"], found["emulated"]) for found in table["findings"]] == [("gather", True)]
+
+
 def test_gdb_stops_at_a_line_and_prints_variables() -> None:
     steps = ["set breakpoint pending on", "break program.cl:8 if id == 1", "run"]
     steps += ["print mine", "print base", "print shared", "print calls", "delete", "continue"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from support import DIST, ROOT, run, weft_json
+from support import DIST, ROOT, run, weft, weft_json
 
 # Microseconds. Launches are then combined however slow the machine is.
 WIDE_GAP = "50000"
@@ -89,6 +89,16 @@ def test_a_card_without_managed_memory_only_lacks_that() -> None:
 
 def test_another_librarys_capture_is_left_alone() -> None:
     assert client("beside_a_capture") == [0, 0]
+
+
+def test_a_run_on_the_card_is_explained() -> None:
+    program = ("--", sys.executable, ROOT / "tests" / "mock_gpu_clients.py", "three_launches")
+    done = weft("run", "--explain", "--json", *program)
+    (kernel,) = json.loads(done.stderr.splitlines()[-1])["kernels"]
+    assert (done.stdout, kernel["kernel"], kernel["device"], kernel["launches"]) == ("27\n", "affine", "gpu", 3)
+    assert kernel["total_ns"] > 0
+    assert kernel["variants"][0]["shapes"][0]["local_size"] == [64, 1, 1]
+    assert " registers" in weft("run", "--explain", *program).stderr
 
 
 def test_copying_threads_take_no_signals() -> None:

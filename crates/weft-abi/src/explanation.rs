@@ -2,15 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Explanation {
+    pub tile: Tile,
+    pub remarks: Vec<Remark>,
+}
+
+/// The work-items that one pass through the code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tile {
     /// Work-items in one vector; 1 on the scalar path.
     pub lanes: u32,
     /// The dimension that a vector runs along.
     pub dimension: u32,
     /// How many vectors run interleaved, in each dimension.
     pub vectors: [u32; 3],
-    pub remarks: Vec<Remark>,
+    pub reach: Reach,
+}
+
+/// Where a tile finds its work-items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// In one group, along each dimension.
+    Group,
+    /// In one group, by linear local id.
+    LinearGroup,
+    /// In a row of groups along dimension 0, which the kernel cannot tell apart.
+    RowOfGroups,
 }
 
 /// An operation that costs more than its source suggests.
@@ -22,6 +41,22 @@ pub struct Remark {
     pub when: When,
     /// Whether a gather or a scatter takes a load or a store for each work-item, and not one instruction.
     pub emulated: bool,
+    /// For [`RemarkKind::Spill`].
+    pub spills: Option<Spills>,
+}
+
+impl Remark {
+    pub fn new(place: Option<Place>, kind: RemarkKind) -> Self {
+        Self { place, kind, when: When::Always, emulated: false, spills: None }
+    }
+}
+
+/// Counts of a loop's machine code, without its inner loops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Spills {
+    /// The instructions that put a register on the stack, or fetch it from there.
+    pub moves: u32,
+    pub instructions: u32,
 }
 
 /// Which vectors pay the cost.
@@ -52,6 +87,12 @@ pub enum RemarkKind {
     ScalarCall,
     /// An atomic or volatile access that runs once for each work-item.
     ScalarAccess,
+    /// Arithmetic that has no form for vectors.
+    ScalarOperation,
+    /// A loop has more values than the processor has registers.
+    Spill,
+    /// The launch has too few work-items in a row to fill the vectors.
+    IdleLanes,
     /// No fault: work-items run one at a time, but the iterations of this loop run in vectors.
     VectorLoop,
 }

@@ -6,6 +6,7 @@
 pub mod binary;
 pub mod explanation;
 pub mod gpu;
+pub mod journal;
 pub mod launch;
 pub mod options;
 pub mod pipe;

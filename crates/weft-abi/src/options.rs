@@ -177,7 +177,7 @@ fn language(name: &str) -> Result<Language, OptionError> {
 /// Cuts at white space outside double quotes. A backslash protects a quote, a space or another backslash.
 ///
 /// Single quotes are ordinary characters, as in `-DSEPARATOR='x'`.
-fn split(text: &str) -> Result<Vec<String>, OptionError> {
+pub fn split(text: &str) -> Result<Vec<String>, OptionError> {
     if text.len() > MAX_LENGTH {
         return Err(OptionError::TooLong(text.len()));
     }

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
-use crate::explanation::Explanation;
+use crate::explanation::{Explanation, Tile};
 use crate::program::ProgramInfo;
 use crate::sanitizer::Checks;
 use crate::target::{CpuTarget, Target, Variant};
@@ -31,6 +31,8 @@ pub enum Request {
     Generate(Generate),
     /// Answered by [`Output::Explanation`].
     Explain { prepared: ByteBuf, kernel: u32, target: CpuTarget, variant: Variant },
+    /// Answered by [`Output::Exists`].
+    FindTarget(Target),
     /// Answered like `request`, with a report on its passes in the log.
     Watched { request: Box<Request>, print_after: Vec<String>, time_passes: bool },
 }
@@ -145,6 +147,7 @@ pub enum Output {
     Gpu(GpuCode),
     Text(String),
     Explanation(Explanation),
+    Exists(bool),
 }
 
 /// A file that the front end looked for. A cached result holds only while all of them are unchanged.
@@ -162,6 +165,7 @@ pub struct CpuCode {
     pub object: ByteBuf,
     /// The name of its [`crate::launch::CpuEntry`].
     pub symbol: String,
+    pub tile: Tile,
     pub private: PrivateLayout,
     /// No chain of calls takes more bytes of the stack than this.
     pub stack: u64,

@@ -1,10 +1,18 @@
-//! What the driver records for `weft run --profile` and `--trace`.
+//! What the driver records for `weft run --profile`, `--trace` and `--explain`.
 //!
-//! Each process appends [`Span`]s to the file that [`VARIABLE`] names, as messages of [`crate::protocol::send`].
+//! Each process appends [`Record`]s to the file that [`VARIABLE`] names, as messages of [`crate::protocol::send`].
 
 use serde::{Deserialize, Serialize};
 
+use crate::journal;
+
 pub const VARIABLE: &str = "WEFT_RECORD";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Record {
+    Span(Span),
+    Journal(Box<journal::Entry>),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

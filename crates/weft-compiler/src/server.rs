@@ -70,6 +70,7 @@ fn execute(request: &Request, log: &mut String) -> Result<Output> {
             let (target, isolated) = isolate(prepared, *kernel, &Target::Cpu(target.clone()), variant)?;
             return target.explain(isolated, variant).map(Output::Explanation);
         }
+        Request::FindTarget(target) => return Ok(Output::Exists(target::select(target).is_ok())),
         Request::Watched { request, .. } => return execute(request, log),
     };
     Ok(Output::Module { bitcode: module.to_bitcode().into(), dependencies })

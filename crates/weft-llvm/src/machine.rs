@@ -88,6 +88,11 @@ impl Machine {
         string
     }
 
+    /// Makes the assembly that this machine emits say where its loops, spills and reloads are.
+    pub fn comment_assembly(&self) {
+        ffi!(LLVMSetTargetMachineAsmVerbosity(self.0, 1));
+    }
+
     pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Emitted, String> {
         let kind = match kind {
             FileKind::Object => LLVMCodeGenFileType::LLVMObjectFile,

@@ -22,6 +22,8 @@ pub struct Settings {
     pub tune: bool,
     /// `WEFT_CACHE_ARGUMENTS`.
     pub cached_arguments: CachedArguments,
+    /// Whether `weft run --explain` wants to know what ran.
+    pub journal: bool,
 }
 
 /// Which variants of a kernel are made.
@@ -55,6 +57,7 @@ pub fn settings() -> &'static Settings {
         specialise: specialise(),
         tune: choice("WEFT_TUNE", &[("0", false), ("1", true)]).unwrap_or(true),
         cached_arguments: cached_arguments(),
+        journal: flag(weft_abi::journal::VARIABLE),
     })
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use weft_abi::trace::Activity;
-use weft_abi::trace::{Span, VARIABLE};
+use weft_abi::trace::{Record, Span, VARIABLE};
 use weft_system::environment;
 
 use crate::cl::*;
@@ -30,6 +30,11 @@ impl SpanId {
         file().map(|_| Self(NEXT.fetch_add(1, Ordering::Relaxed)))
     }
 
+    /// The [`Span::process`] and the [`Span::id`].
+    pub(crate) fn in_this_process(self) -> (u32, u64) {
+        (std::process::id(), self.0)
+    }
+
     fn span(self, activity: Activity, name: &str, place: String, start: u64, end: u64) -> Span {
         let (name, process) = (name.to_owned(), std::process::id());
         Span { activity, name, place, process, id: self.0, parent: None, start, end, bytes: 0 }
@@ -38,7 +43,7 @@ impl SpanId {
     /// Records a launch that the kernel of `parent` enqueued.
     pub fn record_child(self, parent: Self, name: &str, start: u64, end: u64) {
         let span = self.span(Activity::Child, name, "device-side launches".into(), start, end);
-        write(&Span { parent: Some(parent.0), ..span });
+        write(&Record::Span(Span { parent: Some(parent.0), ..span }));
     }
 
     /// Records a command of the queue with the number `queue`, on a device of `device_type`.
@@ -52,7 +57,7 @@ impl SpanId {
     ) {
         let Some((activity, name)) = describe(kind) else { return };
         let place = format!("queue {queue} ({})", if device_type == CL_DEVICE_TYPE_CPU { "CPU" } else { "GPU" });
-        write(&Span { bytes, ..self.span(activity, label.unwrap_or(name), place, time.start, time.end) });
+        write(&Record::Span(Span { bytes, ..self.span(activity, label.unwrap_or(name), place, time.start, time.end) }));
     }
 }
 
@@ -61,14 +66,14 @@ pub(crate) fn building<T>(name: impl FnOnce() -> String, work: impl FnOnce() -> 
     let Some(id) = SpanId::next() else { return work() };
     let start = clock::now();
     let result = work();
-    write(&id.span(Activity::Build, &name(), "builds".into(), start, clock::now()));
+    write(&Record::Span(id.span(Activity::Build, &name(), "builds".into(), start, clock::now())));
     result
 }
 
-fn write(span: &Span) {
+pub(crate) fn write(record: &Record) {
     if let Some(mut file) = file() {
         // The program goes on without its profile if the disk is full.
-        let _ = weft_abi::protocol::send(&mut file, span);
+        let _ = weft_abi::protocol::send(&mut file, record);
     }
 }
 

@@ -22,6 +22,8 @@ pub enum RemarkKind {
     SerialAccess,
     /// A call, made by one lane after another.
     SerialCall,
+    /// Any other instruction that runs so.
+    SerialOperation,
     /// On the scalar path, a loop of the work-item that runs in vectors.
     VectorLoop,
 }
@@ -95,6 +97,7 @@ fn of_instruction(plan: &Plan, node: usize, inst: Value) -> Option<RemarkKind> {
         }
         Strategy::LaneByLane { .. } if effects::pointer(inst).is_some() => Some(RemarkKind::SerialAccess),
         Strategy::LaneByLane { .. } if inst.is(LLVMCall) => Some(RemarkKind::SerialCall),
+        Strategy::LaneByLane { .. } => Some(RemarkKind::SerialOperation),
         _ => None,
     }
 }

@@ -32,6 +32,7 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     let mut child = command.spawn()?;
     loop {
         if let Some(status) = child.try_wait()? {
+            stop_awaiting(&awaited, &before);
             return Ok(status);
         }
         let mut info = MaybeUninit::uninit();
@@ -43,6 +44,16 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
                 libc::kill(child.id() as libc::pid_t, signal);
             }
         }
+    }
+}
+
+/// Drops the signals that were meant for the child, and lets later ones interrupt the work on a report.
+fn stop_awaiting(awaited: &libc::sigset_t, before: &libc::sigset_t) {
+    let at_once = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: both sets are filled, and neither call needs its null argument.
+    unsafe {
+        while libc::sigtimedwait(awaited, std::ptr::null_mut(), &at_once) > 0 {}
+        libc::sigprocmask(libc::SIG_SETMASK, before, std::ptr::null_mut());
     }
 }
 

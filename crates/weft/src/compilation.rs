@@ -8,11 +8,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use weft_abi::binary::{Binary, BinaryError};
 use weft_abi::explanation::Explanation;
-use weft_abi::options::{self, Parsed};
 use weft_abi::program::{KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Compile, CompileOptions, Emit, Generate, Output, Request};
-use weft_abi::target::{GpuTarget, Target, Variant};
+use weft_abi::target::{CpuTarget, GpuTarget, Target, Variant};
 use weft_runtime::program::{MAX_SOURCE_SIZE, dialect};
 
 /// A value of `--target`.
@@ -30,16 +30,17 @@ pub fn parse_target(name: &str) -> Result<TargetName, String> {
             let sm = name["sm_".len()..].parse().ok().filter(|&sm| sm >= weft_abi::gpu::OLDEST_SM);
             TargetName::Gpu(sm.ok_or("expected sm_70 or later")?)
         }
-        // The compiler knows which there are.
+        _ if is_unknown(name) => {
+            return Err("expected cpu, an instruction set that --help lists, or sm_70 or later".into());
+        }
         _ => TargetName::Cpu(Some(name.to_owned())),
     })
 }
 
-/// Parses build options, and prints the warnings.
-pub fn parse_options(words: &[String]) -> Result<CompileOptions> {
-    let Parsed { options, warnings } = options::compile_from_words(words.iter().cloned())?;
-    eprint!("{warnings}");
-    Ok(options)
+/// Only the compiler knows the instruction sets. If it cannot answer, the build will say why.
+fn is_unknown(isa: &str) -> bool {
+    let request = Request::FindTarget(Target::Cpu(CpuTarget::new(isa)));
+    matches!(weft_runtime::compiler::ask(&request).output, Some(Output::Exists(false)))
 }
 
 /// What to report of the compiler's passes.
@@ -82,7 +83,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Reads SPIR-V from a `.spv` file, and source from any other. Diagnostics go to standard error.
+    /// Reads SPIR-V from a `.spv` file, and a binary or source from any other. Diagnostics go to standard error.
     pub fn build(file: &Path, target: TargetName, options: CompileOptions) -> Result<Self> {
         Self::build_watched(file, target, options, Watch::default())
     }
@@ -94,6 +95,10 @@ impl Program {
         let read = File::open(file).and_then(|file| file.take(MAX_SOURCE_SIZE as u64 + 1).read_to_end(&mut contents));
         let size = read.with_context(|| format!("cannot read {}", file.display()))?;
         ensure!(size <= MAX_SOURCE_SIZE, "{} is over the limit of {MAX_SOURCE_SIZE} bytes", file.display());
+        let binary = match Binary::from_bytes(&contents) {
+            Err(BinaryError::Foreign) => None,
+            binary => Some(binary.with_context(|| format!("cannot read {}", file.display()))?),
+        };
         let contents = contents.into();
 
         let cpu = weft_cpu::discover().pop().context("this processor lacks SSE4.2")?;
@@ -103,7 +108,9 @@ impl Program {
             (TargetName::Gpu(sm), _) => chosen = Target::Gpu(GpuTarget { sm }),
             _ => {}
         }
-        let request = if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
+        let request = if let Some(Binary { bitcode, .. }) = binary {
+            Request::Link { modules: vec![bitcode.into()] }
+        } else if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
             Request::Translate { spirv: contents, constants: Vec::new(), options }
         } else {
             let directory = env::current_dir().unwrap_or("/".into()).into_os_string().into_vec().into();

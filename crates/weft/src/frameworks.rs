@@ -1,4 +1,4 @@
-//! Frameworks that pass over Weft's devices unless a variable of theirs is set.
+//! Frameworks that pass over Weft's devices, or hide their sources, unless a variable of theirs is set.
 
 use std::env;
 use std::process::Command;
@@ -27,6 +27,14 @@ pub const FRAMEWORKS: [Framework; 2] = [
         otherwise: "OpenCV uses no CPU device",
     },
 ];
+
+/// What makes PyOpenCL and OpenCV build from source, and not from the binaries that they keep, which have no lines.
+const WITHOUT_BINARY_CACHES: [(&str, &str); 2] = [("PYOPENCL_NO_CACHE", "1"), ("OPENCV_OPENCL_CACHE_ENABLE", "0")];
+
+/// Leaves alone the variables that the user has set.
+pub fn reveal_sources(command: &mut Command) {
+    command.envs(WITHOUT_BINARY_CACHES.into_iter().filter(|(variable, _)| env::var_os(variable).is_none()));
+}
 
 /// Sets the variables that the user has not.
 pub fn reveal_devices(command: &mut Command) {

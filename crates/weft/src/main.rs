@@ -1,8 +1,10 @@
 //! The `weft` command.
 
+mod build_options;
 mod child;
 mod commands;
 mod compilation;
+mod findings;
 mod frameworks;
 mod icd;
 mod output;

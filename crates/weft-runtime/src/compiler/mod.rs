@@ -57,6 +57,7 @@ pub fn ask(request: &Request) -> Response {
         Request::Link { .. } => "link",
         Request::Prepare { .. } => "prepare a program",
         Request::Explain { .. } => "explain a kernel",
+        Request::FindTarget(_) => "find a target",
         _ => "generate a kernel's code",
     };
     log(format_args!("the compiler took {:.1} ms to {task}", start.elapsed().as_secs_f64() * 1e3));

@@ -10,6 +10,7 @@ use weft_abi::protocol::{ByteBuf, Compile, Dialect, Output, Request};
 use weft_system::environment::is_under_debugger;
 use weft_system::fork::PerProcess;
 
+use super::code::journal;
 use super::object::{Origin, check_size};
 use super::{Build, Executable, Program};
 use crate::cl::*;
@@ -255,17 +256,23 @@ fn make(device: &Device, input: Input, kind: Kind, build: &mut Build) -> Result<
     };
     let bitcode = match input {
         Input::Binary(binary) => binary.bitcode.clone(),
-        Input::Request(request) => match ask(*request) {
-            Some(Output::Module { bitcode, .. }) => bitcode.into_vec(),
-            _ => return Ok(false),
-        },
+        Input::Request(request) => {
+            let recorded = journal::is_on().then(|| request.clone());
+            let Some(Output::Module { bitcode, dependencies }) = ask(*request) else { return Ok(false) };
+            if let Some(request) = recorded {
+                journal::module(*request, &build.options, &bitcode, &dependencies);
+            }
+            bitcode.into_vec()
+        }
     };
     if kind == Kind::Executable {
         let (module, target) = (ByteBuf::from(&bitcode[..]), device.backend().code().target().clone());
         let Some(Output::Program { prepared, info }) = ask(Request::Prepare { module, target }) else {
             return Ok(false);
         };
-        build.executable = Some(Arc::new(Executable::new(device.backend().clone(), prepared, info)?));
+        let executable = Executable::new(device.backend().clone(), prepared, info)?;
+        journal::program(&executable, &bitcode);
+        build.executable = Some(Arc::new(executable));
     }
     build.binary = Some(Arc::new(Binary { kind, bitcode }));
     Ok(true)

@@ -10,6 +10,7 @@ use weft_abi::binary::{Binary, Kind};
 use weft_abi::protocol::{Emit, Output};
 use weft_abi::target::Variant;
 
+use crate::build_options::BuildOptions;
 use crate::compilation::{self, Program, TargetName, Watch};
 use crate::output;
 
@@ -17,7 +18,7 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  weft build blur.cl --target sm_90 --emit ptx -- -cl-std=CL3.0 -D RADIUS=2")]
 pub struct Arguments {
-    /// OpenCL C, C++ for OpenCL, or SPIR-V if the name ends in .spv
+    /// OpenCL C, C++ for OpenCL, a program binary, or SPIR-V if the name ends in .spv
     file: PathBuf,
     /// cpu, sse4.2, avx2, avx512, neon, sve, or a GPU such as sm_90
     #[arg(long, default_value = "cpu", value_parser = compilation::parse_target)]
@@ -40,9 +41,8 @@ pub struct Arguments {
     /// Where to write; - is standard output [default: FILE with the ending .bin for a binary, else -]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Options as clBuildProgram takes them
-    #[arg(last = true, value_name = "BUILD_OPTIONS")]
-    options: Vec<String>,
+    #[command(flatten)]
+    options: BuildOptions,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -62,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let for_gpu = matches!(arguments.target, TargetName::Gpu(_));
     ensure!(arguments.emit != Form::Ptx || for_gpu, "PTX needs a GPU target, such as --target sm_90");
     let watch = Watch { print_after: arguments.print_after.clone(), time_passes: arguments.time_passes };
-    let options = compilation::parse_options(&arguments.options)?;
+    let options = arguments.options.parse()?;
     let program = Program::build_watched(&arguments.file, arguments.target.clone(), options, watch.clone())?;
     let (bytes, default_path) = match arguments.emit {
         Form::Binary => {

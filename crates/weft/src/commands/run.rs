@@ -46,6 +46,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
+    drop(vendors);
     recording.map_or(Ok(()), Recording::finish)?;
     if sanitizing.map_or(Ok(0), Sanitizing::finish)? > 0 && status.success() {
         return Ok(ExitCode::FAILURE);

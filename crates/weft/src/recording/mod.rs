@@ -1,5 +1,6 @@
-//! `weft run --profile` and `--trace`: collects the driver's spans and presents them.
+//! `weft run --profile`, `--trace` and `--explain`: collects the driver's records and presents them.
 
+mod kernels;
 mod profile;
 mod timeline;
 
@@ -10,16 +11,21 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
-use weft_abi::trace::{Span, VARIABLE};
+use weft_abi::trace::{Record, VARIABLE};
+
+use self::kernels::Explaining;
 
 #[derive(clap::Args)]
 #[group(id = "recording")]
+#[command(group = clap::ArgGroup::new("reports").args(["profile", "explain"]).multiple(true))]
 pub struct Arguments {
     /// Print the time of each kernel, build and transfer to standard error
     #[arg(long)]
     profile: bool,
-    /// Print the profile as one line of JSON
-    #[arg(long, requires = "profile")]
+    #[command(flatten)]
+    kernels: kernels::Arguments,
+    /// Print the profile, or the report on kernels, as one line of JSON
+    #[arg(long, requires = "reports")]
     json: bool,
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE")]
@@ -28,26 +34,40 @@ pub struct Arguments {
 
 pub struct Recording {
     arguments: Arguments,
-    spans: NamedTempFile,
+    records: NamedTempFile,
+    explaining: Option<Explaining>,
     trace: Option<File>,
 }
 
 impl Recording {
     /// Makes `command` record, if the arguments ask for it. A trace that cannot be written fails before the run.
     pub fn start(arguments: Arguments, command: &mut Command) -> Result<Option<Self>> {
-        if !arguments.profile && arguments.trace.is_none() {
+        let explaining = Explaining::start(&arguments.kernels, command)?;
+        if !arguments.profile && arguments.trace.is_none() && explaining.is_none() {
             return Ok(None);
         }
         let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
         let trace = arguments.trace.as_ref().map(create).transpose()?;
-        let spans = NamedTempFile::new().context("cannot create a temporary file")?;
-        command.env(VARIABLE, spans.path());
-        Ok(Some(Self { arguments, spans, trace }))
+        let records = NamedTempFile::new().context("cannot create a temporary file")?;
+        command.env(VARIABLE, records.path());
+        Ok(Some(Self { arguments, records, explaining, trace }))
     }
 
-    pub fn finish(self) -> Result<()> {
-        let mut reader = BufReader::new(self.spans.as_file());
-        let mut spans: Vec<Span> = std::iter::from_fn(|| weft_abi::protocol::receive(&mut reader).ok()).collect();
+    pub fn finish(mut self) -> Result<()> {
+        // The file loses its name here, so an interruption leaves nothing behind.
+        let mut reader = BufReader::new(self.records.into_file());
+        let (mut spans, keeps_spans) = (Vec::new(), self.arguments.profile || self.trace.is_some());
+        while let Ok(record) = weft_abi::protocol::receive(&mut reader) {
+            if let Some(explaining) = &mut self.explaining {
+                explaining.add(&record);
+            }
+            if let (Record::Span(span), true) = (record, keeps_spans) {
+                spans.push(span);
+            }
+        }
+        if let Some(explaining) = self.explaining {
+            explaining.finish(self.arguments.json)?;
+        }
         spans.sort_by_key(|span| span.start);
         if self.arguments.profile {
             let rows = profile::summarise(&spans);

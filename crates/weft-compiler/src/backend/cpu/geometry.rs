@@ -1,5 +1,6 @@
 //! What is known of the NDRange, and which range of work-items one pass runs.
 
+use weft_abi::explanation::{Reach, Tile};
 use weft_abi::program::KernelInfo;
 use weft_abi::protocol::PrivateLayout;
 use weft_abi::target::{CPU_SUB_GROUP_SIZE, Variant};
@@ -107,6 +108,15 @@ impl Geometry {
             _ => {}
         }
         extents
+    }
+
+    pub fn tile(&self, run: &RangeFunction) -> Tile {
+        let reach = match self.ranges {
+            Ranges::Groups => Reach::Group,
+            Ranges::Linear => Reach::LinearGroup,
+            Ranges::Merged => Reach::RowOfGroups,
+        };
+        Tile { lanes: run.tile.lanes, dimension: run.tile.dim as u32, vectors: run.tile.vectors, reach }
     }
 
     pub fn private_layout(&self, run: &RangeFunction) -> PrivateLayout {

@@ -11,6 +11,7 @@ mod passes;
 mod processor;
 mod queries;
 mod single_thread;
+mod spills;
 
 use weft_abi::explanation::Explanation;
 use weft_abi::protocol::{CpuCode, Emit, Output};
@@ -52,21 +53,26 @@ impl Target for Cpu {
     }
 
     fn explain(&self, isolated: Isolated, variant: &Variant) -> Result<Explanation> {
-        let mut kernel = Kernel::new(self, isolated, variant)?;
-        pipeline::run(passes::TO_VECTORS, &mut kernel)?;
-        let range = kernel.range.expect("the kernel has been vectorised");
-        Ok(explanation::of(range.tile, range.remarks))
+        let kernel = self.run_passes(isolated, variant)?;
+        let mut remarks: Vec<_> = kernel.range().remarks.iter().cloned().map(explanation::convert).collect();
+        remarks.extend(spills::find(&kernel.module, &kernel.machine)?);
+        Ok(Explanation { tile: kernel.geometry.tile(kernel.range()), remarks })
     }
 }
 
 impl Cpu {
-    fn compile(&self, isolated: Isolated, variant: &Variant, emit: Emit) -> Result<Output> {
+    fn run_passes(&self, isolated: Isolated, variant: &Variant) -> Result<Kernel> {
         let mut kernel = Kernel::new(self, isolated, variant)?;
         for passes in
             [passes::TO_VECTORS, self.processor.after_widening, passes::FINISH, self.processor.before_emitting]
         {
             pipeline::run(passes, &mut kernel)?;
         }
+        Ok(kernel)
+    }
+
+    fn compile(&self, isolated: Isolated, variant: &Variant, emit: Emit) -> Result<Output> {
+        let kernel = self.run_passes(isolated, variant)?;
         let (module, range) = (&kernel.module, kernel.range());
         dump::write(module, &kernel.geometry.info.name, &kernel.machine, range.tile)?;
         Ok(match emit {
@@ -80,6 +86,7 @@ impl Cpu {
                 Output::Cpu(CpuCode {
                     object: object.into(),
                     symbol: entry::SYMBOL.into(),
+                    tile: kernel.geometry.tile(range),
                     private: kernel.geometry.private_layout(range),
                     stack,
                     waits: kernel.waits(),

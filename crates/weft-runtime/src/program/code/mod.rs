@@ -3,6 +3,7 @@
 mod assumptions;
 mod confidential;
 mod heat;
+pub(super) mod journal;
 mod race;
 mod remembered;
 mod tuner;
@@ -138,7 +139,13 @@ impl Executable {
         }
         let (device, variants) = (self.backend.code(), self.variants(launch.kernel));
         let loaded = variants.best(launch).expect("code is provided before a launch is queued");
-        let run = || loaded.run(launch, |code| device.launch(launch, code, execution));
+        let mut recorded = journal::Recorded::begin(launch, loaded, execution);
+        let mut run = || {
+            loaded.run(launch, |code| match &mut recorded {
+                None => device.launch(launch, code, execution),
+                Some(recorded) => recorded.time(code, || device.launch(launch, code, execution)),
+            })
+        };
         if !variants.watches() {
             return run();
         }
@@ -185,7 +192,8 @@ impl Executable {
 
     /// The code of a variant, from the cache or the compiler.
     fn generate(&self, kernel: u32, variant: &Variant, storage: Storage) -> Result<Arc<dyn Code>> {
-        self.load(kernel, self.compile(self.backend.code().target(), kernel, variant, storage)?, storage)
+        let target = self.backend.code().target();
+        self.load(target, kernel, variant, self.compile(target, kernel, variant, storage)?, storage)
     }
 
     /// The same for a launch that has no other code. Where LLVM fails, slow code is better than none.
@@ -193,7 +201,7 @@ impl Executable {
         self.generate(kernel, variant, storage).or_else(|error| {
             let Some(simpler) = self.backend.code().fallback_target() else { return Err(error) };
             log(format_args!("trying the scalar path, as there is {error}"));
-            self.load(kernel, self.compile(&simpler, kernel, variant, storage)?, storage)
+            self.load(&simpler, kernel, variant, self.compile(&simpler, kernel, variant, storage)?, storage)
         })
     }
 
@@ -223,15 +231,26 @@ impl Executable {
 
     /// The code of a variant, if the cache has it.
     fn recall(&self, kernel: u32, variant: &Variant) -> Option<Arc<dyn Code>> {
-        let output = compiler::recall(&self.code_key(self.backend.code().target(), kernel, variant))?.output?;
-        self.load(kernel, output, Storage::Cache).ok()
+        let target = self.backend.code().target();
+        let output = compiler::recall(&self.code_key(target, kernel, variant))?.output?;
+        self.load(target, kernel, variant, output, Storage::Cache).ok()
     }
 
-    fn load(&self, kernel: u32, output: Output, storage: Storage) -> Result<Arc<dyn Code>> {
+    fn load(
+        &self,
+        target: &Target,
+        kernel: u32,
+        variant: &Variant,
+        output: Output,
+        storage: Storage,
+    ) -> Result<Arc<dyn Code>> {
         self.variants(kernel).note_size(self.backend.code().code_size(&output), self.backend.info().compute_units);
-        match storage {
+        let tile = if let Output::Cpu(code) = &output { Some(code.tile) } else { None };
+        let code = match storage {
             Storage::Cache => self.backend.code().load(self.kernel(kernel), output),
             Storage::MemoryOnly => self.backend.code().load_confidential(self.kernel(kernel), output),
-        }
+        }?;
+        journal::code(self, (target, kernel, variant), &*code, tile, storage);
+        Ok(code)
     }
 }

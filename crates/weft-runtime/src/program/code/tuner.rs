@@ -5,13 +5,14 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
+use weft_abi::journal::Trial;
 use weft_abi::target::Variant;
 use weft_system::fork::PerProcess;
 
 use super::heat::cost_to_device;
 use super::race::{Candidate, Race, Shape, Step};
 use super::remembered::{self, Remembered};
-use super::{Executable, Storage};
+use super::{Executable, Storage, journal};
 use crate::compiler::BackgroundTurn;
 use crate::error::log;
 use crate::program::{Code, Launch};
@@ -51,6 +52,11 @@ impl Tuner {
     /// The best code so far.
     pub fn holder(&self) -> &Arc<dyn Code> {
         self.code(self.holder.load(Acquire))
+    }
+
+    pub fn candidate_of(&self, code: &Arc<dyn Code>) -> Option<Candidate> {
+        let is_it = |slot: &OnceLock<_>| slot.get().is_some_and(|loaded| Arc::ptr_eq(loaded, code));
+        self.codes.iter().position(is_it).map(|index| index as Candidate)
     }
 
     pub fn is_racing(&self) -> bool {
@@ -128,6 +134,8 @@ impl Tuner {
             let variant = Variant { candidate: holder, ..self.variant.clone() };
             remembered::put(executable, kernel, Remembered { variant, tried: challenger + 1 });
         }
+        let tried = Variant { candidate: challenger, ..self.variant.clone() };
+        journal::trial(executable, kernel, tried, Trial { against: old, ratio, won });
         let (name, last) = (&executable.kernel(kernel).name, self.codes.len() - 1);
         let time =
             ratio.map_or("had no like launches to meet".into(), |ratio| format!("takes {ratio:.2} times as long as"));

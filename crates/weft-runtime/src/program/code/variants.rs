@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
+use weft_abi::journal::Standing;
 use weft_abi::target::Variant;
 use weft_system::fork::PerProcess;
 
@@ -15,7 +16,7 @@ use super::confidential::Confidential;
 use super::heat::{self, Heat, MAX_PROPOSALS, Verdict};
 use super::remembered::{self, Remembered};
 use super::tuner::Tuner;
-use super::{Executable, Storage};
+use super::{Executable, Storage, journal};
 use crate::error::log;
 use crate::program::{Code, Launch};
 use crate::settings::{Specialise, settings};
@@ -45,6 +46,15 @@ pub(crate) struct Loaded {
 impl Loaded {
     fn new(variant: Variant, code: Arc<dyn Code>) -> Self {
         Self { code, strength: strength(&variant), variant, tuner: None }
+    }
+
+    pub fn variant(&self) -> &Variant {
+        &self.variant
+    }
+
+    /// Which of the variant's candidates `code` is.
+    pub fn candidate_of(&self, code: &Arc<dyn Code>) -> u8 {
+        self.tuner.as_ref().and_then(|tuner| tuner.candidate_of(code)).unwrap_or(self.variant.candidate)
     }
 
     /// Has `run` run the launch, in the best code or in a challenger's.
@@ -165,10 +175,19 @@ impl Variants {
     }
 
     /// The same for a hot variant, whose race goes on from `start`.
-    fn add_hot(&self, start: Remembered, code: Arc<dyn Code>, storage: Storage) -> bool {
+    fn add_hot(
+        &self,
+        executable: &Executable,
+        kernel: u32,
+        start: Remembered,
+        code: Arc<dyn Code>,
+        storage: Storage,
+    ) -> bool {
         let loaded = Loaded::new(start.variant.clone(), code.clone());
         let compile_cost = Duration::from_nanos(self.price.load(Relaxed)) / heat::PRICE_IN_COMPILATIONS;
         let has_race = settings().tune && code.candidates() > 1;
+        let candidates = if has_race { code.candidates() } else { 1 };
+        journal::hot(executable, kernel, &start.variant, Standing { candidates, tried: start.tried });
         self.add(Loaded { tuner: has_race.then(|| Tuner::new(start, code, storage, compile_cost)), ..loaded })
     }
 
@@ -197,7 +216,7 @@ impl Variants {
             let entry = remembered.remove(index);
             let candidate = entry.variant.candidate;
             let code = executable.recall(*kernel, &entry.variant);
-            if code.is_some_and(|code| self.add_hot(entry, code, Storage::Cache)) {
+            if code.is_some_and(|code| self.add_hot(executable, *kernel, entry, code, Storage::Cache)) {
                 log_specialised(executable, *kernel, assumptions, candidate);
             }
         }
@@ -290,7 +309,7 @@ fn specialise(executable: &Executable, kernel: u32, variant: Variant, confidenti
     let (public, assumptions) = (confidential.removed_from(&variant), strength(&variant));
     let storage = storage_for(&variant, confidential);
     let code = executable.generate(kernel, &variant, storage)?;
-    let added = executable.variants(kernel).add_hot(Remembered::untried(variant), code, storage);
+    let added = executable.variants(kernel).add_hot(executable, kernel, Remembered::untried(variant), code, storage);
     if cache::global().is_some() && executable.store(kernel, &public) {
         remembered::add(executable, kernel, public);
     }
