@@ -12,7 +12,8 @@ use weft_llvm::Module;
 use crate::Case;
 
 const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup_ballot cl_intel_subgroups \
-    cl_khr_extended_async_copies cl_khr_3d_image_writes \
+    cl_khr_integer_dot_product __opencl_c_integer_dot_product_input_4x8bit cl_khr_kernel_clock \
+    __opencl_c_kernel_clock_scope_device cl_khr_extended_async_copies cl_khr_3d_image_writes \
     __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst \
     __opencl_c_atomic_scope_device __opencl_c_device_enqueue __opencl_c_fp64 __opencl_c_generic_address_space \
     __opencl_c_images __opencl_c_pipes __opencl_c_program_scope_global_variables __opencl_c_read_write_images \

@@ -161,6 +161,11 @@ impl Kernel {
         self.waiting != Waiting::Nothing
     }
 
+    /// Whether the kernel runs often enough to be worth every pass.
+    pub fn is_hot(&self) -> bool {
+        self.effort == Effort::Full
+    }
+
     fn range(&self) -> &RangeFunction {
         self.range.as_ref().expect("the kernel has been vectorised")
     }

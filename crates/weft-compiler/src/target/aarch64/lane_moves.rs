@@ -7,7 +7,7 @@ use weft_llvm::names::*;
 use weft_llvm::{Builder, Slot, Type, Value};
 use weft_simd::Unit;
 
-use super::address::Indexed;
+use super::lanes::{Indexed, splat_of};
 
 /// The narrowest element that SVE gathers without wasting its lanes.
 const NARROWEST_GATHERED: u32 = 32;
@@ -15,8 +15,17 @@ const NARROWEST_GATHERED: u32 = 32;
 const MASK_LANES: u32 = 4;
 const MASK_LANE_BITS: u32 = 16;
 
-/// Takes those with all lanes on. The vectoriser has pointed the others at a sink.
-pub fn expand(function: Value, unit: Unit) {
+/// Before the optimiser, which can then simplify the addresses. It leaves those whose idle lanes point at a sink:
+/// LLVM would keep the sink in a register, and branch on each lane.
+pub fn expand_unmasked(function: Value, unit: Unit) {
+    expand_where(function, unit, |pointers| !pointers.is(LLVMSelect));
+}
+
+pub fn expand_all(function: Value, unit: Unit) {
+    expand_where(function, unit, |_| true);
+}
+
+fn expand_where(function: Value, unit: Unit, is_wanted: fn(Value) -> bool) {
     for call in function.instructions() {
         let stored = match call.called_intrinsic().as_deref() {
             Some("llvm.masked.gather") => None,
@@ -25,7 +34,8 @@ pub fn expand(function: Value, unit: Unit) {
         };
         let (ty, first) = (stored.unwrap_or(call).ty(), u32::from(stored.is_some()));
         let (pointers, mask) = (call.operand(first), call.operand(first + 1));
-        if mask != mask.ty().ones() || unit.gathers && ty.element().bits() >= NARROWEST_GATHERED {
+        let is_native = unit.gathers && ty.element().bits() >= NARROWEST_GATHERED;
+        if is_native || mask != mask.ty().ones() || !is_wanted(pointers) {
             continue;
         }
         let align = call.attribute(Slot::Param(first), "align").map_or(1, |align| align.as_number() as u32);
@@ -45,15 +55,20 @@ pub fn expand(function: Value, unit: Unit) {
 
 fn each_lane(build: &Builder, pointers: Value) -> Vec<Value> {
     let lanes = 0..pointers.ty().count() as u32;
+    if let Some(pointer) = splat_of(pointers) {
+        return lanes.map(|_| pointer).collect();
+    }
     if pointers.is(LLVMSelect) && pointers.operand(0).ty().is_vector() && lanes.end.is_multiple_of(MASK_LANES) {
         let [chosen, others] = [1, 2].map(|side| each_lane(build, pointers.operand(side)));
-        let sides = chosen.into_iter().zip(others);
-        let conditions = conditions(build, pointers.operand(0));
-        return conditions
-            .into_iter()
-            .zip(sides)
-            .map(|(on, (chosen, other))| build.select(on, chosen, other))
-            .collect();
+        let choose = |(lane, on): (usize, Value)| {
+            let address = build.select(on, chosen[lane], others[lane]);
+            // Or else LLVM makes a branch of it.
+            if address.is_instruction() {
+                address.set_metadata("unpredictable", Some(Value::md_node(&[])));
+            }
+            address
+        };
+        return conditions(build, pointers.operand(0)).into_iter().enumerate().map(choose).collect();
     }
     let Some(indexed) = Indexed::of(build, pointers) else {
         return lanes.map(|lane| build.extract(pointers, lane)).collect();

@@ -44,6 +44,23 @@ fn usual_lane(function: Value) -> Type {
     Type::int(usual.unwrap_or(32))
 }
 
+/// A comparison of a mask's bits with all ones, or else with zero.
+pub struct MaskTest {
+    pub mask: Value,
+    pub of_all: bool,
+}
+
+impl MaskTest {
+    pub fn of(inst: Value) -> Option<Self> {
+        let is_equality = inst.is(LLVMICmp) && matches!(inst.int_predicate(), LLVMIntEQ | LLVMIntNE);
+        let (bits, with) = is_equality.then(|| (inst.operand(0), inst.operand(1)))?;
+        let mask = (bits.is(LLVMBitCast) && bits.ty().is_int()).then(|| bits.operand(0))?;
+        let (lanes, of_all) = (bits.ty().bits(), with == with.ty().ones());
+        let is_regular = lanes > 1 && lanes.is_power_of_two() && mask.ty() == Type::i1().vector(lanes);
+        (is_regular && (of_all || with.is_zero())).then_some(Self { mask, of_all })
+    }
+}
+
 struct Masks {
     wide: FxHashSet<Value>,
     lane: Type,
@@ -59,7 +76,7 @@ impl Masks {
     /// A `select` as the bitwise one, `bsl`.
     fn blend(&self, select: Value) -> Option<Value> {
         let (wide, ty) = (self.behind(select.operand(0))?, select.ty());
-        if ty.element().is_ptr() || ty.element().bits() < self.lane.bits() {
+        if ty.element().is_ptr() || ty.element().bits() < u8::BITS {
             return None;
         }
         let (build, words) = (Builder::before(select), ty.with_scalar(Type::int(ty.element().bits())));
@@ -69,15 +86,9 @@ impl Masks {
         Some(build.bitcast(build.or(build.and(on, then), build.and(build.not(on), otherwise)), ty))
     }
 
-    /// A comparison of a mask's bits with none or with all.
     fn test(&self, comparison: Value) -> Option<Value> {
-        let (bits, with, predicate) = (comparison.operand(0), comparison.operand(1), comparison.int_predicate());
-        let mask = (bits.is(LLVMBitCast) && bits.ty().is_int()).then(|| bits.operand(0))?;
-        let (lanes, of_all) = (bits.ty().bits(), with == with.ty().ones());
-        let is_test = matches!(predicate, LLVMIntEQ | LLVMIntNE) && (of_all || with.is_zero());
-        if !(is_test && mask.ty() == Type::i1().vector(lanes) && lanes > 1 && lanes.is_power_of_two()) {
-            return None;
-        }
+        let MaskTest { mask, of_all } = MaskTest::of(comparison).filter(|_| comparison.is_used())?;
+        let (lanes, predicate) = (mask.ty().count() as u32, comparison.int_predicate());
         let build = Builder::before(comparison);
         let ty = Type::int(self.lane.bits().max(u64::BITS / lanes)).vector(lanes);
         let word = fold_to_word(&build, build.sext(self.behind(mask).unwrap_or(mask), ty), of_all);

@@ -1,9 +1,12 @@
 //! 64-bit Arm. Vectors are NEON's 128 bits, and SVE adds its masks and gathers to them.
 
-mod address;
+mod bounds;
+mod constants;
 mod features;
+mod full_tiles;
 mod instructions;
 mod lane_moves;
+mod lanes;
 mod masks;
 mod order;
 mod sve;
@@ -51,8 +54,8 @@ const EARLY_NEON: Processor = Processor {
     costs: NEON_COSTS,
     arithmetic: Arithmetic { fuses_from_bits: 32, orders_zeros: false, approximates: false },
     has: &[Primitive::HasFma],
-    after_widening: &[IMPLIED_ORDER, LANE_MOVES],
-    before_emitting: &[INSTRUCTIONS, WIDEN_MASKS],
+    after_widening: &[IMPLIED_ORDER, FULL_TILES, LANE_MOVES],
+    before_emitting: &[MASKED_LANE_MOVES, OFFSETS, INSTRUCTIONS, CONSTANTS, BOUNDS, WIDEN_MASKS],
 };
 
 const NEON: Processor = Processor {
@@ -68,7 +71,7 @@ const EARLY_SVE: Processor = Processor {
     hidden_stack: sve::scalable_stack,
     unit: Unit { narrowest_masked: 8, gathers: true, scatters: true, ..EARLY_NEON.unit },
     costs: SVE_COSTS,
-    before_emitting: &[INSTRUCTIONS, PREDICATED_MOVES, WIDEN_MASKS],
+    before_emitting: &[MASKED_LANE_MOVES, OFFSETS, INSTRUCTIONS, CONSTANTS, BOUNDS, PREDICATED_MOVES, WIDEN_MASKS],
     ..EARLY_NEON
 };
 
@@ -118,7 +121,7 @@ const NEON_COSTS: Costs = Costs {
 const SVE_COSTS: Costs = Costs {
     slots_per_cycle: 5.0,
     reorder_window: 256.0,
-    memory: MemoryCosts { gather_per_lane: 3.0, scatter: 1.4, ..NEON_COSTS.memory },
+    memory: MemoryCosts { scatter: 1.4, ..NEON_COSTS.memory },
     vectors: VectorCosts { operation: 1.25, ..NEON_COSTS.vectors },
     latencies: LatencyCosts { gather: 10.0, gather_per_lane: 0.5, ..NEON_COSTS.latencies },
     ..NEON_COSTS
@@ -130,9 +133,20 @@ const IMPLIED_ORDER: Pass<Kernel> = Pass::new("implied-order", |kernel| {
         kernel.for_each_function(order::fence_volatile_accesses);
     }
 });
+const FULL_TILES: Pass<Kernel> =
+    Pass::new("full-tiles", |kernel: &mut Kernel| full_tiles::copy_guarded_code(kernel.function()))
+        .only_if(Kernel::is_hot);
 const LANE_MOVES: Pass<Kernel> = Pass::new("lane-moves", |kernel| {
-    kernel.for_each_function(|function| lane_moves::expand(function, kernel.processor.unit))
+    kernel.for_each_function(|function| lane_moves::expand_unmasked(function, kernel.processor.unit))
 });
+const MASKED_LANE_MOVES: Pass<Kernel> = Pass::new("masked-lane-moves", |kernel| {
+    kernel.for_each_function(|function| lane_moves::expand_all(function, kernel.processor.unit))
+});
+/// Lets the vectors of a tile share one address, and so move in pairs.
+const OFFSETS: Pass<Kernel> =
+    Pass::llvm("offsets", "function(separate-const-offset-from-gep,early-cse)").only_if(Kernel::is_hot);
+const CONSTANTS: Pass<Kernel> = Pass::new("constant-table", |kernel| constants::load_from_table(&kernel.module));
+const BOUNDS: Pass<Kernel> = Pass::new("bounds", |kernel| kernel.for_each_function(bounds::test_by_scalars));
 const INSTRUCTIONS: Pass<Kernel> =
     Pass::new("instructions", |kernel: &mut Kernel| instructions::lower(&kernel.module)).leaves(&[Property::Lowered]);
 const PREDICATED_MOVES: Pass<Kernel> = Pass::new("predicated-moves", |kernel| {

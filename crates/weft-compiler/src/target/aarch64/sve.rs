@@ -6,7 +6,7 @@
 use weft_llvm::{Attribute, Builder, Slot, Type, Value};
 
 use super::REGISTER_BITS;
-use super::address::Indexed;
+use super::lanes::Indexed;
 
 /// The longest register that the architecture allows.
 const LONGEST_REGISTER_BYTES: u64 = 256;

@@ -1,9 +1,23 @@
-//! Takes apart the vector of addresses of a gather or a scatter.
+//! Finds the scalars that a vector was made of.
 
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Type, Value};
 
-/// A scalar base, plus a narrow index that is extended and scaled, as one addressing mode has it.
+/// What all lanes of `vector` hold, if they are plainly equal.
+pub fn splat_of(vector: Value) -> Option<Value> {
+    if !vector.ty().is_vector() {
+        return None;
+    }
+    if vector.is_constant() {
+        let first = vector.const_member(0)?;
+        return (1..vector.ty().count() as u32).all(|lane| vector.const_member(lane) == Some(first)).then_some(first);
+    }
+    let spreads_first = vector.is(LLVMShuffleVector) && vector.shuffle_mask().iter().all(|&lane| lane == 0);
+    let source = spreads_first.then(|| vector.operand(0))?;
+    (source.is(LLVMInsertElement) && source.operand(2).is_zero()).then(|| source.operand(1))
+}
+
+/// A vector of addresses: a scalar base, plus a narrow index that is extended and scaled, as one addressing mode has it.
 #[derive(Clone, Copy)]
 pub struct Indexed {
     pub base: Value,
