@@ -95,17 +95,26 @@ def test_a_binary_is_explained_without_lines() -> None:
     assert [kernel["kernel"] for kernel in weft_json("explain", "saved/program-1.bin")] == ["pick", "tiny"]
 
 
+def test_a_binary_of_the_same_run_keeps_its_lines() -> None:
+    script = "launch(cl.Program(context, context.devices, cl.Program(context, SOURCE).build().binaries).build())"
+    assert gathers(explained(script)["pick"]) == [("program-1.cl", 3)]
+
+
 def test_spirv_is_explained_and_saved() -> None:
     def op(code: int, *words: int) -> list[int]:
         return [len(words) + 1 << 16 | code, *words]
 
-    # An empty kernel called "nop".
-    words = [0x07230203, 0x10000, 0, 5, 0, *op(17, 4), *op(17, 6), *op(14, 2, 2), *op(15, 6, 3, 0x706F6E)]
-    words += [*op(19, 1), *op(33, 2, 1), *op(54, 1, 3, 0, 2), *op(248, 4), *op(253), *op(56)]
+    # `kernel void inc(global int *p) { atomic_inc(p + atomic_inc(p)); }`, where the outer call is at k.c:2:7.
+    words = [0x07230203, 0x10000, 0, 20, 0, *op(17, 4), *op(17, 6), *op(14, 2, 2), *op(15, 6, 3, 0x636E69)]
+    words += [*op(7, 5, 0x632E6B), *op(19, 1), *op(21, 6, 32, 0), *op(32, 7, 5, 6), *op(33, 2, 1, 7)]
+    words += [*op(43, 6, 8, 1), *op(43, 6, 9, 0), *op(54, 1, 3, 0, 2), *op(55, 7, 10), *op(248, 4)]
+    words += [*op(232, 6, 11, 10, 8, 9), *op(70, 7, 12, 10, 11), *op(8, 5, 2, 7), *op(232, 6, 13, 12, 8, 9)]
+    words += [*op(253), *op(56)]
     module = b"".join(word.to_bytes(4, "little") for word in words)
-    script = f"cl.Program(context, {module!r}).build().nop(queue, (64,), None).wait()"
-    kernel = explained(script, "--save-sources", "saved")["nop"]
-    assert kernel["variants"][0]["explanation"]["lanes"] == 8
+    script = f"cl.Program(context, {module!r}).build().inc(queue, (8,), None, a).wait()"
+    kernel = explained(script, "--save-sources", "saved")["inc"]
+    found = kernel["variants"][0]["explanation"]["findings"]
+    assert ("scalar_access", "k.c", 2) in [(one["kind"], one.get("file"), one.get("line")) for one in found]
     assert Path("saved", kernel["program"]).read_bytes() == module
 
 

@@ -24,7 +24,7 @@ pub struct Instruction<'a> {
     pub id: Id,
     pub operands: &'a [u32],
     /// The index of its first word in the module.
-    position: usize,
+    pub position: usize,
 }
 
 impl Instruction<'_> {

@@ -22,11 +22,20 @@ pub struct Builder<'a> {
     allocations: String,
     text: String,
     temporaries: u32,
+    /// What each instruction ends in: its source line, if any.
+    pub attachment: String,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(types: &'a Types, support: &'a mut Support) -> Self {
-        Self { types, support, allocations: String::new(), text: String::new(), temporaries: 0 }
+        Self {
+            types,
+            support,
+            allocations: String::new(),
+            text: String::new(),
+            temporaries: 0,
+            attachment: String::new(),
+        }
     }
 
     /// The length of the text so far.
@@ -67,11 +76,11 @@ impl<'a> Builder<'a> {
     /// Writes an instruction, and gives its result unless `ty` is `void`.
     pub fn emit(&mut self, ty: &Ty, instruction: impl Display) -> Val {
         if matches!(ty, Ty::Void) {
-            let _ = writeln!(self.text, "  {instruction}");
+            let _ = writeln!(self.text, "  {instruction}{}", self.attachment);
             return Val::new(ty, "poison");
         }
         let result = self.temporary(ty);
-        let _ = writeln!(self.text, "  {} = {instruction}", result.text);
+        let _ = writeln!(self.text, "  {} = {instruction}{}", result.text, self.attachment);
         result
     }
 

@@ -10,6 +10,7 @@ use rspirv::spirv::Op;
 use super::binary::{Id, Instruction};
 use super::builder::{Builder, Support};
 use super::declarations::Declarations;
+use super::lines::Lines;
 use super::scope::Scope;
 use super::ty::Ty;
 use super::value::{Val, list};
@@ -37,7 +38,7 @@ pub fn split<'a>(all: &'a [Instruction<'a>]) -> Result<Vec<Function<'a>>> {
 
 impl Function<'_> {
     /// Gives the text of the function's definition or declaration.
-    pub fn write(&self, module: &Declarations, support: &mut Support) -> Result<String> {
+    pub fn write(&self, module: &Declarations, support: &mut Support, lines: &mut Lines) -> Result<String> {
         let signature = module.signature(self.head.id)?;
         let Some(first) = self.blocks.first().filter(|_| !signature.is_supplied()) else {
             return Ok(format!("declare {}\n", signature.head()));
@@ -45,16 +46,25 @@ impl Function<'_> {
         let (mut scope, mut build) = (Scope::new(module), Builder::new(&module.types, support));
         signature.parameters.iter().for_each(|parameter| scope.define(parameter.id, parameter.value()));
 
-        let blocks = write_blocks(self.blocks, &mut scope, &mut build)?;
+        let (debug_scope, attached) = lines.add_function(&signature.symbol);
+        let blocks =
+            write_blocks(self.blocks, &mut scope, &mut build, |inst| lines.attachment(debug_scope, Some(inst)))?;
+        build.attachment = lines.attachment(debug_scope, None);
         scope.write_prologue(&mut build).map_err(|reason| self.head.blame(reason))?;
         let (head, prologue, allocations) = (signature.head(), build.take_text(), build.into_allocations());
-        Ok(format!("define {head} {{\n{allocations}{prologue}  br label %b{}\n{blocks}}}\n", first.id))
+        Ok(format!("define {head}{attached} {{\n{allocations}{prologue}  br label %b{}\n{blocks}}}\n", first.id))
     }
 }
 
-fn write_blocks(blocks: &[Instruction], scope: &mut Scope, build: &mut Builder) -> Result<String> {
+fn write_blocks(
+    blocks: &[Instruction],
+    scope: &mut Scope,
+    build: &mut Builder,
+    attachment: impl Fn(&Instruction) -> String,
+) -> Result<String> {
     let mut flow = Flow::default();
     for inst in blocks {
+        build.attachment = attachment(inst);
         write_instruction(inst, &mut flow, scope, build).map_err(|reason| inst.blame(reason))?;
     }
     flow.insert_phis(&build.take_text(), scope)

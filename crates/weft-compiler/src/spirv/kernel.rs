@@ -8,6 +8,7 @@ use weft_llvm::space;
 use super::Result;
 use super::binary::Id;
 use super::declarations::Declarations;
+use super::lines::Lines;
 use super::opencl_c::type_name;
 use super::preamble::EntryPoint;
 use super::signature::Parameter;
@@ -17,13 +18,14 @@ use super::value::{Val, list, quoted};
 /// The name of a kernel's metadata, and the text of its members.
 type Attachment = (&'static str, String);
 
-pub fn write_all(module: &Declarations) -> Result<String> {
-    let one = |entry: &EntryPoint| write(module, entry).map_err(|why| format!("the kernel '{}': {why}", entry.name));
+pub fn write_all(module: &Declarations, lines: &mut Lines) -> Result<String> {
+    let one =
+        |entry: &EntryPoint| write(module, entry, lines).map_err(|why| format!("the kernel '{}': {why}", entry.name));
     module.preamble.entry_points.iter().map(one).collect()
 }
 
 /// A kernel only calls the entry point's function, which other functions may call too.
-fn write(module: &Declarations, entry: &EntryPoint) -> Result<String> {
+fn write(module: &Declarations, entry: &EntryPoint, lines: &mut Lines) -> Result<String> {
     let function = module.signature(entry.function)?;
     // Translators make the body of an enqueued block an entry point too, though no host could call it.
     if function.parameters.iter().any(|parameter| parameter.ty.address_space() == Some(space::GENERIC)) {
@@ -43,7 +45,9 @@ fn write(module: &Declarations, entry: &EntryPoint) -> Result<String> {
     let attachments = [argument_info(module, &function.parameters)?, sizes(module, entry.function)?].concat();
     let attached: String = attachments.iter().map(|(name, members)| format!(" !{name} !{{{members}}}")).collect();
     let (name, declared, call) = (quoted(&entry.name), list(declared), function.call(&args)?);
-    let head = format!("define ptx_kernel void @{name}({declared}) convergent nounwind{attached}");
+    let (debug_scope, described) = lines.add_function(&entry.name);
+    let call = call + &lines.attachment(debug_scope, None);
+    let head = format!("define ptx_kernel void @{name}({declared}) convergent nounwind{described}{attached}");
     Ok(format!("{head} {{\n{loads}  {call}\n  ret void\n}}\n"))
 }
 

@@ -12,6 +12,7 @@
 //! | [`declarations`] | Types, constants, variables and the signatures of functions | What each of their ids stands for |
 //! | [`function`] | One function's blocks, with [`instructions`] for what is inside them | Its values, in a [`scope`], and its text, in a [`builder`] |
 //! | [`kernel`] | The entry points | Their metadata |
+//! | [`lines`] | Debug information, for `weft explain` and the sanitizer | The place of each instruction |
 
 mod binary;
 mod builder;
@@ -25,6 +26,7 @@ mod function_pointers;
 mod globals;
 mod instructions;
 mod kernel;
+mod lines;
 pub mod marks;
 mod opencl_c;
 mod preamble;
@@ -39,6 +41,7 @@ use weft_abi::protocol::CompileOptions;
 use weft_llvm::Module;
 
 use self::builder::Support;
+use self::lines::Lines;
 use self::preamble::Sections;
 use crate::{Error, portable};
 
@@ -47,20 +50,29 @@ type Result<T> = std::result::Result<T, String>;
 
 /// Reads a module, with the given values for its specialisation constants.
 pub fn translate(binary: &[u8], constants: &[(u32, Vec<u8>)], options: &CompileOptions) -> crate::Result<Module> {
-    let read = || {
-        let text = to_text(binary, constants, options)?;
+    let read = |lines| {
+        let text = to_text(binary, constants, options, lines)?;
         let module = Module::from_text(&text).map_err(|message| parser_complaint(&message))?;
         module.verify()?;
         Ok(module)
     };
-    let module = read().map_err(|reason: String| Error::Program(format!("cannot use the SPIR-V module: {reason}")))?;
+    let refusal = |reason: String| Error::Program(format!("cannot use the SPIR-V module: {reason}"));
+    let mut module = read(Lines::default()).map_err(refusal)?;
+    // LLVM's parser aborts on an invalid module that has debug information, so that comes only in a second reading.
+    if options.describe_source {
+        let mut words = binary::words(binary).map_err(refusal)?;
+        let lines = Lines::read(binary::instructions(&mut words).map_err(refusal)?.flatten());
+        if !lines.is_empty() {
+            module = read(lines).map_err(refusal)?;
+        }
+    }
     // SPIR-V has no language version that would make groups uniform.
     let options = CompileOptions { language: weft_abi::protocol::Language::C(300), ..options.clone() };
     portable::finish(&module, &options);
     Ok(module)
 }
 
-fn to_text(binary: &[u8], constants: &[(u32, Vec<u8>)], options: &CompileOptions) -> Result<String> {
+fn to_text(binary: &[u8], constants: &[(u32, Vec<u8>)], options: &CompileOptions, mut lines: Lines) -> Result<String> {
     let mut words = binary::words(binary)?;
     let Sections { preamble, declarations, functions } = Sections::read(binary::instructions(&mut words)?)?;
     let functions = function::split(&functions)?;
@@ -73,9 +85,10 @@ fn to_text(binary: &[u8], constants: &[(u32, Vec<u8>)], options: &CompileOptions
 
     let mut support = Support::new();
     for function in &functions {
-        text += &function.write(&module, &mut support)?;
+        text += &function.write(&module, &mut support, &mut lines)?;
     }
-    text += &kernel::write_all(&module)?;
+    text += &kernel::write_all(&module, &mut lines)?;
+    text += &lines.text();
     // A module may import a built-in function that the reader calls too.
     for symbol in module.symbols() {
         support.remove(symbol);

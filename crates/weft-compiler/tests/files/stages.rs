@@ -21,7 +21,7 @@ const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup
 
 /// Gives the text to match. The stages are:
 /// - one pass over the whole input, by name: see [`run_pass`];
-/// - `portable`: the front end's IR;
+/// - `portable`: the front end's IR, and `described`: the same with source lines;
 /// - `prepare` and `prepare-gpu`: the program's description;
 /// - `isolate`: the IR that back ends get, after SROA;
 /// - `sanitize`: the sanitizer's objects, and the IR with its checks;
@@ -30,7 +30,7 @@ const FEATURES: &str = "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup
 pub fn run(case: &Case, log: &mut String) -> Result<String> {
     let module = read(case, log)?;
     let stage = case.stage.as_str();
-    if stage == "portable" || run_pass(stage, &module)? {
+    if matches!(stage, "portable" | "described") || run_pass(stage, &module)? {
         module.verify().map_err(Error::Internal)?;
         return Ok(module.to_string());
     }
@@ -109,7 +109,8 @@ fn read(case: &Case, log: &mut String) -> Result<Module> {
         module.set_target(portable::TRIPLE, portable::LAYOUT);
         return Ok(module);
     }
-    let options = weft_abi::options::parse_compile(&case.options).unwrap().options;
+    let mut options = weft_abi::options::parse_compile(&case.options).unwrap().options;
+    options.describe_source = case.stage == "described";
     if case.path.extension().is_some_and(|end| end == "spvasm") {
         return spirv::translate(&assemble(&case.path), &[], &options);
     }

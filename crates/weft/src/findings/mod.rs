@@ -97,7 +97,8 @@ impl Findings {
     pub fn new(Explanation { tile, mut remarks }: Explanation, subject: &Subject, sources: &mut Sources) -> Self {
         let Tile { lanes, dimension, vectors, reach } = tile;
         let row = subject.shape.row(&tile);
-        if lanes > 1 && row.is_some_and(|row| row as f64 / row.next_multiple_of(lanes.into()) as f64 <= POOR_FILL) {
+        let width = u64::from(lanes * vectors[dimension as usize]);
+        if lanes > 1 && row.is_some_and(|row| row as f64 / (row.div_ceil(width) as f64 * width as f64) <= POOR_FILL) {
             remarks.push(Remark::new(None, RemarkKind::IdleLanes));
         }
         // Unrolling and inlining repeat an operation. Of the copies of a loop, the one that spills most stays.
@@ -109,15 +110,10 @@ impl Findings {
         let (vector_loops, slow): (_, Vec<_>) = all.partition(|found| found.kind == RemarkKind::VectorLoop);
         let (findings, fallbacks) = slow.into_iter().partition(|found| found.when == When::Always);
         let busy_lanes = row.map(|row| row.min(lanes.into()));
-        let summary = match busy_lanes {
-            _ if lanes == 1 => format!("{}, {}", describe(&tile), subject.why_scalar(&tile)),
-            Some(busy) if busy < lanes.into() => {
-                let items = if busy == 1 { "one work-item".into() } else { format!("{busy} work-items") };
-                format!("{items} at a time, in vectors of {lanes} along dimension {dimension}")
-            }
-            None if reach != Reach::RowOfGroups => format!("up to {}", describe(&tile)),
-            _ => describe(&tile),
-        };
+        let mut summary = describe(&tile, subject.shape);
+        if lanes == 1 {
+            summary = format!("{summary}, {}", subject.why_scalar(&tile));
+        }
         let knows_local_size = subject.shape.local_size.is_some();
         Self {
             summary,
@@ -131,6 +127,13 @@ impl Findings {
             fallbacks,
             vector_loops,
         }
+    }
+
+    /// Whether there are findings that should have a place, and none has.
+    pub fn lacks_lines(&self) -> bool {
+        let mut in_code =
+            self.findings.iter().chain(&self.fallbacks).filter(|found| found.kind != RemarkKind::IdleLanes);
+        in_code.clone().next().is_some() && in_code.all(|found| found.place.is_none())
     }
 
     /// The text below the summary.
@@ -158,13 +161,19 @@ impl Findings {
     }
 }
 
-/// The tile, as if the launch filled it.
-pub fn describe(&Tile { lanes, dimension, vectors, .. }: &Tile) -> String {
-    let vector = format!("{lanes} work-items at a time, along dimension {dimension}");
+/// How `tile` runs a launch of `shape`.
+pub fn describe(tile: &Tile, shape: Shape) -> String {
+    let Tile { lanes, dimension, vectors, reach } = *tile;
+    let vector = match shape.row(tile) {
+        _ if lanes == 1 => return "one work-item at a time".into(),
+        Some(1) => format!("one work-item at a time, in vectors of {lanes}"),
+        Some(row) if row < lanes.into() => format!("{row} work-items at a time, in vectors of {lanes}"),
+        None if reach != Reach::RowOfGroups => format!("up to {lanes} work-items at a time,"),
+        _ => format!("{lanes} work-items at a time,"),
+    };
     match vectors {
-        _ if lanes == 1 => "one work-item at a time".into(),
-        [1, 1, 1] => vector,
-        [x, y, z] => format!("{vector}, with {x} x {y} x {z} vectors interleaved"),
+        [1, 1, 1] => format!("{vector} along dimension {dimension}"),
+        [x, y, z] => format!("{vector} along dimension {dimension}, with {x} x {y} x {z} vectors interleaved"),
     }
 }
 

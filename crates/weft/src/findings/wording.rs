@@ -44,7 +44,7 @@ pub fn of(kind: RemarkKind) -> (&'static str, &'static str, &'static str) {
         RemarkKind::IdleLanes => (
             "idle lanes",
             "the launch has too few work-items in a row to fill the vectors",
-            "give the groups more work-items along that dimension, in multiples of 16",
+            "launch more work-items along that dimension, in groups whose width is a multiple of 16",
         ),
     }
 }

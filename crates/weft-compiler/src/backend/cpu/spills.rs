@@ -64,9 +64,10 @@ fn read_loops(listing: &str) -> Vec<Loop> {
         } else if code.strip_prefix('\t').is_some_and(|code| code.starts_with(char::is_alphabetic)) {
             let found = by_header.entry(header).or_insert_with(|| Loop { depth, ..Loop::default() });
             found.counts.instructions += 1;
-            if comment.ends_with(" Spill") || comment.ends_with(" Reload") {
-                found.counts.moves += 1;
-                place.iter().for_each(|place: &Place| *found.moves_at.entry(place.clone()).or_default() += 1);
+            let is_move = comment.ends_with(" Spill") || comment.ends_with(" Reload");
+            found.counts.moves += u32::from(is_move);
+            if let Some(place) = place.clone() {
+                *found.moves_at.entry(place).or_default() += u32::from(is_move);
             }
         } else if let Some((about, level)) = comment.rsplit_once(" Depth=") {
             if about.ends_with("Loop Header:") {

@@ -12,6 +12,7 @@ mod tally;
 mod text;
 
 use std::fs;
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::Command;
@@ -75,16 +76,16 @@ impl Explaining {
 
     pub fn finish(self, as_json: bool) -> Result<()> {
         let Arguments { explain, top, save_sources } = self.arguments;
-        // The exit status stays the program's.
+        // Whatever cannot be written, the exit status stays the program's.
         if let Some(Err(error)) = save_sources.as_deref().map(|directory| save::all(&self.programs, directory)) {
-            eprintln!("weft: {error:#}");
+            let _ = writeln!(io::stderr(), "weft: {error:#}");
         }
         if explain {
             let report = Report::new(self.tally.into_kernels(), &self.programs, top.get());
             let text =
                 if as_json { serde_json::to_string(&report)? } else { text::of(&report, save_sources.as_deref()) };
             // The program may not have ended its last line.
-            eprintln!("\n{text}");
+            let _ = writeln!(io::stderr(), "\n{text}");
         }
         Ok(())
     }

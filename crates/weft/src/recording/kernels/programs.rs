@@ -19,11 +19,11 @@ impl Origin {
         self.module.as_ref().map(|module| &module.request)
     }
 
-    pub fn why_no_lines(&self) -> Option<&'static str> {
+    pub fn why_no_lines(&self) -> &'static str {
         match self.request() {
-            None => Some("the program came as a binary; if the application caches binaries, empty that cache"),
-            Some(Request::Translate { .. }) => Some("the program came as SPIR-V"),
-            Some(_) => None,
+            None => "the program came as a binary; if the application caches binaries, empty that cache",
+            Some(Request::Translate { .. }) => "the program's SPIR-V has none for them; compile it with -g",
+            Some(_) => "the compiler could not place them",
         }
     }
 

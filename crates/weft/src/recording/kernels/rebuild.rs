@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use weft_abi::explanation::Explanation;
 use weft_abi::journal::{Code, CodeId, Module, Program};
-use weft_abi::protocol::{ByteBuf, Compile, Output, Request};
+use weft_abi::protocol::{ByteBuf, Compile, CompileOptions, Output, Request};
 use weft_abi::target::Target;
 
 use super::programs::Programs;
@@ -63,6 +63,10 @@ fn with_lines(bitcode: &[u8], programs: &Programs, sources: &mut Sources) -> Opt
     let module = origin.module.as_ref()?;
     let request = match &module.request {
         Request::Compile(compile) => Request::Compile(described(compile, module, origin.file_name(), sources)),
+        Request::Translate { spirv, constants, options } => {
+            let options = CompileOptions { describe_source: true, ..options.clone() };
+            Request::Translate { spirv: spirv.clone(), constants: constants.clone(), options }
+        }
         Request::Link { modules } => {
             let part = |bitcode: &ByteBuf| with_lines(bitcode, programs, sources).unwrap_or_else(|| bitcode.clone());
             Request::Link { modules: modules.iter().map(part).collect() }

@@ -117,7 +117,7 @@ impl KernelReport {
         Self {
             kernel: program.kernels[tally.kernel as usize].name.clone(),
             has_options: !file_name.ends_with(".bin"),
-            why_no_lines: origin.and_then(Origin::why_no_lines),
+            why_no_lines: origin.map(Origin::why_no_lines),
             program: file_name,
             device: if matches!(program.target, Target::Cpu(_)) { "cpu" } else { "gpu" },
             share: tally.usage().total_ns as f64 / all.total_ns.max(1) as f64,

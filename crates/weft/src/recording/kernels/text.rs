@@ -8,7 +8,7 @@ use weft_abi::journal::Trial;
 use super::assumptions::{Argument, Assumptions};
 use super::report::{CandidateReport, KernelReport, Race, Report, ShapeReport, VariantReport};
 use super::tally::Usage;
-use crate::findings::{self, Shape};
+use crate::findings::{self, Findings, Shape};
 use crate::output::printable;
 
 const MAX_SHAPES: usize = 3;
@@ -41,8 +41,15 @@ pub fn of(report: &Report, saved: Option<&Path>) -> String {
 }
 
 fn title(KernelReport { kernel, program, device, .. }: &KernelReport) -> String {
-    let cut = kernel.char_indices().nth(MAX_NAME).map(|(end, _)| format!("{}...", &kernel[..end]));
-    format!("{} ({program}, {})", printable(cut.as_ref().unwrap_or(kernel)), device.to_uppercase())
+    let name = demangled(kernel).unwrap_or_else(|| kernel.clone());
+    let cut = name.char_indices().nth(MAX_NAME).map(|(end, _)| format!("{}...", &name[..end]));
+    format!("{} ({program}, {})", printable(&cut.unwrap_or(name)), device.to_uppercase())
+}
+
+/// SYCL names a kernel by the symbol of a C++ type's name.
+fn demangled(kernel: &str) -> Option<String> {
+    let symbol = cpp_demangle::Symbol::new(kernel).ok().filter(|_| kernel.starts_with("_Z"))?;
+    Some(symbol.demangle().ok()?.trim_start_matches("typeinfo name for ").into())
 }
 
 fn kernel_lines(kernel: &KernelReport, saved: Option<&Path>) -> Vec<String> {
@@ -61,7 +68,10 @@ fn kernel_lines(kernel: &KernelReport, saved: Option<&Path>) -> Vec<String> {
     if kernel.device == "gpu" {
         lines.push("note: only the CPU's code has findings by line".into());
     } else {
-        lines.extend(kernel.why_no_lines.map(|why| format!("note: findings have no lines, since {why}")));
+        let lacks_lines = kernel.variants.iter().flat_map(|variant| &variant.explanation).any(Findings::lacks_lines);
+        lines.extend(
+            kernel.why_no_lines.filter(|_| lacks_lines).map(|why| format!("note: findings have no lines, since {why}")),
+        );
         lines.extend(saved.map(|directory| format!("again: {}", explain_command(kernel, directory))));
     }
     lines
@@ -82,7 +92,7 @@ fn variant_lines(variant: &VariantReport) -> Vec<String> {
     }
     let holder = variant.candidates.iter().find(|candidate| candidate.candidate == variant.holder);
     let summary = variant.explanation.as_ref().map(|explanation| explanation.summary.clone());
-    lines.extend(summary.or_else(|| holder.map(code)).map(|code| format!("code: {code}")));
+    lines.extend(summary.or_else(|| holder.map(|holder| code(holder, variant))).map(|code| format!("code: {code}")));
     lines.extend(variant.error.iter().map(|error| format!("  not explained: {}", printable(error))));
     lines
 }
@@ -120,11 +130,11 @@ fn candidate_line(candidate: &CandidateReport, variant: &VariantReport) -> Strin
         None if candidate.candidate == variant.candidates[0].candidate => "started".into(),
         None => "was still on trial".into(),
     };
-    format!("{} {outcome}: {}; {}", candidate.candidate, code(candidate), usage(candidate.usage))
+    format!("{} {outcome}: {}; {}", candidate.candidate, code(candidate, variant), usage(candidate.usage))
 }
 
-fn code(candidate: &CandidateReport) -> String {
-    let tile = candidate.tile.as_ref().map(findings::describe);
+fn code(candidate: &CandidateReport, variant: &VariantReport) -> String {
+    let tile = candidate.tile.as_ref().map(|tile| findings::describe(tile, variant.shapes[0].shape));
     tile.or_else(|| candidate.resources.as_ref().map(|used| used.to_lowercase())).unwrap_or_else(|| "unknown".into())
 }
 
