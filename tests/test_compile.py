@@ -69,6 +69,8 @@ def test_a_built_binary_runs(source: Path) -> None:
         ("avx2", "assembly", "%ymm"),
         ("avx512", "assembly", "%zmm"),
         ("sse4.2", "llvm", "fmul"),
+        ("neon", "assembly", "fmul\tv"),
+        ("sve", "assembly", "st1w"),
         ("sm_90", "ptx", "sm_90"),
     ],
 )
@@ -76,6 +78,23 @@ def test_build_lists_code_for_any_target(source: Path, target: str, form: str, e
     text = weft("build", source, "--target", target, "--emit", form, "--kernel", "scale", "--", "-DFACTOR=3").stdout
     assert expected in text
     assert "row_sums" not in text
+
+
+@pytest.mark.parametrize("target", ["avx2", "neon", "sve"])
+def test_a_binary_for_any_processor_runs_here(source: Path, target: str) -> None:
+    weft("build", source, "--target", target, "--", "-D", "FACTOR=3")
+    assert weft("run", "--", sys.executable, "-c", RUN_BINARY).stdout == "[0.0, 3.0, 6.0]\n"
+
+
+@pytest.mark.parametrize(("target", "emulated"), [("neon", True), ("sve", False)])
+def test_explain_knows_which_arm_gathers(target: str, emulated: bool) -> None:
+    path = Path("pick.cl")
+    path.write_text("""kernel void pick(global float *out, global const float *table, global const int *index) {
+        out[get_global_id(0)] = exp(table[index[get_global_id(0)]]);
+    }""")
+    (pick,) = weft_json("explain", path, "--target", target, "--local", "64")
+    assert pick["lanes"] == 4
+    assert [(found["kind"], found["emulated"]) for found in pick["findings"]] == [("gather", emulated)]
 
 
 def test_build_shows_diagnostics_and_writes_nothing(source: Path) -> None:
