@@ -9,6 +9,7 @@ mod lane_moves;
 mod lanes;
 mod masks;
 mod order;
+mod permutations;
 mod sve;
 
 use weft_abi::target::{CpuTarget, Target as Request};
@@ -54,7 +55,7 @@ const EARLY_NEON: Processor = Processor {
     costs: NEON_COSTS,
     arithmetic: Arithmetic { fuses_from_bits: 32, orders_zeros: false, approximates: false },
     has: &[Primitive::HasFma],
-    after_widening: &[IMPLIED_ORDER, FULL_TILES, LANE_MOVES],
+    after_widening: &[IMPLIED_ORDER, PERMUTATIONS, FULL_TILES, LANE_MOVES],
     before_emitting: &[MASKED_LANE_MOVES, OFFSETS, INSTRUCTIONS, CONSTANTS, BOUNDS, WIDEN_MASKS],
 };
 
@@ -133,6 +134,8 @@ const IMPLIED_ORDER: Pass<Kernel> = Pass::new("implied-order", |kernel| {
         kernel.for_each_function(order::fence_volatile_accesses);
     }
 });
+const PERMUTATIONS: Pass<Kernel> =
+    Pass::new("permutations", |kernel| kernel.for_each_function(permutations::look_up_in_tables));
 const FULL_TILES: Pass<Kernel> =
     Pass::new("full-tiles", |kernel: &mut Kernel| full_tiles::copy_guarded_code(kernel.function()))
         .only_if(Kernel::is_hot);

@@ -91,3 +91,10 @@ ROW scale(global float *x, int n) {
     int i = get_global_id(0);
     if (i < n) x[i] *= 3;
 }
+
+// run: neon-assembly exchange
+// check: tbl	v
+ROW exchange(global uint *x, global const uint *from) {
+    size_t i = get_global_id(0);
+    x[i] = intel_sub_group_shuffle(x[i], from[i]);
+}
