@@ -2,6 +2,7 @@
 
 mod addressing;
 mod barriers;
+mod bounds;
 mod control_flow;
 mod convergence;
 mod defined;
