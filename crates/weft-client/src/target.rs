@@ -13,14 +13,21 @@ pub struct Target {
 }
 
 impl Target {
-    /// The instruction sets that this processor runs, the widest last.
+    /// The instruction sets that this processor runs, the best last.
+    #[cfg(target_arch = "aarch64")]
+    pub fn host_isas() -> Vec<&'static str> {
+        if std::arch::is_aarch64_feature_detected!("sve") { vec!["neon", "sve"] } else { vec!["neon"] }
+    }
+
+    /// The instruction sets that this processor runs, the best last.
+    #[cfg(target_arch = "x86_64")]
     pub fn host_isas() -> Vec<&'static str> {
         let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
         let avx512 = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl");
         [("sse4.2", true), ("avx2", avx2), ("avx512", avx512)].into_iter().filter(|it| it.1).map(|it| it.0).collect()
     }
 
-    /// The default, every narrower instruction set, and the scalar path.
+    /// The default, every lesser instruction set, and the scalar path.
     pub fn all() -> Vec<Self> {
         let narrower = Self::host_isas().into_iter().rev().skip(1);
         let narrower = narrower.map(|isa| Self { isa: Some(isa.into()), lanes: None });

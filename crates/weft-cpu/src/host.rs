@@ -4,8 +4,8 @@ use weft_abi::target::{CpuTarget, LEAST_USEFUL_CACHE, ProcessorModel};
 use weft_runtime::settings::parsed;
 pub use weft_system::arch::Processor;
 use weft_system::arch::{InstructionSet, instruction_sets};
-use weft_system::machine::own_cache_size;
-pub use weft_system::machine::{cache_size, clock_mhz, memory_limit};
+use weft_system::caches;
+pub use weft_system::machine::{clock_mhz, memory_limit};
 
 /// The best that the processor has, unless the environment asks for another. `None` for a processor that is too old.
 pub fn instruction_set() -> Option<InstructionSet> {
@@ -23,7 +23,7 @@ pub fn target(processor: &Processor, isa: InstructionSet) -> CpuTarget {
             vendor: processor.vendor.clone(),
             family: processor.family,
             model: processor.model,
-            features: Vec::new(),
+            features: processor.features.clone(),
         },
         useful_cache: useful_cache(),
         switches: parsed("WEFT_TEST_SWITCHES", "a list of known switches", |_| true).unwrap_or_default(),
@@ -36,7 +36,7 @@ pub fn target(processor: &Processor, isa: InstructionSet) -> CpuTarget {
 
 /// Part of the last level, which others use too.
 fn useful_cache() -> u64 {
-    (own_cache_size().unwrap_or(0) / 5 * 3).max(LEAST_USEFUL_CACHE)
+    (caches::own_size().unwrap_or(0) / 5 * 3).max(LEAST_USEFUL_CACHE)
 }
 
 /// How much of `limit` the device reports.

@@ -5,6 +5,7 @@ use weft_runtime::cl::*;
 use weft_runtime::device::{DeviceInfo, ImageLimits, UsmCapabilities, common_extensions, common_features};
 use weft_runtime::pool::Team;
 use weft_system::arch::InstructionSet;
+use weft_system::caches;
 
 use crate::host::{self, Processor};
 
@@ -58,8 +59,8 @@ pub fn describe(processor: &Processor, isa: InstructionSet) -> DeviceInfo {
         global_memory: memory,
         max_allocation,
         host_memory_limit: Some(memory_limit),
-        cache_size: host::cache_size(),
-        cache_line: 64,
+        cache_size: caches::size(),
+        cache_line: caches::line_size(),
         local_memory: LOCAL_MEMORY,
         dedicated_local_memory: false,
         max_constant_buffer: 4 << 20,
@@ -104,11 +105,20 @@ fn pci_vendor(vendor: &str) -> u32 {
         "GenuineIntel" => 0x8086,
         "AuthenticAMD" => 0x1022,
         "HygonGenuine" => 0x1d94,
+        "ARM" => 0x13b5,
+        "Ampere" => 0x1def,
+        "Apple" => 0x106b,
+        "Cavium" => 0x177d,
+        "Fujitsu" => 0x10cf,
+        "HiSilicon" => 0x19e5,
+        "Microsoft" => 0x1414,
+        "NVIDIA" => 0x10de,
+        "Qualcomm" => 0x17cb,
         _ => 0,
     }
 }
 
-/// The vendor's twelve letters and the processor's signature: the same in every process and after every restart.
+/// The vendor's name and the processor's signature: the same in every process and after every restart.
 fn uuid(processor: &Processor) -> [u8; 16] {
     let mut uuid = [0; 16];
     uuid.iter_mut().zip(processor.vendor.bytes()).for_each(|(byte, letter)| *byte = letter);

@@ -17,6 +17,7 @@ use weft_runtime::device::{Backend, DeviceInfo, DeviceQueue};
 use weft_runtime::error::log;
 use weft_runtime::program::{Code, DeviceBlock, DeviceCode, FirstCode, GroupShape, Launch};
 use weft_runtime::{Execution, Mode, Result, error, fail};
+use weft_system::arch::LEAST_INSTRUCTION_SET;
 use weft_system::pages::Pages;
 
 use self::code::Source;
@@ -38,7 +39,7 @@ struct Cpu {
 pub fn discover() -> Vec<Arc<dyn Backend>> {
     let processor = weft_system::arch::identify();
     let Some(isa) = host::instruction_set() else {
-        log("there is no CPU device, because the processor lacks SSE4.2");
+        log(format_args!("there is no CPU device, because the processor lacks {LEAST_INSTRUCTION_SET}"));
         return Vec::new();
     };
     vec![Arc::new(Cpu { info: info::describe(&processor, isa), target: Target::Cpu(host::target(&processor, isa)) })]

@@ -5,6 +5,7 @@
 //! is in [`arch`].
 
 pub mod arch;
+pub mod caches;
 pub mod clock;
 pub mod environment;
 pub mod fork;

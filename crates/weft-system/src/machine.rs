@@ -6,11 +6,11 @@ use std::path::Path;
 
 use crate::pages::page_size;
 
-fn read_number(path: impl AsRef<Path>) -> Option<u64> {
+pub(crate) fn read_number(path: impl AsRef<Path>) -> Option<u64> {
     fs::read_to_string(path).ok()?.trim().parse().ok()
 }
 
-fn system_value(name: i32) -> u64 {
+pub(crate) fn system_value(name: i32) -> u64 {
     // SAFETY: the call takes no pointer.
     unsafe { libc::sysconf(name) }.max(0) as u64
 }
@@ -24,14 +24,9 @@ pub fn clock_mhz() -> u32 {
         Some(line.split_once(':')?.1.trim().parse::<f64>().ok()?.round() as u32)
     };
     let top = read_number("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
-    top.map(|kilohertz| (kilohertz / 1000) as u32).or_else(current).unwrap_or(0)
-}
-
-/// The size of the last level.
-pub fn cache_size() -> u64 {
-    Some(system_value(libc::_SC_LEVEL3_CACHE_SIZE))
-        .filter(|&size| size > 0)
-        .unwrap_or_else(|| system_value(libc::_SC_LEVEL2_CACHE_SIZE))
+    // Arm's `cpuinfo` has no frequency, but a server's firmware tells it.
+    let nominal = || read_number("/sys/devices/system/cpu/cpu0/acpi_cppc/nominal_freq").map(|mhz| mhz as u32);
+    top.map(|kilohertz| (kilohertz / 1000) as u32).or_else(current).or_else(nominal).unwrap_or(0)
 }
 
 /// The bytes that this process may use.
@@ -59,15 +54,4 @@ fn cgroup_limit() -> Option<u64> {
 pub fn resident_bytes(process: u32) -> u64 {
     let pages = fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
     pages.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0) * page_size() as u64
-}
-
-/// The bytes of the last cache level that the allowed processors have between them.
-///
-/// On AMD's processors [`cache_size`] is the whole package's, even in a virtual machine with a few of its cores.
-pub fn own_cache_size() -> Option<u64> {
-    let read = |name| fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index3/{name}")).ok();
-    let kibibytes: u64 = read("size")?.trim_end().strip_suffix('K')?.parse().ok()?;
-    let sharers: u32 =
-        read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
-    Some((kibibytes << 10) * (crate::topology::parallelism() as u64).div_ceil(sharers.max(1).into()))
 }

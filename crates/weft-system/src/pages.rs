@@ -13,7 +13,8 @@ pub fn page_size() -> usize {
     rustix::param::page_size()
 }
 
-/// A transparent huge page is what one page of 8-byte table entries spans: 2 MiB with pages of 4 KiB.
+/// A transparent huge page is what one page of 8-byte table entries spans: 2 MiB with pages of 4 KiB, and
+/// 512 MiB with pages of 64 KiB.
 pub fn huge_page_size() -> usize {
     page_size() * (page_size() / 8)
 }
@@ -44,10 +45,12 @@ impl Pages {
         Ok(pages)
     }
 
-    /// Starting on a huge page, and made of those where the system has some.
+    /// Made of huge pages where the system has some. They start on one, or if `size` is less than one, on a multiple
+    /// of the next power of two.
     pub fn huge(size: usize) -> io::Result<Self> {
-        let mut before = Self::new(size.saturating_add(huge_page_size()))?;
-        let mut pages = before.split_off(before.base.align_offset(huge_page_size()));
+        let alignment = size.min(huge_page_size()).next_power_of_two();
+        let mut before = Self::new(size.saturating_add(alignment))?;
+        let mut pages = before.split_off(before.base.align_offset(alignment));
         let after = pages.split_off(size.next_multiple_of(page_size()));
         drop((before, after));
         // SAFETY: the pages are this mapping's, and the advice changes no byte of them.
@@ -119,6 +122,12 @@ mod tests {
         assert_eq!((pages.start().addr() % huge_page_size(), pages.size()), (0, huge_page_size() + page_size()));
         // SAFETY: the pages have this size.
         unsafe { pages.start().write_bytes(1, pages.size()) };
+    }
+
+    #[test]
+    fn less_than_a_huge_page_is_aligned_to_its_size() {
+        let pages = Pages::huge(3 * page_size()).unwrap();
+        assert_eq!((pages.start().addr() % (4 * page_size()), pages.size()), (0, 3 * page_size()));
     }
 
     #[test]

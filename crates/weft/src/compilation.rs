@@ -101,7 +101,7 @@ impl Program {
         };
         let contents = contents.into();
 
-        let cpu = weft_cpu::discover().pop().context("this processor lacks SSE4.2")?;
+        let cpu = weft_cpu::discover().pop().context("this processor has neither SSE4.2 nor NEON")?;
         let mut chosen = cpu.code().target().clone();
         match (target, &mut chosen) {
             (TargetName::Cpu(Some(isa)), Target::Cpu(host)) => host.isa = isa,

@@ -1,13 +1,15 @@
-//! What differs between instruction sets. Another one needs a file beside `x86_64.rs` with the same public items.
+//! What differs between architectures. Each has a file here, with the same public items.
 
-#[cfg(target_arch = "x86_64")]
-mod x86_64;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+compile_error!("weft-system/src/arch has no file for this architecture");
 
-#[cfg(target_arch = "x86_64")]
-pub use x86_64::{CACHE_LINE, call_on_stack, finish_streaming, identify, instruction_sets, stream_line};
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+mod host;
 
-#[cfg(not(target_arch = "x86_64"))]
-compile_error!("weft-system/src/arch has no file for this instruction set");
+pub use host::{
+    CACHE_LINE, LEAST_INSTRUCTION_SET, call_on_stack, finish_streaming, identify, instruction_sets, stream_line,
+};
 
 /// What the processor says of itself.
 pub struct Processor {
@@ -18,6 +20,8 @@ pub struct Processor {
     pub model: u32,
     /// Tells the vendor's models, and their revisions, apart.
     pub signature: u32,
+    /// What it has beyond its instruction sets, by the names in Linux's `/proc/cpuinfo`.
+    pub features: Vec<String>,
 }
 
 /// How a kernel's floating-point instructions behave. In both modes they round to nearest, and never trap.

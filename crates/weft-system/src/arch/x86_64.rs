@@ -4,13 +4,15 @@ use std::arch::x86_64::{__cpuid, __m128i, _mm_loadu_si128, _mm_sfence, _mm_strea
 use std::mem::offset_of;
 use std::ops::Range;
 
-use super::InstructionSet;
 use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch};
 
-use super::{FloatMode, Processor};
+use super::{FloatMode, InstructionSet, Processor};
 
 /// In bytes.
 pub const CACHE_LINE: usize = 64;
+
+/// For the message that says why there is no CPU device.
+pub const LEAST_INSTRUCTION_SET: &str = "SSE4.2";
 
 /// Round to nearest, no exception traps, denormals kept.
 const MXCSR_IEEE: u32 = 0x1f80;
@@ -34,6 +36,7 @@ pub fn identify() -> Processor {
         family,
         model,
         signature,
+        features: Vec::new(),
     }
 }
 

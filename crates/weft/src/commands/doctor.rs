@@ -97,7 +97,7 @@ fn own_devices(library: &Path) -> Vec<Finding> {
         Ok(devices) if !devices.is_empty() => devices,
         Ok(_) => {
             let finding = Finding::new("weft", Health::Problem, format!("{} offers no device", library.display()));
-            return vec![finding.remedy("Weft needs an x86-64 processor with SSE4.2, or an NVIDIA GPU.")];
+            return vec![finding.remedy("Weft needs SSE4.2 on x86-64, NEON on Arm, or an NVIDIA GPU.")];
         }
         Err(why) => return vec![Finding::new("weft", Health::Problem, why).remedy("Reinstall Weft.")],
     };

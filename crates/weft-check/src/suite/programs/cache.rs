@@ -148,6 +148,7 @@ fn a_killed_writer_leaves_no_entry() {
     let if_call = |number: libc::c_long, skip| step(libc::BPF_JMP | libc::BPF_JEQ, number as u32, skip);
     let mut filter = [
         step(libc::BPF_LD | libc::BPF_ABS, 0, 0),
+        #[cfg(target_arch = "x86_64")]
         if_call(libc::SYS_rename, 3),
         if_call(libc::SYS_renameat, 2),
         if_call(libc::SYS_renameat2, 1),

@@ -119,9 +119,14 @@ fn stop_compiler() -> impl Drop {
 
 /// Whether some thread is waiting for the compiler's answer.
 fn waits_for_compiler() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    const POLLS: [libc::c_long; 2] = [libc::SYS_poll, libc::SYS_ppoll];
+    // Under an emulator the system shows the call by its number on x86-64.
+    #[cfg(target_arch = "aarch64")]
+    const POLLS: [libc::c_long; 2] = [libc::SYS_ppoll, 271];
     let tasks = std::fs::read_dir("/proc/self/task").unwrap().flatten();
     let mut calls = tasks.filter_map(|task| std::fs::read_to_string(task.path().join("syscall")).ok());
-    calls.any(|call| [libc::SYS_poll, libc::SYS_ppoll].iter().any(|number| call.starts_with(&format!("{number} "))))
+    calls.any(|call| POLLS.iter().any(|number| call.starts_with(&format!("{number} "))))
 }
 
 /// In a further process without a cache, whose locks would make a child wait for its parent's compiler.

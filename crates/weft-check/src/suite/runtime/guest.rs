@@ -1,6 +1,5 @@
 //! Weft leaves its host's process as it found it, and survives what hosts do.
 
-use std::arch::asm;
 use std::path::Path;
 use std::sync::Mutex;
 use std::{fs, mem};
@@ -59,15 +58,34 @@ fn leaves_signals_alone() {
     }
 }
 
-fn ignores_and_keeps_the_floating_point_mode(cl: &Cl) {
+#[cfg(target_arch = "x86_64")]
+mod float_mode {
     /// Flush to zero, denormals are zero, round towards zero, and trap on overflow and invalid or zero divisions.
-    const ODD_MODE: u32 = 0xf940;
-    fn swap_mode(mode: u32) -> u32 {
+    pub const ODD: u32 = 0xf940;
+
+    /// Leaves out of the old mode the exceptions that have occurred.
+    pub fn swap(mode: u32) -> u32 {
         let mut old = 0u32;
-        // SAFETY: between the two swaps below, this thread only calls the driver.
-        unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &mode) };
+        // SAFETY: until it swaps back, this thread only calls the driver.
+        unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &mode) };
+        old & !0x3f
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod float_mode {
+    /// Another format of halves, default NaNs, flush to zero, and round towards zero. Few cores can trap.
+    pub const ODD: u64 = 0x07c0_0000;
+
+    pub fn swap(mode: u64) -> u64 {
+        let old;
+        // SAFETY: until it swaps back, this thread only calls the driver.
+        unsafe { std::arch::asm!("mrs {}, fpcr", "msr fpcr, {}", out(reg) old, in(reg) mode) };
         old
     }
+}
+
+fn ignores_and_keeps_the_floating_point_mode(cl: &Cl) {
     cl.require_weft();
     let source = "
         kernel void mix_up(global float4 *out, float tiny, float one) {
@@ -76,10 +94,9 @@ fn ignores_and_keeps_the_floating_point_mode(cl: &Cl) {
         }";
     let out = cl.zeroed::<[f32; 4]>(100_000);
     for size in [1, out.length()] {
-        let usual = swap_mode(ODD_MODE);
+        let usual = float_mode::swap(float_mode::ODD);
         cl.run(&cl.kernel(source), size, &[&out, &f32::from_bits(6), &1f32]);
-        // The low bits are the exceptions that have occurred.
-        assert_eq!(swap_mode(usual) & !0x3f, ODD_MODE);
+        assert_eq!(float_mode::swap(usual), float_mode::ODD);
         assert_each(&cl.read(&out)[..size], |_| [f32::from_bits(3), 1f32.next_up(), f32::INFINITY, 1.0]);
     }
 }
