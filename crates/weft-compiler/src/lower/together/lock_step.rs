@@ -9,6 +9,7 @@ use weft_ir::{Primitive, effects, primitive};
 use weft_llvm::names::*;
 use weft_llvm::{Block, Builder, Layout, Module, Value, space};
 
+use super::subscripts;
 use crate::lower::VARIABLE_TAG;
 
 /// The most work-items that a program may take to run in step.
@@ -103,16 +104,22 @@ fn is_exchanged(inst: Value) -> bool {
 
 /// An instruction that may read, in another work-item, what `write` wrote, with no barrier between them.
 fn reader_before_barrier(write: &Access, accesses: &FxHashMap<Value, Access>) -> Option<Value> {
-    let (mut pending, mut seen) = (Vec::from_iter(write.inst.next()), FxHashSet::<Block>::default());
+    let may_read = |inst: Value| {
+        accesses.get(&inst).is_some_and(|read| !inst.is(LLVMStore) && write.may_pass_to(read)) || is_reading_call(inst)
+    };
+    find_before_barrier(write.inst, may_read).map(|reader| if reader.is(LLVMCall) { write.inst } else { reader })
+}
+
+/// An instruction that is `wanted`, and that may follow `from` with no barrier between them.
+pub(super) fn find_before_barrier(from: Value, wanted: impl Fn(Value) -> bool) -> Option<Value> {
+    let (mut pending, mut seen) = (Vec::from_iter(from.next()), FxHashSet::<Block>::default());
     while let Some(start) = pending.pop() {
         for inst in std::iter::successors(Some(start), |inst| inst.next()) {
             if matches!(Primitive::of(inst), Some(Primitive::Barrier | Primitive::SubGroupBarrier)) {
                 break;
             }
-            if accesses.get(&inst).is_some_and(|read| !inst.is(LLVMStore) && write.may_pass_to(read))
-                || is_reading_call(inst)
-            {
-                return Some(if inst.is(LLVMCall) { write.inst } else { inst });
+            if wanted(inst) {
+                return Some(inst);
             }
             if inst.is_terminator() {
                 pending.extend(inst.successors().into_iter().filter(|&to| seen.insert(to)).filter_map(Block::first));
@@ -207,7 +214,11 @@ impl Access {
         let other_objects = self.object != read.object && ![self.object, read.object].contains(&Object::Unknown);
         let other_spaces = self.space.zip(read.space).is_some_and(|(a, b)| a != b);
         let both_atomic = self.inst.is_atomic() && read.inst.is_atomic();
-        !(other_objects || other_spaces || both_atomic || self.keeps_to_own_column(read))
+        !(other_objects
+            || other_spaces
+            || both_atomic
+            || self.keeps_to_own_column(read)
+            || subscripts::keep_apart(self.inst, read.inst))
     }
 
     /// Whether both addresses step alike from one work-item to the next, and never differ by a few such steps.

@@ -2,4 +2,5 @@
 
 pub mod iterations;
 pub mod lock_step;
+mod subscripts;
 pub mod waits;
