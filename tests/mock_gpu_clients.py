@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -77,6 +78,22 @@ def three_launches() -> object:
         kernel(queue, (256,), (64,), buffer, np.uint32(0))
     cl.enqueue_copy(queue, values, buffer)
     return int(values[0])
+
+
+def race() -> object:
+    """Whether each launch ran once, until a challenger was judged."""
+    log, context = Path("log"), cl.Context(gpus())
+    os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT), sys.stderr.fileno())
+    source = "kernel void affine(global uint *x, uint n) { x[get_global_id(0)] = x[get_global_id(0)] * 3 + n; }"
+    queue, kernel = cl.CommandQueue(context), cl.Program(context, source).build().affine
+    expected, received = np.zeros(1, np.uint32), np.zeros(1 << 17, np.uint32)
+    words = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=received)
+    while "challenger 1 of" not in log.read_text():
+        for _ in range(3):
+            kernel(queue, received.shape, None, words, np.uint32(7))
+            expected = expected * np.uint32(3) + np.uint32(7)
+        cl.enqueue_copy(queue, received, words)
+    return bool((received == expected).all())
 
 
 if __name__ == "__main__":

@@ -53,6 +53,17 @@ def test_transfers_faults_and_vendor_extensions() -> None:
     check("gpu::transfers::large", "gpu::transfers::fills", "gpu::faults::a_wild", "gpu::faults::a_f", "gpu::vendor")
 
 
+def test_a_texture_is_copied_once_for_each_change() -> None:
+    check("gpu::textures::every_change", MOCK_CUDA_LOG=str(Path("calls").absolute()))
+    count = Counter(name for name, _ in calls().elements())
+    assert count["cuArray3DCreate_v2"] == count["cuArrayDestroy"] == 1
+    assert count["cuMemcpy3DAsync_v2"] == 40
+
+
+def test_candidates_race_in_a_stream() -> None:
+    assert client("race", WEFT_LOG="1")
+
+
 def test_repeated_sequences_become_graphs() -> None:
     check("gpu::order::repeated_sequences", MOCK_CUDA_LOG=str(Path("calls").absolute()), WEFT_GPU_BATCH_GAP=WIDE_GAP)
     count = Counter(name for name, _ in calls().elements())

@@ -7,6 +7,7 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
@@ -88,7 +89,22 @@ public:
     }
 };
 
+// Keeps the code generator from running one of its optional passes.
+struct Skipping final : OptPassGate {
+    std::string pass;
+
+    bool shouldRunPass(StringRef name, StringRef) const override { return name != pass; }
+    bool isEnabled() const override { return !pass.empty(); }
+};
+
 } // namespace
+
+// An empty name skips none.
+extern "C" void weft_skip_pass(LLVMContextRef context, const char *name) {
+    static thread_local Skipping gate;
+    gate.pass = name;
+    unwrap(context)->setOptPassGate(gate);
+}
 
 extern "C" void weft_copy_renumbered(LLVMModuleRef from, LLVMModuleRef to, unsigned (*renumber)(unsigned)) {
     Renumbering(renumber).copy(*unwrap(from), *unwrap(to));

@@ -70,4 +70,10 @@ pub struct ImageDescriptor {
     /// `cl_channel_order << 16 | cl_channel_type`.
     pub format: u32,
     pub mip_levels: u32,
+    /// On a GPU, the handles of a 3D image's linear filters, by the low four bits of the sampler. They are set before
+    /// the first launch that uses them.
+    pub textures: [u64; SAMPLER_MODES],
 }
+
+/// Five ways of addressing, each without and with normalised coordinates.
+pub const SAMPLER_MODES: usize = 10;

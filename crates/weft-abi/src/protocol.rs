@@ -203,6 +203,8 @@ pub struct GpuCode {
     pub symbol: String,
     /// How many of the range's groups, in each dimension, one group of the grid runs.
     pub merged: [u32; 3],
+    /// Whether it reads [`crate::launch::ImageDescriptor::textures`].
+    pub uses_textures: bool,
     /// How many values of [`Variant::candidate`] give different code.
     pub candidates: u8,
 }

@@ -112,6 +112,17 @@ pub const CPU_MAX_GROUP_SIZE: u32 = 4096;
 pub struct GpuTarget {
     /// The compute capability: 90 for `sm_90`.
     pub sm: u32,
+    /// Whether texture units filter 3D images in every program, and not only under `-cl-fast-relaxed-math`.
+    pub filters_in_hardware: bool,
+    /// Draws each hot variant's candidate, so that tests reach those that seldom win.
+    pub candidate_seed: Option<u32>,
+}
+
+impl GpuTarget {
+    /// With nothing forced.
+    pub fn new(sm: u32) -> Self {
+        Self { sm, filters_in_hardware: false, candidate_seed: None }
+    }
 }
 
 /// What one compiled form of a kernel may assume. Each launch checks it; the default assumes nothing.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use weft_abi::gpu::Launch;
+use weft_abi::launch::ImageDescriptor;
 
 use crate::cards::Card;
 use crate::memory::touch;
@@ -19,6 +20,7 @@ pub fn find(name: &str) -> Option<Body> {
         "weft_affine" => affine,
         "weft_await_gate" => await_gate,
         "weft_wild" => wild,
+        "weft_first_texel" => first_texel,
         // Its test looks only at what reaches the disk.
         "weft_encrypt" => |_, _| Some(()),
         _ => return None,
@@ -75,4 +77,13 @@ fn await_gate(card: &Card, values: &[Vec<u8>]) -> Option<()> {
 /// Stores 1 at an address.
 fn wild(card: &Card, values: &[Vec<u8>]) -> Option<()> {
     words(card, &values[1], 1).map(|word| word[0].store(1, Ordering::Relaxed))
+}
+
+/// Stores the first texel of a volume of `float`, as its texture has it.
+fn first_texel(card: &Card, values: &[Vec<u8>]) -> Option<()> {
+    let table = touch(card, number(&values[2]) + offset_of!(ImageDescriptor, textures), 8)?;
+    // SAFETY: `touch` found the word in a block, and a descriptor is aligned.
+    let texture = unsafe { table.cast::<[u8; 8]>().read() };
+    let texel = words(card, &texture, 1)?[0].load(Ordering::Relaxed);
+    words(card, &values[1], 1).map(|out| out[0].store(texel, Ordering::Relaxed))
 }

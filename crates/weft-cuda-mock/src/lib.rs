@@ -9,6 +9,7 @@
 //! | `MOCK_CUDA_CARDS` | The cards in the order of the PCI bus, with commas between: see [`cards::Card`] |
 //! | `MOCK_CUDA_LOG` | A file that gets a line for each call: see [`log_call`] |
 
+mod arrays;
 mod cards;
 mod kernels;
 mod launches;

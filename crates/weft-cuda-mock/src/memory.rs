@@ -13,9 +13,10 @@ const INLINE_BYTES: usize = 64 << 10;
 const ALIGNMENT: usize = 256;
 const MEMORY_HOST: u32 = 1;
 const MEMORY_DEVICE: u32 = 2;
+const MEMORY_ARRAY: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Device,
     Managed,
     Pinned,
@@ -52,7 +53,7 @@ fn free_bytes(card: &Card) -> usize {
     card.memory - own.map(|block| block.layout.size()).sum::<usize>()
 }
 
-fn allocate(kind: Kind, size: usize) -> Outcome<usize> {
+pub fn allocate(kind: Kind, size: usize) -> Outcome<usize> {
     let card = current_outside_capture()?;
     let layout = Layout::from_size_align(size, ALIGNMENT).ok().filter(|_| size > 0).ok_or(Error::InvalidValue)?;
     match kind {
@@ -67,7 +68,7 @@ fn allocate(kind: Kind, size: usize) -> Outcome<usize> {
 }
 
 /// Unlike CUDA it does not wait for the card, so that memory which is freed too early shows as a fault.
-fn free(address: usize) -> Outcome {
+pub fn free(address: usize) -> Outcome {
     current_outside_capture()?;
     let block = BLOCKS.lock().unwrap().remove(&address).ok_or(Error::InvalidValue)?;
     // SAFETY: the block was allocated with this layout.
@@ -107,7 +108,8 @@ struct Side {
     memory_type: u32,
     host: usize,
     device: usize,
-    _array_and_reserved: [usize; 2],
+    array: usize,
+    _reserved: usize,
     pitch: usize,
     height: usize,
 }
@@ -120,9 +122,14 @@ struct Copy3d {
 }
 
 impl Side {
-    fn row(&self, row: usize, slice: usize) -> usize {
-        let start = if self.memory_type == MEMORY_HOST { self.host } else { self.device };
-        start + (slice * self.height + row) * self.pitch
+    /// An array is only ever copied whole.
+    fn row(&self, [width, rows, _]: [usize; 3], row: usize, slice: usize) -> usize {
+        let (start, pitch, height) = match self.memory_type {
+            MEMORY_HOST => (self.host, self.pitch, self.height),
+            MEMORY_ARRAY => (self.array, width, rows),
+            _ => (self.device, self.pitch, self.height),
+        };
+        start + (slice * height + row) * pitch
     }
 }
 
@@ -153,7 +160,8 @@ export! {
     fn cuMemcpy3DAsync_v2(regions: &Copy3d, stream: &Stream) {
         let [width, rows, slices] = regions.size;
         for (row, slice) in (0..rows * slices).map(|index| (index % rows, index / rows)) {
-            copy(stream, regions.to.row(row, slice), regions.from.row(row, slice), width)?;
+            let [to, from] = [&regions.to, &regions.from].map(|side| side.row(regions.size, row, slice));
+            copy(stream, to, from, width)?;
         }
     }
 

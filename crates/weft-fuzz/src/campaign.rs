@@ -167,7 +167,11 @@ impl Campaign {
         let peer =
             |(name, vendors): &(String, PathBuf)| Config { peer: Some(name.clone()), ..Config::new(vendors.clone()) };
         groups[0].1.extend(self.peers.iter().map(peer));
-        groups[0].1.extend(self.gpu.then(|| Config { gpu: true, specialised: rng.bool(), ..base.clone() }));
+        groups[0].1.extend(self.gpu.then(|| {
+            let specialised = rng.bool();
+            let tile_seed = (specialised && rng.bool()).then(|| rng.u32(TILE_SEEDS));
+            Config { gpu: true, specialised, tile_seed, ..base.clone() }
+        }));
         groups
     }
 

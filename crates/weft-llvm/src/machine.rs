@@ -10,7 +10,7 @@ use llvm_sys::transforms::pass_builder::*;
 
 use crate::context::{take_diagnostics, take_frames};
 use crate::module::take_buffer;
-use crate::{Module, Value, text};
+use crate::{Module, Value, raw_context, shim, text};
 
 pub struct Machine(LLVMTargetMachineRef);
 
@@ -91,6 +91,15 @@ impl Machine {
     /// Makes the assembly that this machine emits say where its loops, spills and reloads are.
     pub fn comment_assembly(&self) {
         ffi!(LLVMSetTargetMachineAsmVerbosity(self.0, 1));
+    }
+
+    /// Like [`Self::emit`], without the optional pass that `opt` knows by the name `skipped`.
+    pub fn emit_without(&self, module: &Module, kind: FileKind, skipped: &str) -> Result<Emitted, String> {
+        let skipped = text::c_string(skipped);
+        ffi!(shim::weft_skip_pass(raw_context(), skipped.as_ptr()));
+        let emitted = self.emit(module, kind);
+        ffi!(shim::weft_skip_pass(raw_context(), c"".as_ptr()));
+        emitted
     }
 
     pub fn emit(&self, module: &Module, kind: FileKind) -> Result<Emitted, String> {

@@ -105,7 +105,7 @@ impl Program {
         let mut chosen = cpu.code().target().clone();
         match (target, &mut chosen) {
             (TargetName::Cpu(Some(isa)), Target::Cpu(host)) => host.isa = isa,
-            (TargetName::Gpu(sm), _) => chosen = Target::Gpu(GpuTarget { sm }),
+            (TargetName::Gpu(sm), _) => chosen = Target::Gpu(GpuTarget::new(sm)),
             _ => {}
         }
         let request = if let Some(Binary { bitcode, .. }) = binary {

@@ -65,6 +65,7 @@ typedef struct {
     ulong row_pitch, slice_pitch;
     uint width, height, depth, array_size;
     uint format, mip_levels;
+    ulong textures[10];
 } weft_image;
 
 // `image->format`, which becomes a constant in a variant that knows it.

@@ -4,8 +4,8 @@
 
 use weft_builtins::{Device, Param, Scalar, Signature};
 use weft_llvm::names::*;
-use weft_llvm::sys::LLVMFastMathApproxFunc;
-use weft_llvm::{Builder, Module, Value};
+use weft_llvm::sys::{LLVMFastMathApproxFunc, LLVMFastMathNoNaNs};
+use weft_llvm::{Builder, FastMath, Module, Value};
 
 use crate::{Error, Result};
 
@@ -36,6 +36,18 @@ pub fn apply(module: &Module, device: Device) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Lets the GPU's texture units filter 3D images: `always`, or else under `-cl-fast-relaxed-math`.
+pub fn filter_in_hardware(module: &Module, always: bool) {
+    const IN_SOFTWARE: &str = "_Z11read_imagef14ocl_image3d_ro11ocl_samplerDv4_f";
+    const IN_HARDWARE: &str = "_Z15__filter_volume14ocl_image3d_ro11ocl_samplerDv4_f";
+    const FAST_RELAXED: FastMath = LLVMFastMathApproxFunc | LLVMFastMathNoNaNs;
+    let Some(read) = module.function(IN_SOFTWARE).filter(|read| read.is_declaration()) else { return };
+    for call in read.calls().into_iter().filter(|call| always || call.fast_math() & FAST_RELAXED == FAST_RELAXED) {
+        let filter = module.declare(IN_HARDWARE, read.value_type());
+        call.replace_and_erase(Builder::before(call).call(filter, &call.args()));
+    }
 }
 
 fn takes_floats(signature: &Signature) -> bool {

@@ -37,6 +37,10 @@ const PASSES: &[Pass<Lowering>] = &[
     Pass::new("member-loads", |unit: &mut Lowering| members::narrow_loads(&unit.module)).only_if(|unit| unit.sanitizes),
     Pass::new("zero-variables", |unit| undefined::zero_variables(&unit.own)),
     Pass::fallible("approximations", |unit| approximations::apply(&unit.module, unit.device)),
+    Pass::new("hardware-filters", |unit: &mut Lowering| {
+        approximations::filter_in_hardware(&unit.module, unit.filters_in_hardware)
+    })
+    .only_if(|unit| unit.device == Device::Gpu),
     Pass::new("library-calls", |unit| library_calls::lower(&unit.module)),
     Pass::fallible("link-built-ins", link_builtins).leaves(&[Property::Linked]),
     Pass::fallible("pin-iterations", |unit| iterations::pin(&unit.module, &unit.own).map_err(Error::Internal)),
@@ -62,6 +66,7 @@ struct Lowering {
     device: Device,
     arithmetic: Arithmetic,
     sanitizes: bool,
+    filters_in_hardware: bool,
 }
 
 impl pipeline::Unit for Lowering {
@@ -98,8 +103,9 @@ pub fn isolate(
         return Err(Error::Program(fault));
     }
     let sanitizes = matches!(target, Target::Cpu(cpu) if cpu.sanitize);
+    let filters_in_hardware = matches!(target, Target::Gpu(gpu) if gpu.filters_in_hardware);
     let (own, variant, device) = (module.definitions(), variant.clone(), device(target));
-    let mut unit = Lowering { module, kernel, info, own, variant, device, arithmetic, sanitizes };
+    let mut unit = Lowering { module, kernel, info, own, variant, device, arithmetic, sanitizes, filters_in_hardware };
     pipeline::run(PASSES, &mut unit)?;
     Ok(Isolated { module: unit.module, kernel, info: unit.info })
 }

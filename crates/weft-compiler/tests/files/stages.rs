@@ -87,7 +87,7 @@ pub fn assemble(path: &Path) -> Vec<u8> {
 
 fn target(stage: &str) -> Target {
     match stage {
-        _ if stage.contains("gpu") => Target::Gpu(GpuTarget { sm: 90 }),
+        _ if stage.contains("gpu") => Target::Gpu(GpuTarget::new(90)),
         "neon-assembly" => Target::Cpu(CpuTarget::new("neon")),
         "sve-assembly" => Target::Cpu(CpuTarget::new("sve")),
         "armv8-assembly" => {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
 
-/// A context, stream, event, module, function, linker, graph or node.
+/// A context, stream, event, module, function, linker, graph, node or array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Handle(pub usize);
@@ -29,6 +29,34 @@ pub struct Copy3d {
     pub from: CopySide,
     pub to: CopySide,
     pub size: [usize; 3],
+}
+
+/// `CUDA_ARRAY3D_DESCRIPTOR`.
+#[repr(C)]
+pub struct ArrayShape {
+    pub extent: [usize; 3],
+    pub format: u32,
+    pub channels: u32,
+    pub flags: u32,
+}
+
+/// `CUDA_RESOURCE_DESC`, for an array.
+#[repr(C)]
+pub struct Resource {
+    pub kind: u32,
+    pub array: Handle,
+    /// The rest of the union, and the flags.
+    pub unused: [u64; 16],
+}
+
+/// `CUDA_TEXTURE_DESC`.
+#[repr(C)]
+pub struct Sampling {
+    pub addressing: [u32; 3],
+    pub filter: u32,
+    pub flags: u32,
+    /// Anisotropy, mipmaps, the border's colour and reserved words.
+    pub unused: [u32; 21],
 }
 
 /// `CUDA_KERNEL_NODE_PARAMS_v2`.
@@ -67,6 +95,11 @@ super::library! {
         cuMemcpy3DAsync_v2(*const Copy3d, Handle);
         cuMemsetD8Async(u64, u8, usize, Handle);
         cuMemPrefetchAsync(u64, usize, i32, Handle);
+
+        cuArray3DCreate_v2(*mut Handle, *const ArrayShape);
+        cuArrayDestroy(Handle);
+        cuTexObjectCreate(*mut u64, *const Resource, *const Sampling, *const c_void);
+        cuTexObjectDestroy(u64);
 
         cuStreamCreate(*mut Handle, u32);
         cuStreamDestroy_v2(Handle);

@@ -120,7 +120,7 @@ pub struct Side {
 }
 
 impl Side {
-    fn describe(self) -> CopySide {
+    pub(super) fn describe(self) -> CopySide {
         let side = CopySide { pitch: self.row_pitch, height: self.rows, ..CopySide::default() };
         match self.pageable {
             true => CopySide { memory_type: MEMORY_HOST, host: self.address, ..side },

@@ -4,6 +4,7 @@
 //! than they are for an error.
 
 mod api;
+mod array;
 mod context;
 mod exit;
 mod graph;
@@ -14,6 +15,7 @@ pub mod nvml;
 mod stream;
 
 pub use api::{Failure, Outcome};
+pub use array::{Addressing, Array, Channel};
 pub use context::{Abilities, Context, Current, check_not_forked, visible_cards};
 pub use graph::Graph;
 pub use kernel::{Grid, Kernel, Launch};

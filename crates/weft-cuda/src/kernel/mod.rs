@@ -4,26 +4,30 @@ mod grid;
 pub mod nested;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use weft_abi::gpu::{self, LOCAL_MEMORY, LOCAL_START, WARP_SIZE};
 use weft_abi::launch::Environment;
 use weft_abi::printf;
-use weft_abi::program::{Globals, KernelInfo, KernelRole};
+use weft_abi::program::{ArgKind, Globals, KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Output};
 use weft_abi::target::{GpuTarget, Target};
 use weft_runtime::cache::Cache;
 use weft_runtime::device::Stream as _;
-use weft_runtime::program::{Code, DeviceBlock, DeviceCode, GroupShape, Launch};
-use weft_runtime::{Execution, Mode, Result, cache, fail};
+use weft_runtime::program::{Code, DeviceBlock, DeviceCode, FirstCode, GroupShape, Launch, TimeReport};
+use weft_runtime::{Execution, Mode, Result, cache, fail, settings};
 
 use crate::Connection;
-use crate::driver::{self, Context, Current, Grid, Kernel, Module, Outcome};
+use crate::driver::{self, Context, Current, Grid, Kernel, Marker, Module, Outcome};
 use crate::memory::{GpuMemory, Scratch};
 use crate::queue::GpuStream;
 
 pub const PRINTF_BUFFER: usize = 16 << 20;
 /// The most shared memory that a launch asks for: local memory, with room for the gaps that align its parts.
 const SHARED_MEMORY: u32 = LOCAL_MEMORY + (15 << 10);
+/// Code for any group size has 64 registers, and may be several times slower for it. A launch of this many work-items
+/// is worth the risk of a second compilation.
+const LARGE_LAUNCH: u64 = 1 << 16;
 
 pub struct Kernels {
     connection: Arc<Connection>,
@@ -35,12 +39,18 @@ struct Loaded {
     context: Context,
     kernel: Arc<Kernel>,
     merged: [u32; 3],
+    uses_textures: bool,
+    candidates: u8,
 }
 
 impl Code for Loaded {
     fn resources(&self) -> Option<String> {
         let used = self.kernel.resources(&self.context.enter().ok()?).ok()?;
         Some(format!("Used {} registers, {} bytes stack frame", used.registers, used.stack_bytes))
+    }
+
+    fn candidates(&self) -> u8 {
+        self.candidates
     }
 }
 
@@ -76,18 +86,36 @@ fn parameter_offsets(kernel: &KernelInfo) -> Vec<usize> {
     [0].into_iter().chain(slots.map(|arg| size_of::<gpu::Launch>() + arg.offset as usize)).collect()
 }
 
+fn shared_memory(local_memory: u64, merged: [u32; 3]) -> u32 {
+    let all = gpu::local_stride(local_memory) as u32 * merged.iter().product::<u32>();
+    if all == 0 { 0 } else { LOCAL_START + all }
+}
+
+fn most_shared_memory(kernel: &KernelInfo, merged: [u32; 3]) -> u32 {
+    let varies = kernel.role == KernelRole::Block || kernel.args.iter().any(|arg| arg.kind == ArgKind::Local);
+    if varies { SHARED_MEMORY } else { shared_memory(kernel.local_size, merged).min(SHARED_MEMORY) }
+}
+
 impl Kernels {
     pub(crate) fn new(connection: Arc<Connection>, memory: Arc<GpuMemory>) -> Self {
-        Self { target: Target::Gpu(GpuTarget { sm: connection.card.sm }), connection, memory }
+        let target = GpuTarget {
+            sm: connection.card.sm,
+            filters_in_hardware: settings::flag("WEFT_GPU_FILTER"),
+            candidate_seed: settings::parsed("WEFT_TILE_SEED", "a number", |_| true),
+        };
+        Self { target: Target::Gpu(target), connection, memory }
     }
 
     fn load_code(&self, cache: Option<&Cache>, info: &KernelInfo, code: Output) -> Result<Arc<dyn Code>> {
         let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
         let current = self.connection.context()?.enter()?;
         let kernel = load_through(cache, &current, &code.ptx, &code.symbol, parameter_offsets(info))?;
-        kernel.allow_shared_memory(&current, SHARED_MEMORY)?;
+        kernel.allow_shared_memory(&current, most_shared_memory(info, code.merged))?;
         self.memory.copier.load(&current);
-        Ok(Arc::new(Loaded { context: *current, kernel, merged: code.merged }))
+        // The host's part of such a launch would hide the card's.
+        let candidates = if needs_the_host(info) { 1 } else { code.candidates };
+        let (merged, uses_textures) = (code.merged, code.uses_textures);
+        Ok(Arc::new(Loaded { context: *current, kernel, merged, uses_textures, candidates }))
     }
 
     /// Runs a kernel that needs the host afterwards, to print or to launch its children.
@@ -130,7 +158,11 @@ impl DeviceCode for Kernels {
     }
 
     fn mode(&self, launch: &Launch) -> Mode {
-        if needs_the_host(launch) { Mode::Synchronising } else { Mode::Streamed }
+        if needs_the_host(launch.info()) { Mode::Synchronising } else { Mode::Streamed }
+    }
+
+    fn first_code(&self, launch: &Launch) -> FirstCode {
+        if launch.work_items() >= LARGE_LAUNCH { FirstCode::ThisLocalSize } else { FirstCode::AnyLocalSize }
     }
 
     fn code_size(&self, code: &Output) -> usize {
@@ -163,33 +195,69 @@ impl DeviceCode for Kernels {
 
     fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()> {
         let code = code.downcast::<Loaded>();
-        if needs_the_host(launch) {
+        refresh_textures(launch, code, execution)?;
+        if needs_the_host(launch.info()) {
             self.launch_and_serve(launch, code, execution)
         } else {
             issue(launch, code, launch.environment(), GpuStream::of(execution)?)
         }
     }
+
+    fn time(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution, report: TimeReport) -> Result<()> {
+        let code = code.downcast::<Loaded>();
+        refresh_textures(launch, code, execution)?;
+        let current = code.context.enter()?;
+        let (start, end) = (Marker::for_timing(&current)?, Marker::for_timing(&current)?);
+        // Outside any graph, since the time to make one would count.
+        GpuStream::of(execution)?.issue(|current, stream| {
+            stream.record(current, &start)?;
+            for piece in pieces(launch, code, launch.environment()) {
+                // SAFETY: see `pieces`.
+                unsafe { stream.launch(current, &piece)? };
+            }
+            stream.record(current, &end)
+        })?;
+        let context = code.context;
+        execution.then(move || {
+            let nanoseconds = end.nanoseconds_since(&context.enter()?, &start)?;
+            report(Duration::from_nanos(nanoseconds.unsigned_abs()));
+            Ok(())
+        });
+        Ok(())
+    }
 }
 
 /// Whether the host has work to do after the kernel, before the next command may start.
-fn needs_the_host(launch: &Launch) -> bool {
-    launch.info().uses.printf || launch.info().uses.device_enqueue
+fn needs_the_host(kernel: &KernelInfo) -> bool {
+    kernel.uses.printf || kernel.uses.device_enqueue
+}
+
+/// A block may filter an image that its parent only captures.
+fn refresh_textures(launch: &Launch, code: &Loaded, execution: &Execution) -> Result<()> {
+    let mut blocks = launch.info().blocks.iter().filter_map(|&block| launch.executable.code(block).ok());
+    if code.uses_textures || blocks.any(|block| block.downcast::<Loaded>().uses_textures) {
+        launch.refresh_textures(execution)?;
+    }
+    Ok(())
 }
 
 fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuStream) -> Result<()> {
-    let local_memory = gpu::local_stride(launch.local_memory) as u32 * code.merged.iter().product::<u32>();
-    let shared_memory = if local_memory == 0 { 0 } else { LOCAL_START + local_memory };
-    for grid::Piece { first_group, groups, threads } in grid::pieces(&launch.range) {
+    // SAFETY: see `pieces`.
+    Ok(pieces(launch, code, environment).try_for_each(|piece| unsafe { queue.launch(piece) })?)
+}
+
+/// The driver's launches. The runtime keeps their code and their arguments' memory until the command has ended.
+fn pieces(launch: &Launch, code: &Loaded, environment: Environment) -> impl Iterator<Item = driver::Launch> {
+    let shared_memory = shared_memory(launch.local_memory, code.merged);
+    grid::pieces(&launch.range).map(move |grid::Piece { first_group, groups, threads }| {
         let record = gpu::Launch { range: launch.range, environment, first_group };
         let grid = Grid { groups: std::array::from_fn(|dim| groups[dim] / code.merged[dim]), threads, shared_memory };
-        // SAFETY: the record is all words, without padding. The code is the launch's, and the runtime keeps it and the
-        // arguments' memory until the command has ended.
+        // SAFETY: the record is all words, without padding, and the code is the launch's.
         unsafe {
             let record = std::slice::from_raw_parts((&raw const record).cast(), size_of_val(&record));
-            queue.launch(driver::Launch::new(&code.kernel, grid, &[record, &launch.args]))?;
+            driver::Launch::new(&code.kernel, grid, &[record, &launch.args])
         }
-    }
-    Ok(())
+    })
 }
 
 struct GlobalsBlock {

@@ -73,9 +73,14 @@ impl Heap {
             return Ok(allocation);
         }
         drop(state);
-        Allocation::on_device(current, size).or_else(|_| {
+        self.with_room(|| Allocation::on_device(current, size))
+    }
+
+    /// If `allocate` fails, it gets another try without the blocks that were kept.
+    pub fn with_room<T>(&self, allocate: impl Fn() -> Outcome<T>) -> Outcome<T> {
+        allocate().or_else(|_| {
             self.release_kept();
-            Allocation::on_device(current, size)
+            allocate()
         })
     }
 

@@ -5,12 +5,14 @@ mod copy;
 mod fill;
 mod heap;
 mod staging;
+mod texture;
 mod transfer;
 
 use std::sync::Arc;
 
 use staging::{Direction, Staging};
-use weft_runtime::memory::{DeviceMemory, Place, Residence, Transfer};
+use weft_abi::launch::ImageDescriptor;
+use weft_runtime::memory::{DeviceMemory, Place, Residence, Texture, Transfer};
 use weft_runtime::program::DeviceBlock;
 use weft_runtime::{Execution, Result};
 
@@ -72,6 +74,11 @@ impl DeviceMemory for GpuMemory {
     unsafe fn issue(&self, transfer: &Transfer, execution: &Execution) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.transfer(transfer, execution) }
+    }
+
+    unsafe fn create_texture(&self, descriptor: &ImageDescriptor, address: u64) -> Result<Option<Arc<dyn Texture>>> {
+        // SAFETY: the caller's promise.
+        unsafe { texture::create(self, descriptor, address) }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use weft_abi::launch::ImageDescriptor;
+
 use super::{Place, Transfer};
 use crate::{Execution, Result};
 
@@ -41,6 +43,21 @@ pub trait DeviceMemory: Send + Sync {
     /// # Safety
     /// Its addresses stay valid until the command has ended.
     unsafe fn issue(&self, transfer: &Transfer, execution: &Execution) -> Result<()>;
+
+    /// A texture for a 3D image, whose `descriptor` lies at `address`. `None` if the card has none for that format.
+    ///
+    /// # Safety
+    /// The descriptor and the image's texels are in [`Residence::Device`] allocations that outlive the result's use.
+    unsafe fn create_texture(&self, _descriptor: &ImageDescriptor, _address: u64) -> Result<Option<Arc<dyn Texture>>> {
+        Ok(None)
+    }
+}
+
+/// A further copy of an image, in the layout of a card's texture units.
+pub trait Texture: Send + Sync {
+    /// Brings it up to date for the command's later work. The image's contents are the same as long as their `version`
+    /// is; `None` says that nobody can tell.
+    fn refresh(&self, version: Option<u64>, execution: &Execution) -> Result<()>;
 }
 
 /// The kinds of memory that a card allocates.

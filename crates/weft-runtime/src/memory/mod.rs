@@ -28,7 +28,7 @@ mod users;
 mod validity;
 
 pub use buffer::{PublicBuffers, Window};
-pub use device::{DeviceMemory, Residence};
+pub use device::{DeviceMemory, Residence, Texture};
 pub use flags::{MapFlags, MemFlags, Migration};
 pub use host_pointer::HostPointer;
 pub use image::{Format, Image, ImageDescription, ImageRegion, ImageType, Requirements};

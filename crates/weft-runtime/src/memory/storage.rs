@@ -76,6 +76,8 @@ pub(super) struct Replicas {
     /// Bit `n + 1` of [`Holders`] stands for `cards[n]`.
     cards: Vec<DeviceAllocation>,
     valid: Validity,
+    /// How many commands may have changed the bytes.
+    version: u64,
 }
 
 const HOST: Holders = 1;
@@ -104,7 +106,8 @@ impl Storage {
                     if let Contents::Borrowed(address) = contents { Some(HostCopy::Borrowed(address)) } else { None };
                 let valid = Validity::new(size, if host.is_some() { HOST } else { 0 });
                 let pin_with = pinned.then(|| card.clone());
-                Self::Replicated(Mutex::new(Replicas { size, host, host_limit, pin_with, cards: Vec::new(), valid }))
+                let replicas = Replicas { size, host, host_limit, pin_with, cards: Vec::new(), valid, version: 0 };
+                Self::Replicated(Mutex::new(replicas))
             }
         };
         match (contents, &storage) {
@@ -155,6 +158,11 @@ impl Storage {
             }
             _ => self.address(side),
         }
+    }
+
+    /// A number that changes before the bytes do. `None` where they can change without a command.
+    pub fn version(&self) -> Option<u64> {
+        if let Self::Replicated(replicas) = self { Some(replicas.lock().version) } else { None }
     }
 
     /// Whether `card` has a copy, and it holds something in `range` that the host's lacks.
@@ -243,6 +251,7 @@ impl Replicas {
         }
         if intent != Intent::Read {
             self.valid.update(range, |_| own);
+            self.version += 1;
         }
         Ok(address)
     }

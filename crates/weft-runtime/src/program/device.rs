@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use weft_abi::program::{Globals, KernelInfo};
 use weft_abi::protocol::Output;
@@ -48,7 +49,18 @@ pub trait DeviceCode: Send + Sync {
     /// Without a stream it returns when the kernel and its descendants have ended. With one it only issues the
     /// work, in such a way that what follows in the stream sees all of it done.
     fn launch(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution) -> Result<()>;
+
+    /// Like [`Self::launch`], and gives `report` the kernel's running time, unless it fails. A device with streams does
+    /// that when the command ends.
+    fn time(&self, launch: &Launch, code: &Arc<dyn Code>, execution: &Execution, report: TimeReport) -> Result<()> {
+        let start = Instant::now();
+        self.launch(launch, code, execution)?;
+        report(start.elapsed());
+        Ok(())
+    }
 }
+
+pub type TimeReport = Box<dyn FnOnce(Duration) + Send>;
 
 /// Whether a kernel's first code assumes the local size, at the risk of a second compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,8 +78,7 @@ pub trait Code: Any + Send + Sync {
         None
     }
 
-    /// How many candidates the compiler has for its variant, if [`DeviceCode::launch`] can time them: that is, if it
-    /// returns only when the kernel has ended.
+    /// How many candidates the compiler has for its variant, if [`DeviceCode::time`] can time them.
     fn candidates(&self) -> u8 {
         1
     }

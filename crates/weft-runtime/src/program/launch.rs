@@ -82,6 +82,12 @@ impl Launch {
         self.range.global_size.into_iter().fold(1, u64::saturating_mul)
     }
 
+    /// For code that filters in the texture units: makes those of the images that it may sample current.
+    pub fn refresh_textures(&self, execution: &Execution) -> Result<()> {
+        let objects = |written| self.buffers.objects.iter().filter(move |(_, writes)| *writes == written);
+        objects(false).try_for_each(|(mem, _)| mem.refresh_texture(objects(true).map(|(other, _)| &**other), execution))
+    }
+
     /// A guess from an earlier launch of the kernel, which may have had other arguments.
     pub fn expected_time(&self) -> Option<Duration> {
         self.executable.variants(self.kernel).expected_time(self.work_items())

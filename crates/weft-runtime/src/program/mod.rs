@@ -17,7 +17,7 @@ mod spirv;
 pub use build::{Job, dialect};
 pub use code::Executable;
 pub use command_buffer::{CommandBuffer, CommandBufferOptions, Configuration, Dispatch, UPDATABLE_FIELDS};
-pub use device::{Code, DeviceBlock, DeviceCode, FirstCode, GroupShape};
+pub use device::{Code, DeviceBlock, DeviceCode, FirstCode, GroupShape, TimeReport};
 pub use kernel::{Argument, Arguments, Grid, GroupLimits, Kernel, Reach};
 pub use launch::{ArgBlock, Launch};
 pub use object::{Build, MAX_SOURCE_SIZE, Program};

@@ -4,7 +4,8 @@ use super::require_weft_gpu;
 use crate::prelude::*;
 
 tests! {
-    Host: inline_ptx, a_range_taller_than_the_grid, null_survives_address_space_casts, siblings_of_many_sizes,
+    Host: inline_ptx, inline_ptx_reaches_tensor_cores_and_dp4a, a_loop_divides_by_any_long,
+        a_range_taller_than_the_grid, null_survives_address_space_casts, siblings_of_many_sizes,
         a_tree_wider_than_the_queue, atomic_sums_keep_denormals, contended_halves_lose_no_update,
         queued_launches_keep_their_own_values, repeated_launches_see_each_change;
 }
@@ -17,6 +18,48 @@ fn inline_ptx(cl: &Cl) {
     }"#;
     cl.run(&cl.kernel(source), 2, &[&words]);
     assert_eq!(cl.read(&words), [1_u32, 6].map(u32::reverse_bits));
+}
+
+fn inline_ptx_reaches_tensor_cores_and_dp4a(cl: &Cl) {
+    require_weft_gpu(cl);
+    let source = r#"#define EIGHT(kind, x) kind(x[0]), kind(x[1]), kind(x[2]), kind(x[3]), kind(x[4]), kind(x[5]), kind(x[6]), kind(x[7])
+    #define FIRST "{%0, %1, %2, %3, %4, %5, %6, %7}"
+    kernel void square(global float *c, global const ushort *a, global int *dots) {
+        uint left[8], right[8];
+        float sums[8] = {0};
+        asm("wmma.load.a.sync.aligned.row.m16n16k16.global.f16 " FIRST ", [%8];" : EIGHT("=r", left) : "l"(a));
+        asm("wmma.load.b.sync.aligned.row.m16n16k16.global.f16 " FIRST ", [%8];" : EIGHT("=r", right) : "l"(a));
+        asm("wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32 " FIRST ", {%8, %9, %10, %11, %12, %13, %14, %15}, "
+            "{%16, %17, %18, %19, %20, %21, %22, %23}, " FIRST ";" : EIGHT("+f", sums) : EIGHT("r", left), EIGHT("r", right));
+        asm volatile("wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [%8], " FIRST ";" :: EIGHT("f", sums), "l"(c));
+        int lane = get_local_id(0);
+        asm("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(dots[lane]) : "r"(0x01fe0304), "r"(lane * 0x01010101), "r"(100));
+    }"#;
+    let element = |index: usize| (index * index % 11) as f32 - 5.0;
+    let a = cl.buffer(&(0..256).map(|index| f16::from_f32(element(index)).to_bits()).collect::<Vec<_>>());
+    let (c, dots) = (cl.zeroed::<f32>(256), cl.zeroed::<i32>(32));
+    cl.run(&cl.kernel(source), Range::new([32]).local([32]), &[&c, &a, &dots]);
+    assert_each(&cl.read(&c), |i| {
+        (0..16).fold(0.0, |sum, k| sum + element(i / 16 * 16 + k) * element(k * 16 + i % 16))
+    });
+    assert_each(&cl.read(&dots), |lane| 100 + 6 * lane as i32);
+}
+
+/// The GPU multiplies by a reciprocal there.
+fn a_loop_divides_by_any_long(cl: &Cl) {
+    let edges = (0..64).flat_map(|bit| [(1_u64 << bit) - 1, 1 << bit, (1 << bit) + 1, !(1 << bit)]);
+    let drawn = random::<u64>(1, 128).into_iter().zip(0..).map(|(value, index)| value >> (index % 64));
+    let values: Vec<u64> = edges.chain(drawn).chain([u64::MAX]).filter(|&value| value != 0).collect();
+    let (count, out) = (values.len(), cl.zeroed::<[u64; 2]>(values.len().pow(2)));
+    let kernel = cl.kernel(
+        "kernel void divide(global ulong2 *out, global const ulong *values) {
+            size_t count = get_global_size(0), divisor = values[get_global_id(0)];
+            for (size_t i = 0; i < count; i++)
+                out[get_global_id(0) * count + i] = (ulong2)(values[i] / divisor, values[i] % divisor);
+        }",
+    );
+    cl.run(&kernel, count, &[&out, &cl.buffer(&values)]);
+    assert_each(&cl.read(&out), |i| [values[i % count] / values[i / count], values[i % count] % values[i / count]]);
 }
 
 fn a_range_taller_than_the_grid(cl: &Cl) {

@@ -4,6 +4,7 @@ mod faults;
 mod kernels;
 mod merged_groups;
 mod order;
+mod textures;
 mod transfers;
 mod vendor;
 mod with_cpu;

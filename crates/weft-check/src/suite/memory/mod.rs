@@ -1,7 +1,7 @@
 //! Buffers, images, pipes and shared virtual memory.
 
 #[macro_use]
-mod support;
+pub(super) mod support;
 
 mod buffers;
 mod devices;

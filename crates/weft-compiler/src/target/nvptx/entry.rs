@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use weft_abi::gpu::{BlockLaunch, LOCAL_START, Launch, MAX_GROUP_SIZE, WARP_SIZE};
+use weft_abi::gpu::{BlockLaunch, LOCAL_START, Launch, MAX_GROUP_SIZE};
 use weft_abi::launch::LOCAL_ALIGN;
 use weft_abi::program::{ArgInfo, ArgKind, KernelInfo, KernelRole};
 use weft_abi::target::Variant;
@@ -10,22 +10,19 @@ use weft_llvm::names::*;
 use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
 
 use super::geometry::{Geometry, Record, special_register};
+use super::registers;
 use super::spaces::{GENERIC, GLOBAL, SHARED};
-use crate::portable::{KERNEL_CONVENTION, option};
+use crate::portable::KERNEL_CONVENTION;
 
 /// The widest load, and the most alignment that a parameter can rely on.
 const WIDEST_LOAD: u32 = 16;
-/// The registers of a multiprocessor, and what a thread may have of them.
-const REGISTERS: u32 = 64 << 10;
-const THREAD_REGISTERS: std::ops::RangeInclusive<u32> = 16..=255;
-/// The units in which a thread gets registers, and in which warps do.
-const REGISTERS_AT_ONCE: u32 = 8;
-const WARPS_AT_ONCE: u32 = 4;
 
 pub struct Entry {
     pub function: Value,
     pub geometry: Geometry,
     pub local_memory: Value,
+    /// The most that a group may have.
+    pub threads: u32,
 }
 
 pub fn build(module: &Module, body: Value, info: &KernelInfo, variant: &Variant) -> Entry {
@@ -42,7 +39,7 @@ pub fn build(module: &Module, body: Value, info: &KernelInfo, variant: &Variant)
             .add_attribute(Slot::Function, Attribute::string("denormal-fp-math-f32", "preserve-sign,preserve-sign"));
     }
     let threads = limit_threads(function, info, variant);
-    limit_registers(function, body, threads);
+    registers::follow_option(function, body, threads);
 
     let build = Builder::at_end(function.append_block("start"));
     let (geometry, slots) = if is_block {
@@ -56,7 +53,7 @@ pub fn build(module: &Module, body: Value, info: &KernelInfo, variant: &Variant)
     build.call(body, &args);
     build.ret(None);
 
-    Entry { function, geometry, local_memory }
+    Entry { function, geometry, local_memory, threads }
 }
 
 fn is_buffer(arg: &ArgInfo) -> bool {
@@ -116,17 +113,6 @@ fn limit_threads(function: Value, info: &KernelInfo, variant: &Variant) -> u32 {
     };
     function.add_attribute(Slot::Function, Attribute::string(name, &value));
     size.map_or(MAX_GROUP_SIZE, |size| size.into_iter().fold(1, u32::saturating_mul))
-}
-
-/// Follows `-cl-nv-maxrregcount`, but never with so many registers that a group of `threads` would not fit.
-fn limit_registers(function: Value, body: Value, threads: u32) {
-    let wish =
-        body.attribute(Slot::Function, option::MAX_REGISTERS).and_then(|limit| limit.as_string().parse::<u32>().ok());
-    let Some(wish) = wish.filter(|&wish| wish > 0) else { return };
-    let warps = threads.min(MAX_GROUP_SIZE).div_ceil(WARP_SIZE).next_multiple_of(WARPS_AT_ONCE);
-    let fitting = REGISTERS / (warps * WARP_SIZE) / REGISTERS_AT_ONCE * REGISTERS_AT_ONCE;
-    let limit = wish.clamp(*THREAD_REGISTERS.start(), *THREAD_REGISTERS.end()).min(fitting);
-    function.add_attribute(Slot::Function, Attribute::string("nvvm.maxnreg", &limit.to_string()));
 }
 
 /// Finds the thread's row of the table, and returns early where the row has no work for it.

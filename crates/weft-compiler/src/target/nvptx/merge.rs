@@ -13,14 +13,24 @@ use std::collections::{HashMap, HashSet};
 use weft_llvm::names::*;
 use weft_llvm::{Attribute, Builder, Slot, Type, Value};
 
+use super::choices::Choices;
+use super::size::{self, registers};
 use super::spaces::SHARED;
 
-/// What must be left to run side by side: the threads that a large card holds at once.
-const FEWEST_THREADS: u64 = 1 << 18;
+#[derive(Clone, Copy)]
+struct Limits {
+    /// What must be left to run side by side.
+    fewest_threads: u64,
+    /// The registers that a merged thread carries round a loop, or loads before it first stores.
+    most_carried: u64,
+}
+
+/// These keep the threads that a large card holds at once.
+const USUAL: Limits = Limits { fewest_threads: 1 << 18, most_carried: 40 };
+/// Fewer threads with more registers each win if the groups share much.
+const BOLD: Limits = Limits { fewest_threads: 1 << 15, most_carried: 96 };
 /// The most instructions of a merged kernel.
 const LONGEST: usize = 2400;
-/// The most registers that a merged thread carries round a loop, or loads before it first stores.
-const MOST_CARRIED: u64 = 40;
 /// The most local memory for a thread that still lets a multiprocessor fill up.
 const MOST_LOCAL_BYTES: u64 = 64;
 
@@ -33,14 +43,24 @@ pub struct Shape {
 }
 
 /// Returns how many groups of each dimension a group of the grid now stands for.
-pub fn merge_groups(function: Value, shape: &Shape) -> [u32; 3] {
+pub fn merge_groups(function: Value, shape: &Shape, choices: &mut Choices) -> [u32; 3] {
     let mut merged = [1; 3];
     let instructions = function.instructions();
     if !instructions.iter().all(|&inst| can_repeat(inst)) {
         return merged;
     }
-    let plans = (0..3).rev().filter_map(|dim| Plan::new(&instructions, shape, dim));
-    if let Some(plan) = plans.max_by_key(|plan| (plan.shared_loads, plan.factor)) {
+    let best = |limits| {
+        let plans = (0..3).rev().filter_map(|dim| Plan::new(&instructions, shape, dim, limits));
+        plans.max_by_key(|plan| (plan.shared_loads, plan.factor))
+    };
+    let (mut plan, bold) = (best(USUAL), best(BOLD));
+    let factor = |plan: &Option<Plan>| plan.as_ref().map(|plan| plan.factor);
+    if factor(&bold) != factor(&plan) && choices.offer() {
+        plan = bold;
+    } else if plan.is_some() && choices.offer() {
+        plan = None;
+    }
+    if let Some(plan) = plan {
         plan.apply(&instructions, shape);
         merged[plan.dim] = plan.factor;
     }
@@ -89,10 +109,6 @@ fn closure(roots: impl Iterator<Item = Value>) -> HashSet<Value> {
     reached
 }
 
-fn registers(value: Value) -> u64 {
-    value.ty().count() * u64::from(value.ty().scalar().bits().div_ceil(32))
-}
-
 struct Plan {
     dim: usize,
     factor: u32,
@@ -103,7 +119,7 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(instructions: &[Value], shape: &Shape, dim: usize) -> Option<Self> {
+    fn new(instructions: &[Value], shape: &Shape, dim: usize, limits: Limits) -> Option<Self> {
         let all = || instructions.iter().copied();
         let repeated = closure(all().filter(|&inst| has_effect(inst) || reads_register(inst, "ctaid", dim)));
         if repeated.iter().any(|inst| inst.is_terminator()) {
@@ -122,11 +138,12 @@ impl Plan {
         let carried = carried.into_values().fold(fetched.map(registers).sum(), u64::max);
 
         let threads = shape.groups.into_iter().fold(shape.group_size, u64::saturating_mul);
+        let length: usize = repeated.iter().copied().map(size::instructions).sum();
         let fits = |&factor: &u64| {
             shape.groups[dim].is_multiple_of(factor)
-                && threads / factor >= FEWEST_THREADS
-                && repeated.len() * factor as usize <= LONGEST
-                && carried * factor <= MOST_CARRIED
+                && threads / factor >= limits.fewest_threads
+                && length * factor as usize <= LONGEST
+                && carried * factor <= limits.most_carried
                 && shape.local_stride * factor
                     <= (MOST_LOCAL_BYTES * shape.group_size).min(weft_abi::gpu::LOCAL_MEMORY.into())
         };

@@ -3,6 +3,8 @@
 //! [`weft_abi::gpu`] says how the result is called.
 
 mod atomics;
+mod choices;
+mod early_loads;
 mod entry;
 mod geometry;
 mod members;
@@ -10,18 +12,23 @@ mod merge;
 mod numbers;
 mod passes;
 mod primitives;
+mod reciprocals;
+mod registers;
+mod size;
 mod spaces;
 mod sub_groups;
 mod uniform;
 mod unroll;
 
-use weft_abi::gpu::{OLDEST_SM, WARP_SIZE};
+use weft_abi::gpu::{MAX_GROUP_SIZE, OLDEST_SM, WARP_SIZE};
 use weft_abi::program::KernelInfo;
 use weft_abi::protocol::{Emit, GpuCode, Output};
 use weft_abi::target::{GpuTarget, Target as Request, Variant};
 use weft_ir::pipeline;
-use weft_llvm::{FileKind, Machine, Module, Value};
+use weft_llvm::names::LLVMCall;
+use weft_llvm::{Emitted, FileKind, Machine, Module, Value};
 
+use self::choices::Choices;
 use super::Target;
 use crate::lower::Isolated;
 use crate::lower::semantics::Arithmetic;
@@ -60,20 +67,27 @@ impl Target for Nvptx {
     }
 
     fn generate(&self, isolated: Isolated, variant: &Variant, emit: Emit) -> Result<Output> {
-        let mut kernel = Kernel::new(isolated, machine(&self.0)?, variant)?;
+        let mut kernel = Kernel::new(isolated, &self.0, variant)?;
         pipeline::run(passes::ALL, &mut kernel)?;
         if emit == Emit::Llvm {
             return Ok(Output::Text(kernel.module.to_string()));
         }
-        let emitted = pipeline::timed("emit", || kernel.machine.emit(&kernel.module, FileKind::Assembly));
+        let emitted = pipeline::timed("emit", || kernel.emit());
         let ptx = String::from_utf8_lossy(&emitted.map_err(Error::Diagnostics)?.bytes).into_owned();
         let (symbol, merged) = (kernel.function.name(), kernel.merged);
+        let (uses_textures, candidates) = (uses_textures(&kernel.module), kernel.choices.candidates());
         Ok(if emit == Emit::Code {
-            Output::Gpu(GpuCode { ptx, symbol, merged, candidates: 1 })
+            Output::Gpu(GpuCode { ptx, symbol, merged, uses_textures, candidates })
         } else {
             Output::Text(ptx)
         })
     }
+}
+
+/// See `cl/gpu/texture_unit.cl`.
+fn uses_textures(module: &Module) -> bool {
+    let calls = module.instructions().into_iter().filter(|inst| inst.is(LLVMCall));
+    calls.filter_map(Value::inline_assembly).any(|(code, _)| code.starts_with("tex.3d"))
 }
 
 /// The driver compiles PTX for any later card, so an unknown one gets the nearest before it.
@@ -95,6 +109,9 @@ struct Kernel {
     local_objects: LocalObjects,
     /// See [`GpuCode::merged`].
     merged: [u32; 3],
+    /// The most that a group may have.
+    threads: u32,
+    choices: Choices,
 }
 
 impl pipeline::Unit for Kernel {
@@ -110,8 +127,9 @@ impl pipeline::Unit for Kernel {
 }
 
 impl Kernel {
-    fn new(Isolated { module, kernel, info }: Isolated, machine: Machine, variant: &Variant) -> Result<Self> {
+    fn new(Isolated { module, kernel, info }: Isolated, target: &GpuTarget, variant: &Variant) -> Result<Self> {
         const BODY: &str = "weft.body";
+        let (machine, choices) = (machine(target)?, Choices::new(target, variant));
         kernel.set_name(BODY);
         module.strip_debug_info();
         let local_objects = LocalObjects::of(&module);
@@ -119,7 +137,27 @@ impl Kernel {
         module.set_target(TRIPLE, &machine.layout_text());
         module.functions().into_iter().for_each(portable::forget_target);
         let function = module.function(BODY).ok_or_else(|| Error::Internal("the kernel was lost".into()))?;
-        Ok(Self { module, machine, function, info, variant: variant.clone(), local_objects, merged: [1; 3] })
+        Ok(Self {
+            module,
+            machine,
+            function,
+            info,
+            variant: variant.clone(),
+            local_objects,
+            merged: [1; 3],
+            threads: MAX_GROUP_SIZE,
+            choices,
+        })
+    }
+
+    /// LLVM's straight-line strength reduction compares each sum with all before it. That takes minutes for an unrolled
+    /// cipher, and gains nothing there.
+    fn emit(&self) -> std::result::Result<Emitted, String> {
+        const LONGEST_TO_REDUCE: usize = 2000;
+        match self.module.instructions().len() {
+            ..=LONGEST_TO_REDUCE => self.machine.emit(&self.module, FileKind::Assembly),
+            _ => self.machine.emit_without(&self.module, FileKind::Assembly, "slsr"),
+        }
     }
 
     /// A smaller sub-group is an aligned part of a warp.

@@ -6,7 +6,10 @@ use weft_ir::{Pass, Property, edit};
 use weft_llvm::Value;
 use weft_llvm::names::LLVMInternalLinkage;
 
-use super::{Kernel, atomics, entry, merge, numbers, primitives, spaces, sub_groups, unroll};
+use super::{
+    Kernel, atomics, choices, early_loads, entry, merge, numbers, primitives, reciprocals, registers, spaces,
+    sub_groups, unroll,
+};
 use crate::lower::disjoint;
 use crate::lower::semantics::floats::SETTLED;
 use crate::lower::semantics::undefined::CASTS_SATURATE;
@@ -24,13 +27,15 @@ pub const ALL: &[Pass<Kernel>] = &[
     Pass::llvm("optimise", "globaldce,thinlto-pre-link<O3>").only_if(optimises).leaves(&[SETTLED, CASTS_SATURATE]),
     Pass::fallible("private-arrays", unroll_private_arrays).only_if(optimises),
     Pass::llvm("infer-spaces", "function(infer-address-spaces,dce)").only_if(optimises),
+    Pass::new("reciprocals", |kernel: &mut Kernel| reciprocals::replace_divisions(kernel.function)).only_if(optimises),
     Pass::new("merge-groups", merge_groups).only_if(optimises),
     Pass::llvm("simplify", SIMPLIFY).only_if(optimises),
-    Pass::new("request-unrolling", |kernel: &mut Kernel| unroll::request_for_counted_loops(kernel.function))
-        .only_if(optimises),
+    Pass::new("request-unrolling", request_unrolling).only_if(optimises),
     Pass::llvm("finish", FINISH).only_if(optimises),
     Pass::llvm("tidy", "globaldce,function(sroa,early-cse,simplifycfg)").only_if(|kernel| !optimises(kernel)),
     Pass::llvm("last-spaces", "function(infer-address-spaces),globaldce"),
+    Pass::new("early-loads", |kernel: &mut Kernel| early_loads::hoist(kernel.function)).only_if(optimises),
+    Pass::new("registers", limit_registers).only_if(optimises),
     Pass::new("hide-approximated-constants", |kernel| numbers::hide_approximated_constants(kernel.function)),
     Pass::new("saturating-casts", |kernel| numbers::saturate_in_hardware(&kernel.module)),
     Pass::new("short-integers", |kernel| numbers::avoid_short_instructions(&kernel.module)),
@@ -57,7 +62,12 @@ impl Kernel {
 
 fn request_inlining(kernel: &mut Kernel) {
     let marks = lock_step::request_inlining(&kernel.module);
-    primitives::request_inlining(&kernel.module, kernel.function);
+    primitives::request_inlining(
+        &kernel.module,
+        kernel.function,
+        choices::is_hot(&kernel.variant),
+        &mut kernel.choices,
+    );
     marks.into_iter().for_each(Value::erase);
 }
 
@@ -74,6 +84,7 @@ fn assume_disjoint_buffers(kernel: &mut Kernel) {
 /// One pass, since any optimisation would drop the entry's answers before the queries use them.
 fn add_entry(kernel: &mut Kernel) -> Result<()> {
     let entry = entry::build(&kernel.module, kernel.function, &kernel.info, &kernel.variant);
+    kernel.threads = entry.threads;
     kernel.function.set_linkage(LLVMInternalLinkage);
     edit::force_inlining(std::mem::replace(&mut kernel.function, entry.function));
     kernel.module.run_passes("always-inline", Some(&kernel.machine)).map_err(Error::Internal)?;
@@ -93,8 +104,16 @@ fn unroll_private_arrays(kernel: &mut Kernel) -> Result<()> {
 
 fn merge_groups(kernel: &mut Kernel) {
     if let Some(shape) = fixed_shape(kernel) {
-        kernel.merged = merge::merge_groups(kernel.function, &shape);
+        kernel.merged = merge::merge_groups(kernel.function, &shape, &mut kernel.choices);
     }
+}
+
+fn request_unrolling(kernel: &mut Kernel) {
+    unroll::request_for_innermost_loops(kernel.function, &mut kernel.choices);
+}
+
+fn limit_registers(kernel: &mut Kernel) {
+    registers::offer_limits(kernel.function, kernel.threads, &mut kernel.choices);
 }
 
 /// The launch, if the variant fixes it and one grid holds it.

@@ -8,12 +8,15 @@ use weft_ir::{Primitive, edit};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Slot, Type, Value};
 
+use super::choices::Choices;
 use super::entry::Entry;
 use super::spaces::SHARED;
 use crate::{Error, Result};
 
 /// The instructions of a function whose call would cost about as much as its body.
 const TINY_FUNCTION: usize = 24;
+/// The same for all its calls together in a hot kernel, which is worth a longer build.
+const SMALL_IN_ALL: usize = 256;
 
 pub fn nvvm(build: &Builder, name: &str, args: &[Value]) -> Value {
     build.intrinsic(&format!("llvm.nvvm.{name}"), &[], args)
@@ -21,16 +24,30 @@ pub fn nvvm(build: &Builder, name: &str, args: &[Value]) -> Value {
 
 /// Only the entry function sees the launch, so whatever reaches a primitive must end up in it. Other functions stay
 /// calls if they ask to, unless they are tiny.
-pub fn request_inlining(module: &Module, body: Value) {
+pub fn request_inlining(module: &Module, body: Value, is_hot: bool, choices: &mut Choices) {
     let primitives = module.functions().into_iter().filter(|&function| Primitive::declared_by(function).is_some());
     let reaching = edit::with_callers(primitives);
+    let mut staying = Vec::new();
     for function in module.definitions().into_iter().filter(|&function| function != body) {
         function.set_linkage(LLVMInternalLinkage);
-        let stays = function.has_attribute(Slot::Function, "noinline") && function.instructions().len() > TINY_FUNCTION;
-        if reaching.contains(&function) || !stays {
+        let length = function.instructions().len();
+        let is_small =
+            length <= TINY_FUNCTION || is_hot && is_own(function) && length * function.calls().len() <= SMALL_IN_ALL;
+        if function.has_attribute(Slot::Function, "noinline") && !is_small && !reaching.contains(&function) {
+            staying.extend(is_own(function).then_some(function));
+        } else {
             edit::force_inlining(function);
         }
     }
+    if !staying.is_empty() && choices.offer() {
+        staying.into_iter().for_each(edit::force_inlining);
+    }
+}
+
+/// Whether a function that asks to stay a call is the program's. The rare paths of built-in functions touch no memory, and
+/// say so.
+fn is_own(function: Value) -> bool {
+    !function.has_attribute(Slot::Function, "memory")
 }
 
 /// Before inlining, so that the code that they rule out is never copied.

@@ -78,8 +78,8 @@ impl ImageDescription {
                 levels.push(Rect { start, size, row_pitch: size[0], slice_pitch: size[0] * height });
             }
         }
-        let declared_levels = self.mip_levels;
-        Ok(Image { image_type, format, element_size, levels, declared_levels, descriptors: Default::default() })
+        let (declared_levels, (descriptors, textures)) = (self.mip_levels, Default::default());
+        Ok(Image { image_type, format, element_size, levels, declared_levels, descriptors, textures })
     }
 
     fn base_level(&self, element_size: usize, pitched: bool) -> Result<Rect> {

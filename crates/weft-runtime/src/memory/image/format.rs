@@ -79,6 +79,10 @@ impl Format {
         self.order << 16 | self.data_type
     }
 
+    pub fn from_bits(bits: u32) -> Self {
+        Self { order: bits >> 16, data_type: bits & 0xffff }
+    }
+
     pub fn element_size(self) -> usize {
         self.fields().iter().map(|field| field.shift + field.bits).max().unwrap_or(8).next_power_of_two() as usize / 8
     }

@@ -4,6 +4,7 @@ mod commands;
 mod create;
 mod format;
 mod requirements;
+mod textures;
 
 pub use commands::ImageRegion;
 pub use create::ImageDescription;
@@ -81,6 +82,7 @@ pub struct Image {
     /// As the application gave it, so zero or one where there is only the base level.
     declared_levels: u32,
     descriptors: Mutex<Descriptors>,
+    textures: textures::Textures,
 }
 
 #[derive(Default)]
@@ -172,6 +174,7 @@ impl Image {
                 array_size,
                 format: self.format.bits(),
                 mip_levels: self.levels.len() as u32,
+                textures: Default::default(),
             }
         };
         self.levels.iter().map(describe).collect()

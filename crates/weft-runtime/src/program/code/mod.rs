@@ -6,6 +6,7 @@ mod heat;
 pub(super) mod journal;
 mod race;
 mod remembered;
+mod sampling;
 mod tuner;
 mod variants;
 
@@ -140,11 +141,16 @@ impl Executable {
         let (device, variants) = (self.backend.code(), self.variants(launch.kernel));
         let loaded = variants.best(launch).expect("code is provided before a launch is queued");
         let mut recorded = journal::Recorded::begin(launch, loaded, execution);
+        let run_in = |code: &_, report| match report {
+            None => device.launch(launch, code, execution),
+            Some(report) => device.time(launch, code, execution, report),
+        };
         let mut run = || {
-            loaded.run(launch, |code| match &mut recorded {
-                None => device.launch(launch, code, execution),
-                Some(recorded) => recorded.time(code, || device.launch(launch, code, execution)),
-            })
+            let (code, report) = loaded.code_for(launch, execution);
+            match &mut recorded {
+                None => run_in(code, report),
+                Some(recorded) => recorded.time(code, || run_in(code, report)),
+            }
         };
         if !variants.watches() {
             return run();

@@ -110,6 +110,15 @@ impl Race {
         }
     }
 
+    /// Counts launches of the holder that were not timed.
+    pub fn count_untimed(&mut self, launches: u32) {
+        self.used += self.holder_time * launches;
+    }
+
+    pub fn is_trying(&self) -> bool {
+        matches!(self.phase, Phase::Trying(_))
+    }
+
     /// The challenger has been compiled, which took `cost` from the device.
     pub fn start_trial(&mut self, cost: Duration) {
         (self.spent, self.compile_cost, self.phase) = (self.spent + cost, cost, Phase::Trying(Trial::default()));

@@ -12,10 +12,12 @@ use weft_system::fork::PerProcess;
 use super::heat::cost_to_device;
 use super::race::{Candidate, Race, Shape, Step};
 use super::remembered::{self, Remembered};
+use super::sampling::Sampling;
 use super::{Executable, Storage, journal};
+use crate::Execution;
 use crate::compiler::BackgroundTurn;
 use crate::error::log;
-use crate::program::{Code, Launch};
+use crate::program::{Code, Launch, TimeReport};
 use crate::sync::{BlockingMutex, OnceLock};
 
 pub(super) struct Tuner {
@@ -30,6 +32,7 @@ pub(super) struct Tuner {
     /// A guess at what compiling a challenger takes from the device.
     compile_cost: Duration,
     race: PerProcess<BlockingMutex<Race>>,
+    sampling: Sampling,
 }
 
 impl Tuner {
@@ -46,6 +49,7 @@ impl Tuner {
             tried: start.tried.into(),
             compile_cost,
             race: PerProcess::new(),
+            sampling: Sampling::default(),
         })
     }
 
@@ -59,30 +63,36 @@ impl Tuner {
         self.codes.iter().position(is_it).map(|index| index as Candidate)
     }
 
-    pub fn is_racing(&self) -> bool {
-        usize::from(self.tried.load(Relaxed)) < self.codes.len()
+    /// Whether the launch that is starting must go to [`Self::enter`].
+    pub fn wants_to_time(&self, execution: &Execution) -> bool {
+        let is_racing = usize::from(self.tried.load(Relaxed)) < self.codes.len();
+        is_racing && (!execution.is_on_stream() || self.sampling.admits())
     }
 
-    /// Has `run` run the launch to its end, in the holder's code or a challenger's.
-    pub fn time<E>(
-        self: &Arc<Self>,
-        launch: &Launch,
-        run: impl FnOnce(&Arc<dyn Code>) -> Result<(), E>,
-    ) -> Result<(), E> {
+    /// Gives the launch the holder's code or a challenger's, and what must hear of its time.
+    pub fn enter(self: &Arc<Self>, launch: &Launch, execution: &Execution) -> (&Arc<dyn Code>, TimeReport) {
         let shape: Shape = [launch.range.global_size, launch.range.local_size];
         let challenger = self.race().lock().challenger_for(shape).filter(|&next| self.code(next).can_run(launch));
-        let start = Instant::now();
-        run(challenger.map_or_else(|| self.holder(), |challenger| self.code(challenger)))?;
-        let time = start.elapsed().max(Duration::from_nanos(1));
-        let step = self.race().lock().record(challenger, shape, time);
-        match step {
-            Some(Step::Compile(challenger)) => self.start_compiling(&launch.executable, launch.kernel, challenger),
-            Some(Step::Decided { challenger, ratio, won }) => {
-                self.conclude(&launch.executable, launch.kernel, challenger, ratio, won);
+        let code = challenger.map_or_else(|| self.holder(), |challenger| self.code(challenger));
+        let (tuner, executable, kernel) = (self.clone(), launch.executable.clone(), launch.kernel);
+        let is_sample = execution.is_on_stream();
+        let report = move |time: Duration| {
+            let time = time.max(Duration::from_nanos(1));
+            let mut race = tuner.race().lock();
+            let step = match is_sample {
+                true => tuner.sampling.record(&mut race, challenger, shape, time),
+                false => race.record(challenger, shape, time),
+            };
+            drop(race);
+            match step {
+                Some(Step::Compile(challenger)) => tuner.start_compiling(&executable, kernel, challenger),
+                Some(Step::Decided { challenger, ratio, won }) => {
+                    tuner.conclude(&executable, kernel, challenger, ratio, won);
+                }
+                None => {}
             }
-            None => {}
-        }
-        Ok(())
+        };
+        (code, Box::new(report))
     }
 
     fn code(&self, candidate: Candidate) -> &Arc<dyn Code> {

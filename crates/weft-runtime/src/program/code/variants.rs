@@ -18,10 +18,10 @@ use super::remembered::{self, Remembered};
 use super::tuner::Tuner;
 use super::{Executable, Storage, journal};
 use crate::error::log;
-use crate::program::{Code, Launch};
+use crate::program::{Code, Launch, TimeReport};
 use crate::settings::{Specialise, settings};
 use crate::sync::{BlockingMutex, OnceLock};
-use crate::{Result, cache, clock, compiler};
+use crate::{Execution, Result, cache, clock, compiler};
 
 /// The nanoseconds for which launches go unwatched after a window with nothing to gain.
 const REST: u64 = 80_000_000;
@@ -57,12 +57,15 @@ impl Loaded {
         self.tuner.as_ref().and_then(|tuner| tuner.candidate_of(code)).unwrap_or(self.variant.candidate)
     }
 
-    /// Has `run` run the launch, in the best code or in a challenger's.
-    pub fn run(&self, launch: &Launch, run: impl FnOnce(&Arc<dyn Code>) -> Result<()>) -> Result<()> {
+    /// The best code, or a challenger's. A launch that is part of a race must report its time.
+    pub fn code_for(&self, launch: &Launch, execution: &Execution) -> (&Arc<dyn Code>, Option<TimeReport>) {
         match &self.tuner {
-            None => run(&self.code),
-            Some(tuner) if tuner.is_racing() => tuner.time(launch, run),
-            Some(tuner) => run(tuner.holder()),
+            None => (&self.code, None),
+            Some(tuner) if tuner.wants_to_time(execution) => {
+                let (code, report) = tuner.enter(launch, execution);
+                (code, Some(report))
+            }
+            Some(tuner) => (tuner.holder(), None),
         }
     }
 }
