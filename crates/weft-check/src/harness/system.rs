@@ -34,10 +34,15 @@ pub fn children() -> Vec<i32> {
     ids.filter(|&id| parent_of(id) == Some(std::process::id())).collect()
 }
 
-/// Lets the address space grow by `bytes` at most, for good.
+/// Lets the address space grow by `bytes` at most, for good. Skips the test where that has no effect.
 pub fn cap_growth(bytes: u64) {
     let room = (status_number("self", "VmSize") << 10) + bytes;
     assert_eq!(raw!(libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: room, rlim_max: room })), 0);
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    assert_eq!(raw!(libc::getrlimit(libc::RLIMIT_AS, &mut limit)), 0);
+    if limit.rlim_cur != room {
+        skip("needs a limit on the address space, which an emulator ignores");
+    }
 }
 
 /// Mounts that only this process and its children see.

@@ -187,7 +187,8 @@ fn last_words(module: &[u8]) -> String {
     let output = rerun("failing").output().unwrap();
     let text = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.signal(), Some(SIGABRT), "{text}");
-    text
+    // The emulator reports the signal too.
+    text.split_inclusive('\n').filter(|line| !line.starts_with("qemu: ")).collect()
 }
 
 fn recursion_through_a_pointer_ends_the_process() {
