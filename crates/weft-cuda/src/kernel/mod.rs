@@ -9,7 +9,7 @@ use std::time::Duration;
 use weft_abi::gpu::{self, LOCAL_MEMORY, LOCAL_START, WARP_SIZE};
 use weft_abi::launch::Environment;
 use weft_abi::printf;
-use weft_abi::program::{ArgKind, Globals, KernelInfo, KernelRole};
+use weft_abi::program::{Globals, KernelInfo, KernelRole};
 use weft_abi::protocol::{ByteBuf, Output};
 use weft_abi::target::{GpuTarget, Target};
 use weft_runtime::cache::Cache;
@@ -86,16 +86,6 @@ fn parameter_offsets(kernel: &KernelInfo) -> Vec<usize> {
     [0].into_iter().chain(slots.map(|arg| size_of::<gpu::Launch>() + arg.offset as usize)).collect()
 }
 
-fn shared_memory(local_memory: u64, merged: [u32; 3]) -> u32 {
-    let all = gpu::local_stride(local_memory) as u32 * merged.iter().product::<u32>();
-    if all == 0 { 0 } else { LOCAL_START + all }
-}
-
-fn most_shared_memory(kernel: &KernelInfo, merged: [u32; 3]) -> u32 {
-    let varies = kernel.role == KernelRole::Block || kernel.args.iter().any(|arg| arg.kind == ArgKind::Local);
-    if varies { SHARED_MEMORY } else { shared_memory(kernel.local_size, merged).min(SHARED_MEMORY) }
-}
-
 impl Kernels {
     pub(crate) fn new(connection: Arc<Connection>, memory: Arc<GpuMemory>) -> Self {
         let target = GpuTarget {
@@ -110,7 +100,7 @@ impl Kernels {
         let Output::Gpu(code) = code else { fail!(CL_INVALID_PROGRAM_EXECUTABLE, "the code is not for a GPU") };
         let current = self.connection.context()?.enter()?;
         let kernel = load_through(cache, &current, &code.ptx, &code.symbol, parameter_offsets(info))?;
-        kernel.allow_shared_memory(&current, most_shared_memory(info, code.merged))?;
+        kernel.allow_shared_memory(&current, SHARED_MEMORY)?;
         self.memory.copier.load(&current);
         // The host's part of such a launch would hide the card's.
         let candidates = if needs_the_host(info) { 1 } else { code.candidates };
@@ -248,7 +238,8 @@ fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuSt
 
 /// The driver's launches. The runtime keeps their code and their arguments' memory until the command has ended.
 fn pieces(launch: &Launch, code: &Loaded, environment: Environment) -> impl Iterator<Item = driver::Launch> {
-    let shared_memory = shared_memory(launch.local_memory, code.merged);
+    let local_memory = gpu::local_stride(launch.local_memory) as u32 * code.merged.iter().product::<u32>();
+    let shared_memory = if local_memory == 0 { 0 } else { LOCAL_START + local_memory };
     grid::pieces(&launch.range).map(move |grid::Piece { first_group, groups, threads }| {
         let record = gpu::Launch { range: launch.range, environment, first_group };
         let grid = Grid { groups: std::array::from_fn(|dim| groups[dim] / code.merged[dim]), threads, shared_memory };
