@@ -27,6 +27,8 @@ pub fn first_code(launch: &Launch) -> FirstCode {
     match launch.work_items() {
         LARGE_IN_COLUMNS.. if has_columns => FirstCode::ThisLocalSize,
         LARGE.. => FirstCode::ThisLocalSizeQuickly,
+        // Code for any size would leave all lanes but one empty.
+        2.. if [x, y, z] == [1; 3] => FirstCode::ThisLocalSizeQuickly,
         _ => FirstCode::AnyLocalSize,
     }
 }

@@ -1,6 +1,7 @@
 //! Decides when a kernel deserves a new variant, and what that may assume.
 //!
 //! Launches are watched in windows. A window that has run for long enough proposes what all its launches had in common.
+//! Each local size has a window of its own, since the passes of a reduction often alternate between two.
 
 use std::time::Duration;
 
@@ -13,6 +14,8 @@ pub(super) const MAX_PROPOSALS: usize = 8;
 /// After this many, a proposal assumes only what the earlier ones had in common, so that arguments which change now
 /// and then do not use up the rest.
 const EXACT_PROPOSALS: usize = 4;
+/// Launches of further local sizes share the last window.
+const MAX_WINDOWS: usize = 4;
 /// The running time that makes repeated launches of a small kernel hot.
 const HOT: Duration = Duration::from_millis(10);
 /// What compiling a kernel again costs one core, for each byte of its code.
@@ -28,7 +31,7 @@ const TRIVIAL: (u32, Duration) = (256, Duration::from_micros(256));
 
 #[derive(Default)]
 pub(super) struct Heat {
-    window: Option<Window>,
+    windows: Vec<Window>,
     proposed: Vec<Variant>,
     /// How long a kernel must run to repay the time that compiling a variant takes from the device.
     pub price: Duration,
@@ -63,25 +66,25 @@ pub(super) fn cost_to_device(time: Duration, units: u32) -> Duration {
 impl Heat {
     /// Counts a launch that allowed `exact` and ran for `time` in code of strength `used`.
     pub fn record(&mut self, exact: Variant, used: usize, time: Duration) -> Verdict {
-        let window = match &mut self.window {
-            Some(window) => {
-                keep_common(&mut window.common, &exact);
-                window
-            }
-            none => none.insert(Window { common: exact, weakest: used, launches: 0, time: Duration::ZERO }),
-        };
+        let own = self.windows.iter().position(|window| window.common.local_size == exact.local_size);
+        let at = own.unwrap_or(self.windows.len().min(MAX_WINDOWS - 1));
+        match self.windows.get_mut(at) {
+            Some(window) => keep_common(&mut window.common, &exact),
+            None => self.windows.push(Window { common: exact, weakest: used, launches: 0, time: Duration::ZERO }),
+        }
+        let window = &mut self.windows[at];
         window.weakest = window.weakest.min(used);
         window.launches = window.launches.saturating_add(1);
         window.time += time;
         if window.launches == TRIVIAL.0 && window.time < TRIVIAL.1 {
-            self.window = None;
+            self.windows.remove(at);
             return Verdict::Content;
         }
         let hot = HOT.max(self.price);
-        let is_hot = |window: &mut Window| window.time >= if window.launches > 1 { hot } else { ALONE * hot };
-        let Some(Window { mut common, weakest, .. }) = self.window.take_if(is_hot) else {
+        if window.time < if window.launches > 1 { hot } else { ALONE * hot } {
             return Verdict::Undecided;
-        };
+        }
+        let Window { mut common, weakest, .. } = self.windows.remove(at);
         if self.proposed.len() >= EXACT_PROPOSALS && !self.proposed.contains(&common) {
             self.proposed.iter().for_each(|earlier| keep_common(&mut common, earlier));
         }
@@ -152,6 +155,23 @@ mod tests {
         let mut heat = Heat::default();
         assert_eq!(heat.record(launch(9, 1), 0, HOT), Verdict::Undecided);
         assert_eq!(heat.record(launch(9, 2), 0, HOT), Verdict::Specialise(size_only(9)));
+    }
+
+    #[test]
+    fn a_short_pass_of_another_size_does_not_blur_a_long_one() {
+        let sized = |size: u8| Variant { local_size: Some([size.into(), 1, 1]), ..launch(size, 1) };
+        let mut heat = Heat::default();
+        assert_eq!(heat.record(sized(64), 0, HOT), Verdict::Undecided);
+        assert_eq!(heat.record(sized(8), 0, HOT / 100), Verdict::Undecided);
+        assert_eq!(heat.record(sized(64), 0, HOT), Verdict::Specialise(sized(64)));
+    }
+
+    #[test]
+    fn local_sizes_that_keep_changing_are_not_assumed() {
+        let sized = |size: u32| Variant { local_size: Some([size, 1, 1]), ..size_only(9) };
+        let mut heat = Heat::default();
+        let mut verdicts = (1..100).map(|size| heat.record(sized(size), 0, HOT / 4));
+        assert_eq!(verdicts.find(|verdict| *verdict != Verdict::Undecided), Some(Verdict::Specialise(size_only(9))));
     }
 
     #[test]
