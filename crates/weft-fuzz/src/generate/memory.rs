@@ -170,7 +170,7 @@ impl Generator {
     }
 
     /// A loop over this work-item's own slots. It may run in vectors, unless an iteration reads what another writes.
-    pub(super) fn sweep(&mut self, _: &Flow) -> Node {
+    pub(super) fn sweep(&mut self, flow: &Flow) -> Node {
         let (slots, i) = (self.out.clone(), self.fresh("i"));
         let slot = |at: &str| format!("out[{} + {}]", slots.padding(), slots.position.replace('#', at));
         let distance = if self.chance(30) { self.rng.usize(..slots.each.min(20)) } else { 0 };
@@ -184,10 +184,26 @@ impl Generator {
                 it.expression(UINT, Level::Item, 2),
             ]
         });
-        let template = format!(
-            "for (int {i} = @, end = {length} - (@); {i} < end; {i}++) if (@ != (in[{i} + n] % 4 == 0)) {written} = {read} + @;\n"
-        );
-        Node::new(template, [first, spared, condition, value])
+        let head = format!("for (int {i} = @, end = {length} - (@); {i} < end; {i}++)");
+        let test = format!("if (@ != (in[{i} + n] % 4 == 0))");
+        if self.chance(40) {
+            return Node::new(format!("{head} {test} {written} = {read} + @;\n"), [first, spared, condition, value]);
+        }
+
+        // The order of both recurrences shows in their results.
+        let generator =
+            self.pick(&["state = state * 1664525u + 1013904223u".into(), format!("state = state / 2 ^ {i}")]);
+        let accumulator = self.pick(&[
+            "sum.x = sum.x * 31u + term;",
+            "sum = sum.yx * 3u + (uint2)(term, state);",
+            "if (term % 3 == 0) sum.x = sum.x * 5u ^ term; else if (term % 3 == 1) sum.y = sum.x - term;",
+            "sum.y = term;",
+        ]);
+        let store = if self.chance(60) { format!("{written} = term;") } else { String::new() };
+        let body = format!("{test} {{\nuint term = {read} + state + @;\n{store}\n{accumulator}\n}}\n{generator};");
+        let kept = self.keep(Node::text("sum.x + 7u * sum.y + state"), UINT, Level::Item, flow);
+        let template = format!("{{\nuint state = item;\nuint2 sum = (uint2)(1, 2);\n{head} {{\n{body}\n}}\n@}}\n");
+        Node::new(template, [first, spared, condition, value, kept])
     }
 
     /// Loads at constant distances, as a filter has them, which the vectoriser moves together.

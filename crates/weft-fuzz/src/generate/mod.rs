@@ -18,6 +18,7 @@ mod index;
 mod link;
 mod members;
 mod memory;
+mod pixels;
 mod pointer;
 mod scope;
 mod special;

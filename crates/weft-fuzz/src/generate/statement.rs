@@ -49,6 +49,7 @@ impl Generator {
             (true, 14, Self::assignment),
             (true, 3, Self::through_pointer),
             (true, 2, Self::taps),
+            (in_kernel, 2, Self::filter_pixels),
             (in_kernel, 4, Self::store),
             (in_kernel, 1, Self::burst),
             (in_kernel && flow.trips <= 4, if self.has(Feature::LongItems) { 25 } else { 1 }, Self::sweep),
