@@ -5,6 +5,8 @@ import sys
 import pytest
 from support import ROOT, run
 
+CASES = ["calls", "wide_division", "item_loops", "private_rows", "wrapping_index"]
+CASES += ["ordered_sums", "local_structs", "borders", "strided_loops", "local_neighbours", "broadcasts"]
 SETTINGS = [
     {"WEFT_SPECIALISE": "always"},
     {"WEFT_SPECIALISE": "always", "WEFT_TILE_SEED": "1"},
@@ -14,6 +16,6 @@ SETTINGS = [
 
 
 @pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: "-".join(settings.values()))
-@pytest.mark.parametrize("case", ["calls", "wide_division", "item_loops", "private_rows", "wrapping_index"])
+@pytest.mark.parametrize("case", CASES)
 def test_strategy(case: str, settings: dict[str, str]) -> None:
     run(sys.executable, ROOT / "tests" / "vectoriser_cases.py", case, status=0, **settings)

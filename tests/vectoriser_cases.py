@@ -1,5 +1,6 @@
 """Runs one case of `test_vectoriser.py`, in a process of its own because the driver reads its settings once."""
 
+import functools
 import sys
 from typing import Any
 
@@ -152,6 +153,136 @@ def wrapping_index() -> None:
         for count in (39, 290):
             got = launch(source, 1, 1, np.array([3], np.uint32), table, np.int32(count))
             assert got[0] == table[np.arange(count) % period + 3].sum(), (index, count)
+
+
+def ordered_sums() -> None:
+    """The terms differ so much in size that any other order of adding them gives other bits."""
+    source = """kernel void test(global float *out, const global float *x, int count) {
+        float3 sum = 0;
+        float peak = -1;
+        uint state = 7;
+        for (int i = 0; i < count; i++) {
+            float v = x[i];
+            if (v > -0.5f) {
+                float root = sqrt(sqrt(sqrt(fabs(v)))), term = v / root / (1 + root) / (2 + root) / (3 + root);
+                float3 terms = (float3)(term, root, state % 8 / (4 + root) / (5 + root) / (6 + root));
+                for (int halvings = state % 3; halvings; halvings--) terms /= 2;
+                sum += terms;
+                if (state & 16) peak = fmax(peak, term) + 1;
+            }
+            state = state * 1664525 + 1013904223;
+        }
+        vstore3(sum, 0, out);
+        out[3] = peak;
+        out[4] = as_float(state >> 2);
+    }"""
+    x = (RANDOM.standard_normal(300) * 10.0 ** RANDOM.integers(-3, 6, 300)).astype(np.float32)
+    one = np.float32(1)
+    for count in (0, 3, 32, 64, 65, 128, 300):
+        total, peak, state = np.zeros(3, np.float32), -one, 7
+        for v in x[:count]:
+            if v > -0.5:
+                root = np.sqrt(np.sqrt(np.sqrt(abs(v))))
+                term = v / root / (1 + root) / (2 + root) / (3 + root)
+                total += np.array([term, root, state % 8 / (4 + root) / (5 + root) / (6 + root)]) / 2 ** (state % 3)
+                peak = max(peak, term) + one if state & 16 else peak
+            state = (state * 1664525 + 1013904223) % 2**32
+        got = launch(source, 1, 1, np.zeros(5, np.float32), x, np.int32(count))
+        assert got[:4].tolist() == [*total, peak] and got.view(np.uint32)[4] == state >> 2, count
+
+
+def local_structs() -> None:
+    """Only in the first case does no pointer into the array escape, so that it can be laid out by member."""
+    for last in ("", "bump(&atoms[i].mass);", "((local uchar *)atoms)[i * sizeof(Atom)] += 0;"):
+        source = f"""typedef struct {{ uchar kind; int mass; int2 at; short pair[2]; }} Atom;
+        void bump(local int *mass) {{ *mass += 0; }}
+        kernel void test(global int *out) {{
+            local Atom atoms[33];
+            int i = get_local_id(0);
+            atoms[i].kind = 3 * i, atoms[i].mass = -i, atoms[i].at = (int2)(i, 100), atoms[i].pair[0] = 5;
+            atoms[i].pair[1] = 7 * i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i % 3) atoms[(i + 1) % 33].at.x += 1000;
+            if (i % 2) atoms[i].at.y = 0;
+            {last}
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] = atoms[32 - i].kind + atoms[i].mass + atoms[i].at.x + atoms[i].at.y + atoms[4].pair[1];
+        }}"""
+        i = np.arange(33)
+        expected = 3 * (32 - i) + 1000 * ((i - 1) % 33 % 3 != 0) + 100 * (i % 2 == 0) + 28
+        assert np.array_equal(launch(source, 33, 33, np.zeros(33, np.int32)), expected), last
+
+
+def borders() -> None:
+    source = """int reflect(int x, int n) { while (x < 0 || x >= n) x = x < 0 ? -x : 2 * n - 2 - x; return x; }
+    kernel void test(global uchar *out, const global uchar *in, int n) {
+        int x = get_global_id(0);
+        if (x >= n) return;
+        int sum = in[reflect(x - 3, n)] + 2 * in[clamp(x + 2, 0, n - 1)] - (x > 40 ? in[x - 41] : 9);
+        out[x] = convert_uchar_sat(convert_uchar_sat(sum >> 1) + in[x]);
+    }"""
+    for n, size, group in ((1000, 1024, 64), (1000, 1000, None), (700, 1024, 256), (5, 64, 16)):
+        picture, x = RANDOM.integers(0, 256, n, np.uint8), np.arange(n)
+        wide = picture.astype(int)
+        total = wide[abs(x - 3)] + 2 * wide[np.minimum(x + 2, n - 1)] - np.where(x > 40, wide[(x - 41) % n], 9)
+        got = launch(source, size, group, np.full(size, 77, np.uint8), picture, np.int32(n))
+        assert got.tolist() == [*np.minimum(np.clip(total >> 1, 0, 255) + wide, 255), *[77] * (size - n)], n
+
+
+def strided_loops() -> None:
+    source = """kernel void test(global uint *out, const global uint *in, int n) {
+        uint hash = 1;
+        int i = get_global_id(0);
+        for (; i < n; i += get_global_size(0)) hash = hash * 31 + in[i];
+        out[get_global_id(0)] = hash + i;
+    }"""
+    for n in (3, 256, 1000, 1024, 1027):
+        values, expected = RANDOM.integers(0, 99, n).tolist(), []
+        for item in range(256):
+            own = values[item::256]
+            expected.append(functools.reduce(lambda total, v: total * 31 + v, own, 1) + item + 256 * len(own))
+        got = launch(source, 256, 64, np.zeros(256, np.uint32), np.array(values, np.uint32), np.int32(n))
+        assert got.tolist() == expected, n
+
+
+def local_neighbours() -> None:
+    """A vector that hangs over the end of one area of local memory must not undo a store to the next."""
+    source = """kernel void test(global int *out, local uchar *first, local uchar *second) {
+        int i = get_local_id(0);
+        first[i] = 1, first[64 + i] = 2, second[i] = 3;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i < 5) first[123 + i] += 10;
+        second[i] += i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i >= 62) second[i - 62] += 100;
+        first[64 + i] += 20;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = first[64 + i] * 1000 + second[i];
+    }"""
+    i = np.arange(64)
+    got = launch(source, 64, 64, np.zeros(64, np.int32), cl.LocalMemory(128), cl.LocalMemory(64))
+    assert np.array_equal(got, (22 + 10 * (i >= 59)) * 1000 + 3 + i + 100 * (i < 2))
+
+
+def broadcasts() -> None:
+    """All read one word between two barriers, and it decides whether they meet the next."""
+    source = """kernel void test(global int *out) {
+        local int left;
+        volatile int own = get_local_id(0);
+        int sum = 0;
+        if (own == 7) left = 5 + get_group_id(0);
+        for (;;) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            int seen = left;
+            if (seen == 0) break;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (own == 3 * seen) left = seen - 1;
+            sum += seen * own;
+        }
+        out[get_global_id(0)] = sum;
+    }"""
+    got = launch(source, 200, 100, np.zeros(200, np.int32))
+    assert got.tolist() == [total * own for total in (15, 21) for own in range(100)]
 
 
 if __name__ == "__main__":

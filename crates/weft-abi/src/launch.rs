@@ -2,6 +2,8 @@
 
 /// The alignment of the argument block, of local memory and of each `local` argument: that of `long16`.
 pub const LOCAL_ALIGN: usize = 128;
+/// The bytes on each side of a CPU's local memory that a kernel may read and write back: those of the longest vector access.
+pub const LOCAL_MARGIN: usize = 8 << 10;
 
 /// An NDRange. Dimensions past `work_dim` have size 1 and offset 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

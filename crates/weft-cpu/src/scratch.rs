@@ -5,7 +5,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch};
+use weft_abi::launch::{CpuEntry, CpuLaunch, CpuScratch, LOCAL_MARGIN};
 use weft_runtime::Result;
 use weft_system::arch::{FloatMode, call_on_stack};
 use weft_system::pages::Pages;
@@ -17,6 +17,9 @@ use crate::pages_for;
 const USUAL: Needs = Needs { stack: 2 << 20, private: 1 << 20 };
 /// The stack beyond a kernel's own frames: for the driver's functions that it calls, and for a signal's handler.
 const STACK_MARGIN: usize = 1 << 20;
+
+/// Local memory with its margins.
+const LOCAL_AREA: usize = LOCAL_MARGIN + LOCAL_MEMORY as usize + LOCAL_MARGIN;
 
 /// The bytes that a kernel needs of each thread.
 #[derive(Clone, Copy)]
@@ -40,10 +43,11 @@ struct Scratch {
 impl Scratch {
     fn new(needs: Needs) -> Result<Self> {
         let room = Needs { stack: needs.stack.max(USUAL.stack), private: needs.private.max(USUAL.private) };
-        Ok(Self {
-            pages: pages_for("a kernel's private memory", room.stack + LOCAL_MEMORY as usize + room.private)?,
-            room,
-        })
+        let pages = pages_for("a kernel's private memory", room.stack + LOCAL_AREA + room.private)?;
+        // A masked load that reaches into a page which was never touched takes hundreds of cycles.
+        // SAFETY: the byte lies in the new pages, which nothing else uses yet.
+        unsafe { pages.start().add(room.stack + LOCAL_MARGIN - 1).write_volatile(0) };
+        Ok(Self { pages, room })
     }
 
     fn meets(&self, needs: Needs) -> bool {
@@ -73,9 +77,9 @@ impl Call<'_> {
         let memory = kept.map_or_else(|| Scratch::new(self.needs), Ok)?;
         let stack_top = memory.pages.start().wrapping_add(memory.room.stack);
         let scratch = CpuScratch {
-            local: stack_top,
+            local: stack_top.wrapping_add(LOCAL_MARGIN),
             local_size: LOCAL_MEMORY,
-            private: stack_top.wrapping_add(LOCAL_MEMORY as usize),
+            private: stack_top.wrapping_add(LOCAL_AREA),
             private_size: memory.room.private as u64,
         };
         let mode = if self.flush_denormals { FloatMode::FlushDenormals } else { FloatMode::KeepDenormals };

@@ -146,3 +146,17 @@ pub fn with_callers(functions: impl IntoIterator<Item = Value>) -> FxHashSet<Val
     }
     found
 }
+
+/// Each use: the user, the operand's index, and the instruction before which the value is needed.
+pub fn uses(value: Value) -> Vec<(Value, u32, Value)> {
+    let mut seen = FxHashSet::default();
+    let mut found = Vec::new();
+    for user in value.users().into_iter().filter(|&user| seen.insert(user)) {
+        let incoming = if user.is(LLVMPHI) { user.incoming() } else { Vec::new() };
+        for index in (0..user.operand_count()).filter(|&index| user.operand(index) == value) {
+            let at = incoming.get(index as usize).and_then(|(_, from)| from.terminator());
+            found.push((user, index, at.unwrap_or(user)));
+        }
+    }
+    found
+}

@@ -23,7 +23,7 @@ mod widen;
 mod wrapping;
 
 pub use crate::costs::Costs;
-pub use crate::options::{Effort, Extent, Options, TestSwitches, Unit};
+pub use crate::options::{Effort, Extent, Launch, Options, TestSwitches, Unit};
 pub use crate::passes::{RangeFunction, vectorise};
 pub use crate::remark::{Irregular, Remark, RemarkKind, When};
 pub use crate::tile::Tile;

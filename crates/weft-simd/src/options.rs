@@ -23,6 +23,11 @@ impl Unit {
     pub fn lanes(self) -> u32 {
         self.bits / 32
     }
+
+    /// Whether vector code may write back, unchanged, the local memory around what it stores.
+    pub fn blends_local_memory(self) -> bool {
+        !self.scatters || self.narrowest_masked > 8
+    }
 }
 
 /// What is known of the group range's size in one dimension.
@@ -41,6 +46,13 @@ impl Extent {
             Self::Unknown => size == 1,
         }
     }
+}
+
+/// The NDRange that a kernel is expected to run. It guides choices, and proves nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    pub local: [u32; 3],
+    pub global: Option<[u64; 3]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +99,8 @@ pub struct Options<'a> {
     pub effort: Effort,
     /// The work-items of the whole launch.
     pub items: Option<u64>,
+    /// With it, the inside of the launch may get code of its own.
+    pub launch: Option<Launch>,
     /// A launch that touches more memory than this leaves little of use in the caches.
     pub cache_bytes: u64,
     /// Keeps private variables off the stack, so that their addresses can be recognised.

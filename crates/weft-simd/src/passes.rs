@@ -12,6 +12,13 @@ use crate::tile::Tile;
 use crate::widen::{self, Widened};
 use crate::{analysis, item_loops, plan, prepare, regions, remark};
 
+/// A kernel that has no tiles to choose from races its own loops: in their two best tiles, and as they are.
+const LOOP_CANDIDATES: u32 = 3;
+const SCALAR_LOOPS: u32 = LOOP_CANDIDATES - 1;
+
+/// Where the inside of the launch gets code of its own, this candidate is the best one without that.
+const PLAIN_CANDIDATE: u32 = 2;
+
 /// A function that runs a group range.
 pub struct RangeFunction {
     pub function: Value,
@@ -50,7 +57,16 @@ fn run_passes(module: &Module, function: Value, options: &Options, input: Input)
         remarks: Vec::new(),
         candidates: 1,
     };
-    let mut job = Job { module, options, input, result, prepared: None, plan: None, versions: Vec::new() };
+    let mut job = Job {
+        module,
+        options,
+        input,
+        result,
+        prepared: None,
+        plan: None,
+        versions: Vec::new(),
+        has_plain_candidate: false,
+    };
     let passes = [
         Pass::fallible("check-primitives", |job: &mut Job| analysis::primitive::check(job.result.function)),
         Pass::fallible("prepare", Job::prepare).only_if(Job::may_widen),
@@ -76,6 +92,7 @@ struct Job<'a> {
     plan: Option<(Plan, Callees)>,
     /// The vector versions of called functions.
     versions: Vec<Value>,
+    has_plain_candidate: bool,
 }
 
 impl pipeline::Unit for Job<'_> {
@@ -103,7 +120,14 @@ impl Job<'_> {
 
     fn prepare(&mut self) -> Result<(), String> {
         let copy = edit::copy_function(self.module, self.result.function);
-        self.prepared = Some(prepare::for_vectors(self.module, copy, self.options)?);
+        let prepared = prepare::for_vectors(self.module, copy, self.options)?;
+        self.prepared = Some(prepared);
+        self.has_plain_candidate = prepared.has_interior;
+        if prepared.has_interior && self.options.candidate == PLAIN_CANDIDATE {
+            copy.erase();
+            let (copy, options) = (edit::copy_function(self.module, self.result.function), self.options);
+            self.prepared = Some(prepare::for_vectors(self.module, copy, &Options { launch: None, ..*options })?);
+        }
         Ok(())
     }
 
@@ -116,8 +140,14 @@ impl Job<'_> {
         if analysis::primitive::sees_schedule(prepared.function) {
             candidates.truncate(1);
         }
-        let tile = candidates[(options.candidate as usize).min(candidates.len() - 1)];
-        (self.result.tile, self.result.candidates) = (tile, candidates.len() as u32);
+        let has_plain = self.has_plain_candidate && candidates.len() >= PLAIN_CANDIDATE as usize;
+        let rank = match options.candidate {
+            PLAIN_CANDIDATE if self.has_plain_candidate => 0,
+            later if self.has_plain_candidate && later > PLAIN_CANDIDATE => later - 1,
+            earlier => earlier,
+        };
+        let tile = candidates[(rank as usize).min(candidates.len() - 1)];
+        (self.result.tile, self.result.candidates) = (tile, candidates.len() as u32 + u32::from(has_plain));
         if !self.is_scalar() {
             let plan = ranking.into_plan(tile, options);
             self.result.remarks = remark::collect(&plan, &callees);
@@ -159,7 +189,20 @@ impl Job<'_> {
     fn item_loops(&mut self) -> Result<(), String> {
         let vectorise_body =
             |module: &Module, body, options: &Options| run_passes(module, body, options, Input::LoopBody);
-        let remarks = item_loops::run(self.module, self.result.function, self.options, vectorise_body)?;
+        let is_only_plan = self.result.candidates == 1 && !analysis::primitive::sees_schedule(self.result.function);
+        let candidate = if is_only_plan { self.options.candidate.min(LOOP_CANDIDATES - 1) } else { 0 };
+        let remarks = match candidate {
+            SCALAR_LOOPS => Vec::new(),
+            _ => item_loops::run(
+                self.module,
+                self.result.function,
+                &Options { candidate, ..*self.options },
+                vectorise_body,
+            )?,
+        };
+        if is_only_plan && (candidate > 0 || !remarks.is_empty()) {
+            self.result.candidates = LOOP_CANDIDATES;
+        }
         if !remarks.is_empty() {
             self.result.remarks = remarks;
         }

@@ -6,11 +6,11 @@ use weft_ir::effects;
 use weft_llvm::Value;
 use weft_llvm::names::*;
 
+use crate::analysis::rare::rare_nodes;
 use crate::plan::Plan;
 use crate::plan::access::{Access, Fallback, Method, Partial};
 use crate::plan::calls::Callees;
 use crate::plan::control::LoopStrategy;
-use crate::plan::cost::frequency::rare_nodes;
 use crate::plan::strategy::Strategy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -13,7 +13,7 @@ use super::semantics::members::{self, NARROW_STORES};
 use super::semantics::undefined::{self, ALL_DEFINED};
 use super::semantics::{Arithmetic, half_range, overflow};
 use super::together::iterations;
-use super::{aliasing, approximations, check, library_calls, locals, specialise};
+use super::{aliasing, approximations, check, columns, library_calls, locals, specialise, volatile};
 use crate::{Error, Result, portable};
 
 /// One variant of one kernel, with all that it calls.
@@ -32,8 +32,12 @@ pub struct Isolated {
 
 /// All before `constant-arguments` is the same in each variant, and fixes what the kernel computes.
 const PASSES: &[Pass<Lowering>] = &[
-    Pass::new("locals", |unit: &mut Lowering| locals::lower(&unit.module)),
     Pass::new("member-stores", |unit: &mut Lowering| members::narrow_stores(&unit.module)).leaves(&[NARROW_STORES]),
+    Pass::new("struct-columns", |unit: &mut Lowering| columns::transpose_struct_arrays(&unit.module))
+        .only_if(Lowering::optimises_for_cpu),
+    Pass::new("locals", |unit: &mut Lowering| locals::lower(&unit.module)),
+    Pass::new("volatile-constants", |unit: &mut Lowering| volatile::relax_constants(&unit.own))
+        .only_if(Lowering::optimises_for_cpu),
     Pass::new("member-loads", |unit: &mut Lowering| members::narrow_loads(&unit.module)).only_if(|unit| unit.sanitizes),
     Pass::new("zero-variables", |unit| undefined::zero_variables(&unit.own)),
     Pass::fallible("approximations", |unit| approximations::apply(&unit.module, unit.device)),
@@ -81,6 +85,10 @@ impl Lowering {
     /// Debuggers and the sanitizer need the variables in memory.
     fn promotes(&self) -> bool {
         self.info.optimise && !self.sanitizes
+    }
+
+    fn optimises_for_cpu(&self) -> bool {
+        self.promotes() && self.device == Device::Cpu
     }
 }
 

@@ -7,6 +7,7 @@ pub mod aliasing;
 mod approximations;
 mod call_graph;
 mod check;
+mod columns;
 mod constructors;
 mod describe;
 pub mod disjoint;
@@ -24,6 +25,7 @@ pub mod semantics;
 mod specialise;
 pub mod support;
 pub mod together;
+mod volatile;
 
 pub use isolate::{Isolated, isolate};
 pub use prepare::prepare;

@@ -81,7 +81,7 @@ pub struct Accesses {
 
 /// An address as a sum: `(value, extended with its sign, factor)` for each term, the pointer first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-struct Terms(Vec<(Value, bool, i64)>);
+pub struct Terms(pub Vec<(Value, bool, i64)>);
 
 /// Accesses that differ by constants, with those in bytes.
 struct Family {
@@ -212,7 +212,7 @@ pub fn distance(shapes: &Shapes, from: Value, to: Value) -> Option<i64> {
 }
 
 /// Splits a constant number of bytes off `pointer`.
-fn decompose(mut pointer: Value, shapes: &Shapes) -> (Terms, i64) {
+pub fn decompose(mut pointer: Value, shapes: &Shapes) -> (Terms, i64) {
     let (mut terms, mut offset) = (Terms::default(), 0i64);
     while pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast) {
         if pointer.is(LLVMGetElementPtr) {

@@ -128,17 +128,28 @@ impl Guesser<'_> {
     /// A choice by the ids alone, such as a coordinate that is reflected at a border, mostly leaves it as it was.
     fn usual_choice(&self, inst: Value) -> Option<(i64, Test)> {
         let name = inst.callee().and_then(Value::intrinsic_name);
-        let through_phi =
-            |value: Value| if value.is(LLVMPHI) && self.step(value).is_none() { value.operands() } else { vec![value] };
         let choices = match (inst.opcode()?, name.as_deref()) {
-            // A loop that tests first passes its variable on, which is the start if it never ran.
-            (LLVMPHI, _) => inst.operands().into_iter().flat_map(through_phi).collect(),
+            (LLVMPHI, _) => inst.operands().into_iter().flat_map(|value| self.before_loop(value)).collect(),
             (LLVMSelect, _) => inst.operands().split_off(1),
             (_, Some("llvm.smin" | "llvm.smax" | "llvm.umin" | "llvm.umax")) => inst.args(),
             _ => return None,
         };
         let step = choices.into_iter().filter_map(|choice| self.step(choice)).max().filter(|&step| step > 0)?;
         (!self.shapes.of(inst).sources.meets(Sources::MEMORY)).then_some((step, Test::Lanes))
+    }
+
+    /// What a variable was before a loop that negates and moves it. Such a loop reflects it until it lies inside.
+    fn before_loop(&self, value: Value) -> Vec<Value> {
+        let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
+        while let Some(value) = pending.pop().filter(|_| seen.len() < MAX_SIZE as usize) {
+            match value.opcode().filter(|_| self.step(value).is_none()) {
+                _ if !seen.insert(value) => {}
+                Some(LLVMPHI | LLVMSub) => pending.extend(value.operands()),
+                Some(LLVMSelect) => pending.extend(&value.operands()[1..]),
+                _ => found.push(value),
+            }
+        }
+        found
     }
 
     /// The likely step of a real number that is an integer, moved, rounded and clamped: an image's coordinate.

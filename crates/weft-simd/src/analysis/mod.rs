@@ -6,6 +6,7 @@ pub mod intrinsic;
 mod joins;
 pub mod operation;
 pub mod primitive;
+pub mod rare;
 pub mod shape;
 pub mod slope;
 

@@ -13,6 +13,9 @@ use weft_llvm::{Layout, Value, space};
 
 use super::joins::joins;
 
+/// Marks a load of memory that stays the same while the work-items take their turns at it.
+pub const UNCHANGING: &str = "weft.unchanging";
+
 /// What a value depends on: a work-item's coordinates, and memory that may change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sources(u8);
@@ -185,6 +188,7 @@ impl Shapes {
             Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => Shape::ANY,
             Some(LLVMLoad) if inst.is_atomic() || inst.is_volatile() => read.mix(Shape::PER_VECTOR),
             Some(LLVMLoad) if inst.operand(0).ty().address_space() == space::CONSTANT => mixed,
+            Some(LLVMLoad) if inst.metadata(UNCHANGING).is_some() => mixed,
             Some(LLVMLoad) => read,
             Some(LLVMStore) if !effects::is_plain_access(inst) => Shape::ANY,
             Some(LLVMCall) => match Primitive::of(inst) {

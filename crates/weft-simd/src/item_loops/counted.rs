@@ -1,4 +1,4 @@
-//! Recognises loops whose iterations can be counted beforehand, and which pass nothing on but through memory.
+//! Recognises loops whose iterations can be counted beforehand.
 
 use rustc_hash::FxHashSet;
 use weft_ir::cfg::Cfg;
@@ -20,6 +20,12 @@ impl Variable {
         Some(Self { phi, start, next, step: is_sum.then(|| next.operand(1).as_int())?? })
     }
 
+    /// What each iteration adds to it once it is extended to 64 bits, if it cannot wrap.
+    pub fn extended_step(&self, signed: bool) -> Option<i64> {
+        let is_exact = if signed { self.next.is_nsw() } else { self.next.is_nuw() };
+        (is_exact || self.phi.ty().bits() == 64).then_some(self.step)
+    }
+
     /// Its value after `iteration` steps from `start`.
     pub fn in_iteration(&self, build: &Builder, start: Value, iteration: Value) -> Value {
         let steps = build.zext(iteration, start.ty());
@@ -31,12 +37,22 @@ impl Variable {
     }
 }
 
+/// Any other phi of the header.
+#[derive(Clone, Copy)]
+pub struct Carried {
+    pub phi: Value,
+    pub start: Value,
+    pub next: Value,
+}
+
 pub struct Counted {
     /// The header first, and the latch, which has the only exit, last.
     pub blocks: Vec<Block>,
     pub preheader: Block,
     pub exit: Block,
     pub variables: Vec<Variable>,
+    /// Only their last values are used after the loop.
+    pub carried: Vec<Carried>,
     /// The loop repeats while the next value of a variable that counts up from `first` stands so to `bound`.
     first: Value,
     predicate: IntPredicate,
@@ -56,18 +72,28 @@ impl Counted {
             _ => return None,
         };
         let leaves = |block: &Block| block.successors().iter().any(|to| !inside.contains(to));
-        let is_used_outside = |inst: Value| inst.users().iter().any(|user| !inside.contains(&user.block()));
-        if blocks[..blocks.len() - 1].iter().any(leaves)
-            || blocks.iter().flat_map(|block| block.instructions()).any(is_used_outside)
-            || inside.contains(&exit)
-            || !exit.phis().is_empty()
-            || preheader.successors() != [head]
-        {
+        if blocks[..blocks.len() - 1].iter().any(leaves) || inside.contains(&exit) || preheader.successors() != [head] {
             return None;
         }
 
-        let variables = head.phis().into_iter().map(|phi| Variable::recognise(phi, preheader, latch));
-        let variables: Vec<_> = variables.collect::<Option<_>>()?;
+        let (mut variables, mut carried) = (Vec::new(), Vec::new());
+        for phi in head.phis() {
+            // One whose last value is wanted counts as carried.
+            let is_internal = |found: &Variable| found.next.users().iter().all(|user| inside.contains(&user.block()));
+            match Variable::recognise(phi, preheader, latch).filter(is_internal) {
+                Some(variable) => variables.push(variable),
+                None => {
+                    carried.push(Carried { phi, start: phi.incoming_from(preheader)?, next: phi.incoming_from(latch)? })
+                }
+            }
+        }
+        let is_last_value = |phi: Value| carried.iter().any(|found| phi.operands() == [found.next]);
+        let stays_inside = |user: Value| inside.contains(&user.block()) || user.is(LLVMPHI) && user.block() == exit;
+        let mut users = blocks.iter().flat_map(|block| block.instructions()).flat_map(Value::users);
+        if !(users.all(stays_inside) && exit.phis().into_iter().all(is_last_value)) {
+            return None;
+        }
+
         let test = back_edge.condition().filter(|test| test.is(LLVMICmp))?;
         let (tested, bound) = (test.operand(0), test.operand(1));
         let predicate = match (test.int_predicate(), repeats_if) {
@@ -80,7 +106,7 @@ impl Counted {
         let next = if tested.is(LLVMTrunc) && tested.ty().bits() == 32 { tested.operand(0) } else { tested };
         let first = variables.iter().find(|variable| variable.next == next && variable.step == 1)?.start;
         let bound_changes = bound.is_instruction() && inside.contains(&bound.block());
-        (!bound_changes).then_some(Self { blocks, preheader, exit, variables, first, predicate, bound })
+        (!bound_changes).then_some(Self { blocks, preheader, exit, variables, carried, first, predicate, bound })
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
@@ -98,6 +124,16 @@ impl Counted {
         operands
             .filter(|&operand| (operand.is_instruction() || operand.is_argument()) && seen.insert(operand))
             .collect()
+    }
+
+    pub fn contains(&self, value: Value) -> bool {
+        value.is_instruction() && self.blocks.contains(&value.block())
+    }
+
+    /// The number of iterations, if the code shows it.
+    pub fn known_iterations(&self) -> Option<u32> {
+        let (first, bound) = (self.first.as_int()?, self.bound.as_int()?);
+        (0 <= first && first < bound).then(|| u32::try_from(bound - first).ok())?
     }
 
     /// The number of iterations, and whether that is right: a loop that starts past its bound runs once all the same.

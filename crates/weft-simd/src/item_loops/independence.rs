@@ -5,10 +5,10 @@ use weft_ir::cfg::Cfg;
 use weft_ir::primitive::Shape;
 use weft_ir::{Primitive, effects};
 use weft_llvm::names::*;
-use weft_llvm::{Module, Slot, Value};
+use weft_llvm::{Module, Slot, Value, space};
 
 use super::counted::Counted;
-use crate::analysis::access::distance;
+use crate::analysis::access::{decompose, distance};
 use crate::analysis::shape::Shapes;
 
 /// The proof compares every store with every access.
@@ -21,29 +21,77 @@ struct Access {
     pointer: Value,
     bytes: i64,
     stores: bool,
+    space: Option<u32>,
+    sweep: Option<Sweep>,
 }
 
-/// `body` runs one iteration of `counted`, and `copies` has what each value is there.
-pub fn holds(module: &Module, counted: &Counted, body: Value, copies: &FxHashMap<Value, Value>) -> bool {
-    let (layout, Some(cfg)) = (module.layout(), Cfg::new(body)) else { return false };
-    if !counted.instructions().all(is_arithmetic_or_plain_access) {
-        return false;
+/// An address that moves up through memory as the loop runs, or stays where it is.
+struct Sweep {
+    /// The part of the first address that is not constant, as [`decompose`] gives it.
+    base: Vec<(Value, bool, i64)>,
+    offset: i128,
+    step: i128,
+}
+
+impl Sweep {
+    /// `pointer` is in the loop itself.
+    fn of(counted: &Counted, shapes: &Shapes, pointer: Value) -> Option<Self> {
+        let (terms, offset) = decompose(pointer, shapes);
+        let mut sweep = Self { base: Vec::new(), offset: offset.into(), step: 0 };
+        for (value, signed, factor) in terms.0 {
+            let Some(variable) = counted.variables.iter().find(|variable| variable.phi == value) else {
+                sweep.base.push((Some(value).filter(|&value| !counted.contains(value))?, signed, factor));
+                continue;
+            };
+            sweep.step += i128::from(variable.extended_step(signed).filter(|&step| step > 0)?) * i128::from(factor);
+            match variable.start.as_int().filter(|&start| start >= 0) {
+                Some(start) => sweep.offset += i128::from(start) * i128::from(factor),
+                None => sweep.base.push((variable.start, signed, factor)),
+            }
+        }
+        let is_modest = i32::try_from(sweep.step).is_ok_and(|step| step >= 0) && i32::try_from(sweep.offset).is_ok();
+        is_modest.then_some(sweep)
     }
+}
+
+/// Whether the loop is of a kind that [`safe_iterations`] can judge.
+pub fn may_hold(counted: &Counted) -> bool {
+    counted.instructions().all(is_arithmetic_or_plain_access)
+        && counted.instructions().filter_map(effects::pointer).count() <= MAX_ACCESSES
+}
+
+/// The most iterations that are proven independent. `body` runs one of them, and `copies` has what each value is there.
+pub fn safe_iterations(module: &Module, counted: &Counted, body: Value, copies: &FxHashMap<Value, Value>) -> u64 {
+    let (layout, Some(cfg)) = (module.layout(), Cfg::new(body)) else { return 0 };
+    let shapes = Shapes::new(&cfg, layout, 0, []);
     let access = |inst: Value| {
+        let pointer = effects::pointer(inst)?;
         Some(Access {
-            root: effects::root(effects::pointer(inst)?),
+            root: effects::root(pointer),
             pointer: effects::pointer(copies[&inst])?,
             bytes: layout.store_size(effects::accessed_type(inst)) as i64,
             stores: inst.is(LLVMStore),
+            space: effects::address_space(pointer),
+            sweep: Sweep::of(counted, &shapes, pointer),
         })
     };
     let accesses: Vec<_> = counted.instructions().filter_map(access).collect();
-    let shapes = Shapes::new(&cfg, layout, 0, []);
-    let is_safe = |store: &Access| {
-        let Some(step) = fixed_step(&shapes, store.pointer) else { return false };
-        accesses.iter().all(|other| are_apart(store.root, other.root) || share_a_slot(&shapes, store, other, step))
+    let limit_of = |store: &Access| {
+        let Some(step) = fixed_step(&shapes, store.pointer) else { return 0 };
+        let may_meet = |other: &&Access| !(are_apart(store, other) || share_a_slot(&shapes, store, other, step));
+        let limits = accesses.iter().filter(may_meet).map(|other| iterations_apart(store, other).unwrap_or(0));
+        limits.min().unwrap_or(u64::MAX)
     };
-    accesses.len() <= MAX_ACCESSES && accesses.iter().filter(|access| access.stores).all(is_safe)
+    accesses.iter().filter(|access| access.stores).map(limit_of).min().unwrap_or(u64::MAX)
+}
+
+/// The iterations before the lower of two accesses reaches the place where the higher one started.
+fn iterations_apart(a: &Access, b: &Access) -> Option<u64> {
+    let (first, second) = a.sweep.as_ref().zip(b.sweep.as_ref()).filter(|(a, b)| a.base == b.base)?;
+    let (low, bytes, high) =
+        if first.offset < second.offset { (first, a.bytes, second) } else { (second, b.bytes, first) };
+    let gap = u64::try_from(high.offset - low.offset - i128::from(bytes)).ok()?;
+    Some(gap.checked_div(low.step as u64).map_or(u64::MAX, |steps| steps + 1))
 }
 
 fn is_arithmetic_or_plain_access(inst: Value) -> bool {
@@ -70,8 +118,12 @@ fn fixed_step(shapes: &Shapes, pointer: Value) -> Option<i64> {
     shapes.of(pointer).step()
 }
 
-/// Whether two roots are known to be of different objects.
-fn are_apart(a: Value, b: Value) -> bool {
+/// Whether two accesses are known to be to different objects.
+fn are_apart(a: &Access, b: &Access) -> bool {
+    if a.space.zip(b.space).is_some_and(|(a, b)| (a == space::LOCAL) != (b == space::LOCAL)) {
+        return true;
+    }
+    let (a, b) = (a.root, b.root);
     let is_named = |root: Value| root.is_argument() || root.is_variable() || root.is(LLVMAlloca);
     a != b && is_named(a) && is_named(b) && (is_exclusive(a) || is_exclusive(b))
 }

@@ -1,8 +1,8 @@
 //! How each bundle of loads or stores moves.
 
-use weft_ir::effects::accessed_type;
-use weft_llvm::Type;
+use weft_ir::effects::{self, accessed_type};
 use weft_llvm::names::*;
+use weft_llvm::{Type, space};
 
 use super::packs::Packs;
 use crate::analysis::access::{Bundle, Pattern};
@@ -40,6 +40,8 @@ pub enum Partial {
     MaskedAfterTest,
     /// Masks are slow or missing, but the elements are private: all are loaded, and the others' stored back.
     Blended,
+    /// The same in local memory, which only this thread sees, and which has a margin on each side.
+    InMargin,
     /// The unit cannot mask such elements.
     FallsBack,
 }
@@ -87,11 +89,15 @@ impl Access {
         let (bits, count) = (first_type.bits() * joined, bundle.members.len() as u32 / joined);
         let guessed = facts.guesses.of(pointer).is_some();
         let is_private_row = is_interleaved(anchor) && !guessed && u64::from(single.lanes * bits / 8) <= SINK_BYTES;
+        let is_local = effects::address_space(pointer) == Some(space::LOCAL);
         let method = match bundle.pattern {
             _ if facts.shapes.of(anchor).is_uniform() => Method::Scalar,
             Pattern::Same => Method::OneAddress,
             Pattern::Dense(1) if is_private_row && !unit.scatters => {
                 Method::Wide { pitch: 1, partial: Partial::Blended }
+            }
+            Pattern::Dense(pitch) if is_local && Partial::choose(bits, stores, unit) != Partial::Masked => {
+                Method::Wide { pitch: pitch / i64::from(joined), partial: Partial::InMargin }
             }
             Pattern::Dense(pitch) => {
                 Method::Wide { pitch: pitch / i64::from(joined), partial: Partial::choose(bits, stores, unit) }

@@ -4,12 +4,15 @@ use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use weft_ir::effects::accessed_type;
 use weft_llvm::{Module, Value};
 
+use super::access::Method;
 use super::calls::Callees;
 use super::cost::{VectorModel, scalar_cost};
 use super::strategy::Strategy;
 use super::{Direction, Plan};
+use crate::analysis::rare::rare_nodes;
 use crate::costs::{Factor, Slots};
 use crate::options::{Effort, Extent, Options};
 use crate::prepare::Private;
@@ -141,7 +144,7 @@ impl Ranking {
     }
 }
 
-/// Whether twice the lanes are worth pricing: most vectors are of 8 or 16 bits, and fill half of a register at most.
+/// Whether twice the lanes are worth pricing: most operations fill half of a register at most, or most accesses less.
 fn may_double_lanes(Direction { single, facts, packs, strategies }: &Direction, options: &Options) -> bool {
     let has_room = match options.extents[single.dim] {
         Extent::Exactly(size) => size > single.lanes,
@@ -151,7 +154,9 @@ fn may_double_lanes(Direction { single, facts, packs, strategies }: &Direction, 
     if !(is_free && has_room && (options.unit.lanes()..MAX_LANES).contains(&single.lanes)) {
         return false;
     }
-    let instructions = || facts.cfg.blocks().flat_map(|(_, block)| block.instructions());
+    let rare = rare_nodes(&facts.cfg);
+    let instructions =
+        || facts.cfg.blocks().filter(|&(node, _)| !rare[node]).flat_map(|(_, block)| block.instructions());
     // The rows that a flat index is split into are short, so a longer vector would mostly straddle two.
     if instructions().any(|inst| weft_ir::effects::is_division(inst) && facts.shapes.of(inst).is_varying()) {
         return false;
@@ -159,7 +164,13 @@ fn may_double_lanes(Direction { single, facts, packs, strategies }: &Direction, 
     let vectors = instructions().filter(|&inst| strategies.of(inst) == Strategy::Vector && inst.ty().bits() > 1);
     let (narrow, full): (Vec<_>, Vec<_>) =
         vectors.partition(|inst| inst.ty().bits() * single.lanes < options.unit.bits);
-    narrow.len() > full.len()
+    let is_wide = |inst: &Value| match strategies.of(*inst) {
+        Strategy::Access(number) => matches!(strategies.accesses[number].method, Method::Wide { .. }),
+        _ => false,
+    };
+    let fills_half = |inst: Value| 2 * accessed_type(inst).bits() * single.lanes < options.unit.bits;
+    let moves: Vec<_> = instructions().filter(is_wide).collect();
+    narrow.len() > full.len() || 2 * moves.iter().filter(|&&inst| fills_half(inst)).count() > moves.len()
 }
 
 fn rate_tiles(direction: &Direction, callees: &Callees, budget: &Budget, options: &Options) -> Vec<Rated> {

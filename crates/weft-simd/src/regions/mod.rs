@@ -9,13 +9,15 @@ mod lockstep;
 mod save;
 mod walk;
 
+use rustc_hash::FxHashSet;
 use weft_ir::cfg::Cfg;
-use weft_ir::{Primitive, edit};
-use weft_llvm::{Block, Builder, Module, Value};
+use weft_ir::{Primitive, edit, effects};
+use weft_llvm::names::*;
+use weft_llvm::{Block, Builder, Module, Value, space};
 
 use self::walk::{Space, Walk};
 use crate::analysis::primitive::waits_in;
-use crate::analysis::shape::{Shapes, Sources};
+use crate::analysis::shape::{Shapes, Sources, UNCHANGING};
 use crate::options::{Effort, Extent, Options};
 use crate::tile::Tile;
 
@@ -57,10 +59,13 @@ pub fn loop_over_range(
     let resumes: Vec<_> =
         waits_in(function).into_iter().rev().map(|(call, primitive)| split(call, primitive)).collect();
     let affordable = options.effort > Effort::None && resumes.len() * dimensions <= MAX_LOOPS;
-    let facts = Cfg::new(function).filter(|_| affordable).map(|cfg| (Shapes::new(&cfg, module.layout(), 0, []), cfg));
+    let regions = affordable.then(|| lockstep::regions(function, &resumes)).flatten();
+    regions.as_deref().inspect(|regions| mark_broadcasts(regions));
+    let facts = regions.as_ref().and(Cfg::new(function)).map(|cfg| (Shapes::new(&cfg, module.layout(), 0, []), cfg));
     let shapes = facts.filter(|(shapes, cfg)| in_lockstep(cfg, shapes, &resumes)).map(|(shapes, _)| shapes);
-    let regions = shapes.as_ref().and_then(|_| lockstep::regions(function, &resumes));
-    let mut saved = save::save(module, function, &resumes, shapes.as_ref().filter(|_| regions.is_some()), bytes);
+    let regions = regions.filter(|_| shapes.is_some());
+
+    let mut saved = save::save(module, function, &resumes, shapes.as_ref(), bytes);
     let state = saved.reserve(4, 4);
     space.stride = saved.stride();
     match regions {
@@ -81,9 +86,25 @@ fn split(call: Value, primitive: Primitive) -> Resume {
     Resume { block, is_barrier: primitive == Primitive::Barrier }
 }
 
+/// Marks the loads of local memory in regions that write none of it. One address gives each tile the same there.
+fn mark_broadcasts(regions: &[Vec<Block>]) {
+    let space = |inst: Value| effects::pointer(inst).and_then(effects::address_space);
+    let writes_local = |inst: Value| {
+        effects::writes(inst) && !effects::is_hint(inst) && space(inst).is_none_or(|space| space == space::LOCAL)
+    };
+    let changes = |region: &&Vec<Block>| region.iter().flat_map(|block| block.instructions()).any(writes_local);
+    let changing: FxHashSet<_> = regions.iter().filter(changes).flatten().collect();
+    let still = regions.iter().flatten().filter(|block| !changing.contains(block));
+    for inst in still.flat_map(|block| block.instructions()) {
+        if inst.is(LLVMLoad) && space(inst) == Some(space::LOCAL) {
+            inst.set_metadata(UNCHANGING, Some(Value::md_node(&[])));
+        }
+    }
+}
+
 /// Whether no barrier depends on a branch that tiles may take differently.
 fn in_lockstep(cfg: &Cfg, shapes: &Shapes, resumes: &[Resume]) -> bool {
-    let resumes_at: rustc_hash::FxHashSet<_> = resumes.iter().filter_map(|resume| cfg.node_of(resume.block)).collect();
+    let resumes_at: FxHashSet<_> = resumes.iter().filter_map(|resume| cfg.node_of(resume.block)).collect();
     let differs = |&node: &usize| cfg.condition(node).is_some_and(|test| shapes.of(test).sources.meets(Sources::ITEM));
     resumes.iter().all(|resume| resume.is_barrier)
         && !(0..cfg.end())

@@ -4,6 +4,7 @@
 //! variable, and the others in each tile's private memory.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::edit::uses;
 use weft_ir::{Primitive, edit, effects};
 use weft_llvm::names::*;
 use weft_llvm::{Builder, Module, Value};
@@ -89,20 +90,6 @@ fn repeat_cheap(function: Value, resumes: &[Resume], shared: &impl Fn(Value) -> 
             }
         }
     }
-}
-
-/// Each use: the user, the operand's index, and the instruction before which the value is needed.
-fn uses(value: Value) -> Vec<(Value, u32, Value)> {
-    let mut seen = FxHashSet::default();
-    let mut found = Vec::new();
-    for user in value.users().into_iter().filter(|&user| seen.insert(user)) {
-        let incoming = if user.is(LLVMPHI) { user.incoming() } else { Vec::new() };
-        for index in (0..user.operand_count()).filter(|&index| user.operand(index) == value) {
-            let at = incoming.get(index as usize).and_then(|(_, from)| from.terminator());
-            found.push((user, index, at.unwrap_or(user)));
-        }
-    }
-    found
 }
 
 /// The values that are live where a region starts.

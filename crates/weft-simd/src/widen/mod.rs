@@ -9,6 +9,7 @@
 //! - [`Values`] has what became of each value, and the current mask;
 //! - [`control::Flow`] has the blocks, and the variables that stand for phis and masks.
 
+mod any;
 mod atomic;
 mod call;
 mod code;
@@ -29,6 +30,7 @@ use weft_llvm::{Module, Value};
 pub use self::atomic::atomic_result;
 use self::call::Versions;
 use self::code::Code;
+pub use self::code::TEMPORARY_ALIGN;
 use self::mask::Mask;
 pub use self::shuffle::rechunk;
 use self::values::Values;

@@ -6,10 +6,8 @@ use weft_llvm::{Builder, Type, Value};
 
 use super::Context;
 use super::code::Code;
-use super::mask::Mask;
 use super::values::Values;
-use super::{mask, shuffle};
-use crate::analysis::shape::Sources;
+use super::{any, mask, shuffle};
 
 /// Narrower registers have no permutation of words by variable indices.
 const LEAST_PERMUTED_BITS: u32 = 256;
@@ -27,11 +25,7 @@ pub fn emit(values: &mut Values, context: &Context, call: Value, primitive: Prim
         Primitive::Lanes => lanes,
         Primitive::SubGroupId => build.udiv(linear_id(code, part), lanes),
         Primitive::Ballot => build.zext(mask::bits(build, votes(values, call.operand(0), part)), call.ty()),
-        Primitive::Any if code.tile.agrees_on(values.shape(call.operand(0))) => values.scalar(call.operand(0), 0),
-        Primitive::Any => {
-            let votes = (0..code.tile.parts()).map(|part| votes(values, call.operand(0), part)).collect();
-            Mask { parts: votes, occupied: false }.any_of(code, Sources::NONE, 0)
-        }
+        Primitive::Any => any::emit(values, call.operand(0)),
         Primitive::Shuffle => emit_shuffle(values, call, part, context.register_bits),
         Primitive::Barrier | Primitive::Yield => build.copy(call),
         _ => unreachable!("the plan leaves {primitive:?} to the back end"),

@@ -93,6 +93,7 @@ impl<'a> Settings<'a> {
             candidate: 0,
             effort: Effort::Quick,
             items: None,
+            launch: None,
             cache_bytes: 1 << 20,
             no_stack: false,
         })

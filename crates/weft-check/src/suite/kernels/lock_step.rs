@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 tests! {
     Kernel: sums_without_barriers, one_lane_reads_the_others, a_function_that_asks_to_stay_a_call,
-        volatile_sums_may_assume_32;
+        volatile_sums_may_assume_32, rows_pass_values_on;
 }
 
 const GROUP: usize = 128;
@@ -53,4 +53,13 @@ fn volatile_sums_may_assume_32(cl: &Cl) {
     v[0] = i;
     if (lane < 16) v[0] += v[16], v[0] += v[8], v[0] += v[4], v[0] += v[2], v[0] += v[1];";
     assert_sums(cl, "", body, Some(32));
+}
+
+/// Each work-item writes only its own row, but in the column that the others read next.
+fn rows_pass_values_on(cl: &Cl) {
+    let body = "local uint rows[128][WARP + 1];
+    rows[i][0] = i;
+    for (uint j = 1; j < WARP; j++) rows[i][j] = rows[i - lane + (lane + 1) % WARP][j - 1];
+    for (uint j = 1; j < WARP; j++) t[i] += rows[i][j];";
+    assert_sums(cl, "", body, None);
 }

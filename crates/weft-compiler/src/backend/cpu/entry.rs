@@ -11,7 +11,8 @@ use super::frame::{Extra, Frame};
 
 pub const SYMBOL: &str = "weft.entry";
 
-pub fn add(module: &Module, frame: &Frame, info: &KernelInfo) {
+/// `blends_local` if a store to one area of local memory may write back a part of the next.
+pub fn add(module: &Module, frame: &Frame, info: &KernelInfo, blends_local: bool) {
     let (plain, word) = (Type::ptr(0), Type::i64());
     let entry = module.add_function(SYMBOL, Type::function(Type::void(), &[plain, plain, word, word]));
     let build = Builder::at_end(entry.append_block(""));
@@ -35,10 +36,15 @@ pub fn add(module: &Module, frame: &Frame, info: &KernelInfo) {
     build.ret(None);
 
     // One thread runs the whole group, so nothing else touches these.
-    let locals = info.args.iter().zip(0..).filter(|(arg, _)| arg.kind == ArgKind::Local).map(|(_, at)| Slot::Param(at));
-    for slot in locals.chain([Extra::Local, Extra::Private].map(|which| frame.slot(which))) {
+    let arguments =
+        info.args.iter().zip(0..).filter(|(arg, _)| arg.kind == ArgKind::Local).map(|(_, at)| Slot::Param(at));
+    let locals: Vec<_> = arguments.chain([frame.slot(Extra::Local)]).collect();
+    for &slot in locals.iter().chain([&frame.slot(Extra::Private)]) {
         frame.function.add_attribute(slot, Attribute::flag("noalias"));
         frame.function.add_attribute(slot, Attribute::number("align", LOCAL_ALIGN as u64));
+    }
+    if blends_local && locals.len() > 1 {
+        locals.into_iter().for_each(|slot| frame.function.remove_attribute(slot, "noalias"));
     }
     frame.function.add_attribute(Slot::Function, Attribute::flag("noinline"));
     frame.function.set_linkage(LLVMInternalLinkage);

@@ -1,8 +1,8 @@
 //! The passes that every CPU runs. A [`super::Processor`] adds its own after each list.
 
 use weft_ir::{Pass, Primitive, Property, edit};
-use weft_llvm::Value;
-use weft_simd::{Effort, Options, TestSwitches};
+use weft_llvm::{Attribute, Slot, Value};
+use weft_simd::{Effort, Launch, Options, TestSwitches};
 
 use super::{Kernel, entry, groups, inline, queries, single_thread};
 use crate::lower::disjoint;
@@ -125,7 +125,13 @@ fn vectorise_item(kernel: &mut Kernel) -> Result<()> {
     for function in kernel.module.functions().into_iter().filter(|function| !function.is_declaration()) {
         weft_simd::keep_wrapping_loops_scalar(function, &kernel.machine).map_err(Error::Internal)?;
     }
-    kernel.run_llvm(VECTORISE_ITEM)
+    if let Some(features) = kernel.processor.without_gathers {
+        let features = Attribute::string("target-features", features);
+        kernel.for_each_function(|function| function.add_attribute(Slot::Function, features));
+    }
+    kernel.run_llvm(VECTORISE_ITEM)?;
+    kernel.processor.configure(&kernel.module, &kernel.request);
+    Ok(())
 }
 
 fn thread_jumps(kernel: &mut Kernel) -> Result<()> {
@@ -178,6 +184,7 @@ fn vectorise(kernel: &mut Kernel) -> Result<()> {
         candidate: variant.candidate.into(),
         effort: kernel.effort,
         items: variant.global_size.map(|size| size.into_iter().fold(1, u64::saturating_mul)),
+        launch: kernel.geometry.enqueued_size().map(|local| Launch { local, global: variant.global_size }),
         cache_bytes: request.useful_cache,
         no_stack: kernel.tests_for_private,
     };
@@ -188,6 +195,7 @@ fn vectorise(kernel: &mut Kernel) -> Result<()> {
 }
 
 fn add_entry(kernel: &mut Kernel) {
-    entry::add(&kernel.module, &kernel.frame, &kernel.geometry.info);
+    let blends_local = kernel.range().tile.lanes > 1 && kernel.processor.unit.blends_local_memory();
+    entry::add(&kernel.module, &kernel.frame, &kernel.geometry.info, blends_local);
     kernel.processor.configure(&kernel.module, &kernel.request);
 }

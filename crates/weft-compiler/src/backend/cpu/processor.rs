@@ -20,6 +20,8 @@ pub struct Processor {
     pub linker_flags: &'static [&'static str],
     /// The most bytes of stack that an object's code takes beyond the frames that LLVM reports.
     pub hidden_stack: fn(&[u8]) -> u64,
+    /// The features that keep LLVM's vectorisers from gathers, which the plan found too dear if it chose the scalar path.
+    pub without_gathers: Option<&'static str>,
     pub unit: Unit,
     pub costs: Costs,
     pub arithmetic: Arithmetic,

@@ -42,6 +42,7 @@ const EARLY_NEON: Processor = Processor {
     cpu: "generic",
     features: features::for_llvm,
     tuning: |_| Some("neoverse-n1"),
+    without_gathers: None,
     linker_flags: &["--fix-cortex-a53-843419"],
     hidden_stack: |_| 0,
     unit: Unit {

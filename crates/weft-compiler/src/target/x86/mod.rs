@@ -39,6 +39,7 @@ const SSE42: Processor = Processor {
     cpu: "x86-64-v2",
     features: |_| String::new(),
     tuning: models::tuning,
+    without_gathers: Some("+prefer-no-gather,+prefer-no-scatter"),
     linker_flags: &[],
     hidden_stack: |_| 0,
     unit: Unit {

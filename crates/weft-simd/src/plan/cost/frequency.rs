@@ -1,24 +1,12 @@
 //! How often each node is taken to run.
 
-use weft_ir::Primitive;
 use weft_ir::cfg::Cfg;
 
+use crate::analysis::rare::rare_nodes;
 use crate::costs::{Assumptions, Share};
 
 /// Keeps a deep nest of loops from making every cost infinite.
 const MAX_FREQUENCY: f64 = 1e12;
-
-/// The nodes behind [`Primitive::Any`], which built-in functions use for inputs that hardly ever occur.
-pub fn rare_nodes(cfg: &Cfg) -> Vec<bool> {
-    let mut rare = vec![false; cfg.nodes.len()];
-    for (node, block) in cfg.blocks().skip(1) {
-        let scope = cfg.nodes[node].scope;
-        let tested = cfg.condition(scope).is_some_and(|test| Primitive::of(test) == Some(Primitive::Any));
-        let taken = cfg.block(scope).is_some_and(|from| from.successors().first() == Some(&block));
-        rare[node] = rare[scope] || tested && taken && !cfg.follows_scope(node);
-    }
-    rare
-}
 
 /// The runs of each node for one of the function. `taken` says, of a node, how often one side of its branch runs.
 pub fn frequencies(cfg: &Cfg, assumed: &Assumptions, taken: impl Fn(usize) -> Share) -> Vec<f64> {

@@ -6,7 +6,7 @@ use weft_ir::effects;
 use weft_llvm::names::*;
 use weft_llvm::{Block, Value, space};
 
-use super::frequency;
+use crate::analysis::rare::rare_nodes;
 use crate::costs::{Costs, Cycles};
 
 /// A loop's further variables share these places, which can only lengthen its chains.
@@ -82,7 +82,7 @@ impl Chains {
 
 impl Latencies {
     pub fn new(cfg: &Cfg, costs: &Costs, latency: impl Fn(Value) -> Cycles) -> Self {
-        let (rare, mut chains) = (frequency::rare_nodes(cfg), vec![Chains::default(); cfg.nodes.len()]);
+        let (rare, mut chains) = (rare_nodes(cfg), vec![Chains::default(); cfg.nodes.len()]);
         for (node, block) in cfg.blocks().filter(|&(node, _)| !rare[node]) {
             let header = cfg.nodes[node].in_loop.unwrap_or(0);
             for (position, inst) in block.instructions().into_iter().enumerate() {

@@ -87,10 +87,12 @@ impl Packs {
             let usual: f64 = moved.map(|members| weights[search.node(members[0])] * sort(members.len())).sum();
             let left: f64 = borders.iter().map(|border| weights[border.node] * border.shuffles).sum();
             if left < assumed.pack_margin * usual || options.switches.every_pack {
-                let widest =
-                    members().map(|members| accessed_type(members[0]).bits()).fold(8, u32::max).next_power_of_two();
+                // What moves fills registers. LLVM splits the wider steps between, or finds that they need not be wide.
+                let moved = members().filter(|members| facts.accesses.of(members[0]).is_some());
+                let narrowest = moved.map(|members| accessed_type(members[0]).bits()).fold(64, u32::min);
                 for pack in web.iter().map(|&at| &search.packs.all[at]) {
-                    let width = (options.unit.bits / widest).clamp(tile.lanes, tile.lanes * pack.members.len() as u32);
+                    let width =
+                        (options.unit.bits / narrowest).clamp(tile.lanes, tile.lanes * pack.members.len() as u32);
                     kept.add(Pack { members: pack.members.clone(), anchor: pack.anchor, width });
                 }
                 kept.borders.extend(borders);

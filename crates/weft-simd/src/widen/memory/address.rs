@@ -2,7 +2,7 @@
 
 use weft_ir::effects::gep_terms;
 use weft_llvm::names::*;
-use weft_llvm::{Builder, Type, Value};
+use weft_llvm::{Builder, Type, Value, space};
 
 use crate::analysis::shape::Shapes;
 use crate::widen::mask;
@@ -25,8 +25,8 @@ pub struct Indexed {
 impl Indexed {
     /// `None` where the lanes' pointers have no common base.
     pub fn of(values: &mut Values, pointer: Value, part: usize) -> Option<Self> {
-        let (code, build) = (values.code, &values.code.build);
-        let (root, constant, terms) = peel_offsets(&values.plan.facts.shapes, pointer);
+        let (code, build, shapes) = (values.code, &values.code.build, &values.plan.facts.shapes);
+        let (root, constant, terms) = peel_offsets(shapes, pointer, |at| shapes.of(at).is_varying());
         let step = values.shape(root).step()?;
         let (uniform, varying): (Vec<_>, Vec<_>) =
             terms.into_iter().partition(|&(index, _)| values.shape(index).is_uniform());
@@ -46,12 +46,30 @@ impl Indexed {
                 let signed = !index.is(LLVMZExt) || index.is_non_negative();
                 Self { base, index: values.vector(narrow, part), signed, scale }
             }
+            _ if let Some(local) = Self::in_local_memory(values, pointer, part) => local,
             _ => {
                 let add_varying = |sum, (index, scale)| add_term(sum, values.vector(index, part), scale);
                 let index = varying.into_iter().fold(code.steps(Type::i64(), step), add_varying);
                 Self { base, index, signed: true, scale: 1 }
             }
         })
+    }
+
+    /// Any offset from the start of an area of local memory fits 32 bits, so their sum is right even if its terms wrap.
+    fn in_local_memory(values: &mut Values, pointer: Value, part: usize) -> Option<Self> {
+        let (code, build, shapes) = (values.code, &values.code.build, &values.plan.facts.shapes);
+        let (area, constant, terms) = peel_offsets(shapes, pointer, |_| true);
+        if !(area.is_argument() && area.ty().address_space() == space::LOCAL && shapes.of(area).is_uniform()) {
+            return None;
+        }
+        let ty = Type::i32().vector(code.tile.lanes);
+        let add_term = |sum, (index, scale): (Value, i64)| {
+            let is_extended = (index.is(LLVMSExt) || index.is(LLVMZExt)) && index.operand(0).ty().bits() == 32;
+            let index = values.vector(if is_extended { index.operand(0) } else { index }, part);
+            build.add(sum, build.mul(build.sext(index, ty), ty.const_int(scale)))
+        };
+        let index = terms.into_iter().fold(ty.const_int(constant), add_term);
+        Some(Self { base: build.pointer_cast(values.scalar(area, part), pointer.ty()), index, signed: true, scale: 1 })
     }
 
     fn plus(self, build: &Builder, bytes: i64) -> Self {
@@ -66,11 +84,15 @@ impl Indexed {
     }
 }
 
-/// The pointer under the varying offsets of `pointer`, their constant bytes, and each other index with its scale.
-fn peel_offsets(shapes: &Shapes, mut pointer: Value) -> (Value, i64, Vec<(Value, i64)>) {
+/// The pointer under those offsets of `pointer` that are `peeled`, their constant bytes, and each other index with its scale.
+fn peel_offsets(
+    shapes: &Shapes,
+    mut pointer: Value,
+    peeled: impl Fn(Value) -> bool,
+) -> (Value, i64, Vec<(Value, i64)>) {
     let (mut offset, mut terms) = (0i64, Vec::new());
     for _ in 0..MAX_DEPTH {
-        if !(shapes.of(pointer).is_varying() && (pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast))) {
+        if !(peeled(pointer) && (pointer.is(LLVMGetElementPtr) || pointer.is(LLVMAddrSpaceCast))) {
             break;
         }
         if pointer.is(LLVMGetElementPtr) {

@@ -104,6 +104,7 @@ impl Emitter<'_> {
             stored,
             chunk: None,
             streams: false,
+            ignores_mask: false,
         }
     }
 }

@@ -33,6 +33,8 @@ pub struct Move<'a> {
     pub chunk: Option<u32>,
     /// Whether the stores bypass the caches.
     pub streams: bool,
+    /// Whether the elements of lanes that are off may be loaded, and stored back.
+    pub ignores_mask: bool,
 }
 
 impl Move<'_> {
@@ -129,8 +131,22 @@ impl Move<'_> {
             }
             Partial::Blended if mask::is_full(self.lanes) => masked(values),
             Partial::Blended => self.blended(code, base),
+            Partial::InMargin => values.either(holds, |values| self.in_margin(values, base, pitch), fall_back),
             Partial::FallsBack => values.either(mask::and(&code.build, holds, all_on), unmasked, fall_back),
         }
+    }
+
+    /// For local memory. If any lane is on, the others lie at worst in its margin.
+    fn in_margin(self, values: &mut Values, base: Value, pitch: i64) -> Vec<Value> {
+        let code = values.code;
+        let whole = |_: &mut Values| Self { ignores_mask: true, ..self }.wide(code, base, pitch);
+        let (width, count) = match self.chunk {
+            Some(chunk) => (chunk, pitch.unsigned_abs() as u32 * code.tile.lanes / chunk),
+            None => (code.tile.lanes, self.distances.len() as u32),
+        };
+        let nothing =
+            |_: &mut Values| vec![self.element.vector(width).poison(); if self.loads() { count as usize } else { 0 }];
+        values.either(mask::any(&code.build, self.lanes), whole, nothing)
     }
 
     /// For a row of an interleaved variable. It is whole if any lane is on, and else may be no row at all.
@@ -139,8 +155,13 @@ impl Move<'_> {
         let address = code.or_sink(mask::any(build, self.lanes), base);
         let old = build.load(ty, address).set_alignment(self.align);
         let [new] = *self.stored else { return vec![old] };
-        build.store(build.select(self.lanes, new, old), address).set_alignment(self.align);
+        self.store_blend(build, address, self.lanes, new, old);
         Vec::new()
+    }
+
+    fn store_blend(&self, build: &Builder, address: Value, on: Value, new: Value, old: Value) {
+        // Without the `freeze`, LLVM makes a masked store of it again.
+        build.store(build.select(on, new, build.freeze(old)), address).set_alignment(self.align);
     }
 
     /// Lanes lie `pitch` elements apart from `base` on.
@@ -199,7 +220,7 @@ impl Move<'_> {
 
     fn load_chunk(&self, build: &Builder, address: Value, on: Value) -> Value {
         let ty = on.ty().with_scalar(self.element);
-        if mask::is_full(on) {
+        if mask::is_full(on) || self.ignores_mask {
             return build.load(ty, address).set_alignment(self.align);
         }
         self.aligned(build.intrinsic("llvm.masked.load", &[ty, address.ty()], &[address, on, ty.zero()]), 0)
@@ -209,6 +230,9 @@ impl Move<'_> {
         if mask::is_full(on) {
             let hint = self.streams.then(|| Value::md_node(&[Value::i32(1)]));
             build.store(chunk, address).set_alignment(self.align).set_metadata("nontemporal", hint);
+        } else if self.ignores_mask {
+            let old = build.load(chunk.ty(), address).set_alignment(self.align);
+            self.store_blend(build, address, on, chunk, old);
         } else {
             self.aligned(build.intrinsic("llvm.masked.store", &[chunk.ty(), address.ty()], &[chunk, address, on]), 1);
         }
@@ -263,6 +287,12 @@ impl Move<'_> {
         let (ty, mut loaded) = (self.element.vector(code.tile.lanes), Vec::new());
         for (number, distance) in self.distances().enumerate() {
             let offset = self.to_lowest + i64::from(distance) * self.size();
+            if self.loads() && !self.access.native_gather && mask::is_full(self.lanes) {
+                let addresses = address::each_lane(values, self.pointer, offset, self.part, self.lanes).into_iter();
+                let load = |address| build.load(self.element, address).set_alignment(self.align);
+                loaded.push(build.aggregate(ty, addresses.map(load)));
+                continue;
+            }
             let (mut pointers, mut lanes) = (address::vector(values, self.pointer, offset, self.part), self.lanes);
             // LLVM would branch for each lane.
             if !self.access.native_gather {
