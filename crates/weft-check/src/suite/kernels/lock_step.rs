@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 tests! {
     Kernel: sums_without_barriers, one_lane_reads_the_others, a_function_that_asks_to_stay_a_call,
-        volatile_sums_may_assume_32, rows_pass_values_on;
+        volatile_sums_may_assume_32, rows_pass_values_on, lanes_meet_again_after_a_contended_sum;
 }
 
 const GROUP: usize = 128;
@@ -62,4 +62,28 @@ fn rows_pass_values_on(cl: &Cl) {
     for (uint j = 1; j < WARP; j++) rows[i][j] = rows[i - lane + (lane + 1) % WARP][j - 1];
     for (uint j = 1; j < WARP; j++) t[i] += rows[i][j];";
     assert_sums(cl, "", body, None);
+}
+
+/// Some lanes retry a compare-exchange, as GROMACS adds floats, while the others could already write the next values.
+fn lanes_meet_again_after_a_contended_sum(cl: &Cl) {
+    const ROUNDS: u32 = 20;
+    const GROUPS: usize = 64;
+    cl.require_weft();
+    cl.require_no_sanitizer();
+    let source = "kernel void test(volatile global uint *total, uint rounds) {
+        local uint t[128];
+        uint i = get_local_id(0);
+        for (uint round = 0; round < rounds; round++) {
+            t[i] = round * i;
+            if (i % 8 < 3) {
+                uint sum = 0, seen, old = *total;
+                for (uint k = i / 8 * 8; k < i / 8 * 8 + 8; k++) sum += t[k];
+                while ((seen = atomic_cmpxchg(total, old, old + sum)) != old) old = seen;
+            }
+        }
+    }";
+    let total = cl.zeroed::<u32>(1);
+    cl.run(&cl.build(source, "").kernel("test"), Range::new([GROUPS * GROUP]).local([GROUP]), &[&total, &ROUNDS]);
+    let of_one_group = 3 * (0..ROUNDS).sum::<u32>() * (0..GROUP as u32).sum::<u32>();
+    assert_each(&cl.read(&total), |_| GROUPS as u32 * of_one_group);
 }

@@ -21,8 +21,7 @@ pub enum Waiting {
 
 /// Puts a `Yield` on the back edge of each loop that waits.
 pub fn insert_yields(module: &Module, machine: &Machine) -> Result<Waiting, String> {
-    let polling =
-        edit::with_callers(module.instructions().into_iter().filter(|&inst| effects::polls(inst)).map(Value::function));
+    let polling = polling_functions(module);
     let mut most = Waiting::Nothing;
     for function in module.definitions().into_iter().filter(|function| polling.contains(function)) {
         function.run_passes("sroa,lower-switch,fix-irreducible,unreachableblockelim,loop-simplify", Some(machine))?;
@@ -39,6 +38,20 @@ pub fn insert_yields(module: &Module, machine: &Machine) -> Result<Waiting, Stri
         }
     }
     Ok(most)
+}
+
+/// Whether any loop waits. One that is not in canonical form is taken to.
+pub fn may_wait(module: &Module) -> bool {
+    let polling = polling_functions(module);
+    let waits = |cfg: Cfg| {
+        let judge = |(header, repeat)| Cycle { cfg: &cfg, header, repeat, polling: &polling }.waits_for();
+        cfg.loops().map(judge).any(|waiting| waiting != Waiting::Nothing)
+    };
+    polling.iter().any(|&function| Cfg::new(function).is_none_or(waits))
+}
+
+fn polling_functions(module: &Module) -> FxHashSet<Value> {
+    edit::with_callers(module.instructions().into_iter().filter(|&inst| effects::polls(inst)).map(Value::function))
 }
 
 fn yield_on_edge(module: &Module, latch: Block, header: Block) {

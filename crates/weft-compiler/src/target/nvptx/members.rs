@@ -46,12 +46,17 @@ impl Members {
     /// `None` if one of the blocks, or one that they follow from, is a join that no rule fits.
     pub fn plan(function: Value, blocks: &[Block]) -> Option<Self> {
         let cfg = Cfg::new(function)?;
-        let mut pending: Vec<_> = blocks.iter().filter_map(|&block| cfg.node_of(block)).collect();
         let mut members = Self { varying: Varying::find(&cfg), cfg, rules: FxHashMap::default() };
+        blocks.iter().all(|&block| members.add(block)).then_some(members)
+    }
+
+    /// Plans one more block, if rules fit it and all that it follows from.
+    pub fn add(&mut self, block: Block) -> bool {
+        let (mut pending, mut found) = (Vec::from_iter(self.cfg.node_of(block)), FxHashMap::default());
         while let Some(node) = pending.pop() {
-            if !members.rules.contains_key(&node) {
-                let rule = members.rule(node)?;
-                members.rules.insert(node, rule);
+            if !self.rules.contains_key(&node) && !found.contains_key(&node) {
+                let Some(rule) = self.rule(node) else { return false };
+                found.insert(node, rule);
                 match rule {
                     Rule::WholeSubGroup => {}
                     Rule::SameAs(earlier) | Rule::BranchOf(earlier) => pending.push(earlier),
@@ -59,7 +64,8 @@ impl Members {
                 }
             }
         }
-        Some(members)
+        self.rules.extend(found);
+        true
     }
 
     fn block(&self, node: usize) -> Block {

@@ -7,6 +7,7 @@ mod choices;
 mod early_loads;
 mod entry;
 mod geometry;
+mod in_step;
 mod members;
 mod merge;
 mod numbers;

@@ -5,8 +5,10 @@ use weft_ir::{Primitive, primitive};
 use weft_llvm::names::*;
 use weft_llvm::{Block, Builder, Module, Value};
 
+use super::in_step;
 use super::members::{Members, vote};
 use super::primitives::nvvm;
+use crate::lower::together::waits;
 
 const CANONICAL: &str = "sroa<preserve-cfg>,instsimplify,simplifycfg,unreachableblockelim,loop-simplify";
 /// Leaves only nested regions with one entry and one exit, in which all members follow from branches.
@@ -14,8 +16,9 @@ const STRUCTURED: &str = "lower-switch,fix-irreducible,mergereturn,unify-loop-ex
 
 /// Needs everything inlined into `entry`, and its control flow not optimised yet.
 pub fn lower(module: &Module, entry: Value, size: u32) -> Result<(), String> {
-    let plan = plan_members(entry)?;
-    let sub_group = SubGroup::new(entry, size);
+    let mut plan = plan_members(entry)?;
+    let rejoins = size == WARP_SIZE && plan_lock_step(module, entry, &mut plan)?;
+    let sub_group = SubGroup { rejoins, ..SubGroup::new(entry, size) };
     let members = plan.map(|plan| plan.emit(sub_group.lanes)).unwrap_or_default();
     for function in module.definitions() {
         for (call, primitive) in primitive::calls_in(function) {
@@ -57,22 +60,43 @@ fn plan_members(entry: Value) -> Result<Option<Members>, String> {
     Ok(Members::plan(entry, &askers(entry)))
 }
 
+/// Adds the blocks that keep a warp in step, and returns whether it did.
+///
+/// Sound kernels get such calls too, so not where a lane might wait there for one that waits for it.
+fn plan_lock_step(module: &Module, entry: Value, plan: &mut Option<Members>) -> Result<bool, String> {
+    if in_step::blocks(entry).is_empty() {
+        return Ok(false);
+    }
+    if plan.is_none() {
+        entry.run_passes(CANONICAL, None)?;
+    }
+    if waits::may_wait(module) {
+        return Ok(false);
+    }
+    let blocks = in_step::rejoin(module, entry);
+    *plan = plan.take().or_else(|| Members::plan(entry, &[]));
+    plan.iter_mut().for_each(|plan| blocks.iter().for_each(|&block| _ = plan.add(block)));
+    Ok(true)
+}
+
 /// A sub-group's place in its warp.
 struct SubGroup {
     size: u32,
     first_lane: Value,
     /// A bit for each of its lanes. Those that have ended, or that a short warp lacks, are not waited for.
     lanes: Value,
+    /// Whether lock step waits for a block's members, and not only for the lanes that are running together.
+    rejoins: bool,
 }
 
 impl SubGroup {
     fn new(entry: Value, size: u32) -> Self {
         if size == WARP_SIZE {
-            return Self { size, first_lane: Value::i32(0), lanes: Value::i32(-1) };
+            return Self { size, first_lane: Value::i32(0), lanes: Value::i32(-1), rejoins: false };
         }
         let build = Builder::at_start(entry.entry());
         let first_lane = build.and(nvvm(&build, "read.ptx.sreg.laneid", &[]), Value::i32(-(size as i32)));
-        Self { size, first_lane, lanes: build.shl(Value::i32((1 << size) - 1), first_lane) }
+        Self { size, first_lane, lanes: build.shl(Value::i32((1 << size) - 1), first_lane), rejoins: false }
     }
 
     fn emit(&self, call: Value, primitive: Primitive, members: Option<Value>) -> Option<Value> {
@@ -82,7 +106,7 @@ impl SubGroup {
         Some(match primitive {
             Primitive::Barrier => nvvm(&build, "barrier.cta.sync.aligned.all", &[Value::i32(0)]),
             Primitive::SubGroupBarrier => nvvm(&build, "bar.warp.sync", &[self.lanes]),
-            // The program is a race, so this keeps the order of accesses but risks no deadlock.
+            Primitive::InStep if self.rejoins => nvvm(&build, "bar.warp.sync", &[members()]),
             Primitive::InStep => nvvm(&build, "bar.warp.sync", &[nvvm(&build, "activemask", &[])]),
             Primitive::Ballot => {
                 build.zext(build.lshr(vote(&build, members(), call.operand(0)), self.first_lane), call.ty())

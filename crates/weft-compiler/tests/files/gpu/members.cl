@@ -28,3 +28,29 @@ kernel void in_a_branch(global int *v) {
     if (x > 0) x = intel_sub_group_shuffle_xor(x, 1);
     v[get_global_id(0)] = x;
 }
+
+// Lanes that pass values through local memory meet again after the branch round a write.
+// run: gpu-assembly passed_on
+// not: activemask
+// check: st.shared
+// check: bar.warp.sync...-1
+// check: ld.shared
+// not: activemask
+kernel void passed_on(global int *out) {
+    local int t[64];
+    int i = get_local_id(0);
+    if (out[i] > 0) t[i] = out[i + 64];
+    out[i] = t[i ^ 1];
+}
+
+// Not where one of them may hold a lock that another waits for.
+// run: gpu-assembly passed_on_under_lock
+// check: activemask
+kernel void passed_on_under_lock(global int *out, volatile global int *lock) {
+    local int t[64];
+    int i = get_local_id(0);
+    while (atomic_cmpxchg(lock, 0, 1)) {}
+    t[i] = i;
+    out[i] = t[i ^ 1];
+    atomic_xchg(lock, 0);
+}
