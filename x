@@ -5,10 +5,14 @@ root=$(cd "$(dirname "$0")" && pwd)
 target=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
 dist=$root/target/dist
 venv=$root/target/venv
+# shellcheck source=packaging/toolchain.sh
+source "$root/packaging/toolchain.sh"
+# Empty unless --arch is given.
+arch=
 
 BUILD_PACKAGES=(g++ llvm-22-dev clang-22 libclang-22-dev liblld-22-dev libpolly-22-dev libzstd-dev zlib1g-dev
   ocl-icd-libopencl1 ocl-icd-opencl-dev)
-TEST_PACKAGES=(gdb opencl-clhpp-headers openmpi-bin shellcheck)
+TEST_PACKAGES=(bubblewrap gdb lintian opencl-clhpp-headers openmpi-bin shellcheck)
 
 usage() {
   cat <<'END'
@@ -21,7 +25,10 @@ usage: ./x COMMAND
   test                     check formatting and lints, then run every test
   package [KIND...]        leave a wheel, a deb and a tarball in target/packages
 
-Each first installs the Debian packages that it misses.
+build, test and package take --arch x86_64 or --arch aarch64 first. The tree is then
+target/dist-ARCH, runs on glibc 2.28 or later, and is tested under emulation if it is foreign.
+
+Each first installs what it misses.
 END
 }
 
@@ -61,6 +68,12 @@ place() {
   [[ $1 -ef $2 ]] || ln -f "$1" "$2" 2>/dev/null || cp --remove-destination --preserve=timestamps "$1" "$2"
 }
 
+register() {
+  mkdir -p "$1/etc/OpenCL/vendors"
+  rm -f "$1/etc/OpenCL/vendors/weft.icd"
+  echo "$1/lib/libweft.so" >"$1/etc/OpenCL/vendors/weft.icd"
+}
+
 # shellcheck disable=SC2120  # The last lines of this file pass its arguments.
 build() {
   command -v cargo >/dev/null || fail "cargo is missing: install Rust from https://rustup.rs"
@@ -72,14 +85,17 @@ build() {
   elif (($#)); then
     fail "build does not take $1"
   fi
+  if [[ $arch ]]; then
+    use_toolchain "$arch"
+    built=$target/$arch-unknown-linux-gnu/${built##*/} flags+=(--target "$arch-unknown-linux-gnu")
+  fi
   (cd "$root" && cargo build --target-dir "$target" "${flags[@]}")
   for program in weft weft-compiler; do
     [[ ! -e $built/$program ]] || place "$built/$program" "$dist/bin/$program"
   done
   [[ ! -e $built/libweft.so ]] || place "$built/libweft.so" "$dist/lib/libweft.so"
   [[ ! -e $built/libweft_cuda_mock.so ]] || place "$built/libweft_cuda_mock.so" "$dist/test/libweft_cuda_mock.so"
-  mkdir -p "$dist/etc/OpenCL/vendors"
-  echo "$dist/lib/libweft.so" >"$dist/etc/OpenCL/vendors/weft.icd"
+  register "$dist"
 }
 
 run() {
@@ -96,10 +112,11 @@ package() {
   for kind in "$@"; do
     [[ $kind =~ ^(wheel|deb|tarball)$ ]] || fail "the kinds of package are wheel, deb and tarball, not $kind"
   done
+  [[ $arch ]] || choose_architecture "$(uname -m)"
   build
   install_packages xz-utils
-  install_python_packages hatchling
-  "$venv/bin/python" "$root/packaging/package.py" "$@"
+  install_python_packages -r "$root/packaging/requirements.txt"
+  WEFT_DIST=$dist "$venv/bin/python" "$root/packaging/package.py" "$@"
 }
 
 test_all() {
@@ -108,7 +125,7 @@ test_all() {
   install_python_packages -r tests/requirements.txt
   PATH=$venv/bin:$(echo "$venv"/lib/python*/site-packages/nvidia/cuda_nvcc/bin):$PATH
   cargo fmt --check
-  shellcheck x .ci/run
+  shellcheck x .ci/run packaging/toolchain.sh tests/emulate
   ruff format --check --quiet
   ruff check --quiet
   mypy
@@ -122,9 +139,40 @@ test_all() {
   pytest
 }
 
+test_emulated() {
+  cd "$root"
+  install_packages qemu-user
+  install_python_packages pytest
+  ./x build
+  build
+  # Emulated, LLVM is too slow for most tests. This tree has the host's compiler, which writes the same code.
+  local mixed=$dist-mixed
+  rm -rf "$mixed"
+  cp -al "$dist" "$mixed"
+  place "$root/target/dist/bin/weft-compiler" "$mixed/bin/weft-compiler"
+  register "$mixed"
+  tests/emulate "$arch" cargo test --target "$arch-unknown-linux-gnu" --lib -p weft-system -p weft-runtime
+  WEFT_DIST=$mixed WEFT_VERIFY=1 tests/emulate "$arch" "$venv/bin/pytest" tests/emulated.py "$@"
+}
+
+choose_architecture() {
+  [[ $1 =~ ^(x86_64|aarch64)$ ]] || fail "the architectures are x86_64 and aarch64, not '$1'"
+  arch=$1 dist=$root/target/dist-$1
+}
+
+if [[ ${1:-} =~ ^(build|test|package)$ && ${2:-} == --arch ]]; then
+  choose_architecture "${3:-}"
+  set -- "$1" "${@:4}"
+fi
 case ${1:-help} in
   build | run | package) "$@" ;;
-  test) test_all ;;
+  test)
+    if [[ $arch && $arch != "$(uname -m)" ]]; then
+      test_emulated "${@:2}"
+    else
+      arch='' dist=$root/target/dist test_all
+    fi
+    ;;
   help | -h | --help) usage ;;
   *) usage >&2 && exit 2 ;;
 esac

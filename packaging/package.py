@@ -1,21 +1,30 @@
-"""Packs the tree that `./x build` left. `./x package` calls this with the kinds to make."""
+"""Packs the tree that WEFT_DIST names. `./x package` calls this with the kinds to make."""
 
+import gzip
 import os
-import platform
 import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
+from email.utils import formatdate
 from pathlib import Path
 
 import contents
 from hatchling.builders.wheel import WheelBuilder
 
 OUT = contents.ROOT / "target" / "packages"
-PROJECT = tomllib.loads((contents.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 VERSION = tomllib.loads((contents.ROOT / "Cargo.toml").read_text("utf-8"))["workspace"]["package"]["version"]
 SIZE_LIMIT = 45_000_000
+ARCHITECTURE = contents.architecture()
+DEBIAN_ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[ARCHITECTURE]
+# Debian's tools demand an address. Whoever publishes a package sets these variables, as for those tools.
+MAINTAINER = (
+    f"{os.environ.get('DEBFULLNAME', 'The Weft project')} <{os.environ.get('DEBEMAIL', 'nobody@weft.invalid')}>"
+)
+DESCRIPTION = """OpenCL 3.1 driver for processors and NVIDIA GPUs
+ Weft is a driver that the system's ICD loader finds, with a compiler of its
+ own. Its command checks, profiles and explains OpenCL programs."""
 
 
 def lay_out(tree: Path) -> None:
@@ -40,22 +49,29 @@ def deb(stage: Path) -> Path:
     (stage / "usr/lib/weft/share").rename(stage / "usr/share")
     (stage / "usr/bin").mkdir()
     (stage / "usr/bin/weft").symlink_to("../lib/weft/bin/weft")
+    shutil.copyfile(contents.ROOT / "packaging/debian/copyright", stage / "usr/share/doc/weft/copyright")
+    changelog = (
+        f"weft ({VERSION}) unstable; urgency=medium\n\n  * Release {VERSION}.\n\n -- {MAINTAINER}  {formatdate()}\n"
+    )
+    (stage / "usr/share/doc/weft/changelog.gz").write_bytes(gzip.compress(changelog.encode(), mtime=0))
+    write(stage / "DEBIAN/conffiles", "/etc/OpenCL/vendors/weft.icd\n")
     write(stage / "etc/OpenCL/vendors/weft.icd", "/usr/lib/weft/lib/libweft.so\n")
+    glibc = ".".join(map(str, contents.glibc()))
     control = {
         "Package": "weft",
         "Version": VERSION,
-        "Architecture": "amd64",
-        "Maintainer": "The Weft project",
+        "Architecture": DEBIAN_ARCHITECTURE,
+        "Maintainer": MAINTAINER,
         "Section": "libs",
         "Priority": "optional",
         "Installed-Size": sum(path.lstat().st_size for path in stage.rglob("*")) // 1024,
-        "Depends": f"libc6 (>= {platform.libc_ver()[1]}), libgcc-s1, zlib1g, ocl-icd-libopencl1 | libopencl1",
+        "Depends": f"libc6 (>= {glibc}), libgcc-s1 | libgcc1, zlib1g, ocl-icd-libopencl1 | libopencl1",
         "Provides": "opencl-icd",
-        "Description": PROJECT["description"],
+        "Description": DESCRIPTION,
     }
     write(stage / "DEBIAN/control", "".join(f"{field}: {value}\n" for field, value in control.items()))
     stage.chmod(0o755)
-    package = OUT / f"weft_{VERSION}_amd64.deb"
+    package = OUT / f"weft_{VERSION}_{DEBIAN_ARCHITECTURE}.deb"
     subprocess.run(["dpkg-deb", "--root-owner-group", "-Zxz", "--build", stage, package], check=True, stdout=sys.stderr)
     return package
 
@@ -63,7 +79,7 @@ def deb(stage: Path) -> Path:
 def tarball(stage: Path) -> Path:
     name = f"weft-{VERSION}"
     lay_out(stage / name)
-    package = OUT / f"{name}-x86_64-linux.tar.xz"
+    package = OUT / f"{name}-{ARCHITECTURE}-linux.tar.xz"
     subprocess.run(["tar", "-C", stage, "--owner=0", "--group=0", "-I", "xz -T0", "-cf", package, name], check=True)
     return package
 

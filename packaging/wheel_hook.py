@@ -1,6 +1,5 @@
 """Builds Weft and puts it in the wheel."""
 
-import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -14,11 +13,13 @@ import contents
 
 class WeftHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        subprocess.run([contents.ROOT / "x", "build"], check=True)
+        if not contents.PREBUILT:
+            subprocess.run([contents.ROOT / "x", "build"], check=True)
         # pyopencl's own loader lies in this directory, reads its `.icd` files, and lets `dlopen` expand $ORIGIN.
         icd = contents.DIST.with_name("wheel.icd")
         icd.write_text("$ORIGIN/../../weft_opencl/lib/libweft.so\n")
         files = {str(source): f"weft_opencl/{name}" for name, source in contents.files().items()}
         build_data["force_include"].update(files | {str(icd): "pyopencl/.libs/weft.icd"})
         build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-manylinux_{platform.libc_ver()[1].replace('.', '_')}_x86_64"
+        major, minor = contents.glibc()
+        build_data["tag"] = f"py3-none-manylinux_{major}_{minor}_{contents.architecture()}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-DIST = ROOT / "target" / "dist"
+DIST = Path(os.environ.get("WEFT_DIST", ROOT / "target" / "dist"))
 WEFT = DIST / "bin" / "weft"
 
 
