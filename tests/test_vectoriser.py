@@ -6,10 +6,11 @@ import pytest
 from support import ROOT, run
 
 CASES = ["calls", "wide_division", "item_loops", "private_rows", "wrapping_index"]
-CASES += ["ordered_sums", "local_structs", "borders", "strided_loops", "local_neighbours", "broadcasts"]
+CASES += ["ordered_sums", "local_structs", "borders", "strided_loops", "local_neighbours", "broadcasts", "narrow_gathers"]
 SETTINGS = [
     {"WEFT_SPECIALISE": "always"},
     {"WEFT_SPECIALISE": "always", "WEFT_TILE_SEED": "1"},
+    {"WEFT_SPECIALISE": "always", "WEFT_TEST_SWITCHES": "word-gathers"},
     {"WEFT_SPECIALISE": "never", "WEFT_LANES": "4"},
     {"WEFT_SPECIALISE": "first", "WEFT_LANES": "32"},
 ]

@@ -285,5 +285,22 @@ def broadcasts() -> None:
     assert got.tolist() == [total * own for total in (15, 21) for own in range(100)]
 
 
+def narrow_gathers() -> None:
+    source = """kernel void test(global int *out, const global uchar *bytes, const global int *at, int skipped) {
+        int i = get_global_id(0), place = at[i];
+        const global uchar *from = bytes + skipped;
+        uchar3 pixel = vload3(0, from + place);
+        out[i] = pixel.x + 3 * pixel.y + 5 * pixel.z + ((const global short *)bytes)[(uint)(place + 8) / 2];
+        if (i % 3) out[i] += 7 * from[-place / 40];
+    }"""
+    data, at = RANDOM.integers(0, 256, 200, np.uint8), RANDOM.integers(-4, 150, 100, np.int32)
+    for skipped in range(4, 8):
+        wide, start = data.astype(int), at + skipped
+        expected = wide[start] + 3 * wide[start + 1] + 5 * wide[start + 2] + data.view(np.int16)[(at + 8) // 2]
+        expected += 7 * wide[skipped + np.trunc(-at / 40).astype(int)] * (np.arange(100) % 3 != 0)
+        got = launch(source, 100, None, np.zeros(100, np.int32), data, at, np.int32(skipped))
+        assert np.array_equal(got, expected), skipped
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]]()

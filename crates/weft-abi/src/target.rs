@@ -67,6 +67,8 @@ pub struct TestSwitches {
     pub every_pack: bool,
     /// Loads whole registers in place of masked loads, as for AMD's first Zen.
     pub whole_loads: bool,
+    /// Gathers bytes and shorts as the words that hold them, as for Intel's recent servers.
+    pub word_gathers: bool,
 }
 
 impl TestSwitches {
@@ -94,6 +96,7 @@ impl std::str::FromStr for TestSwitches {
                 "stream" => &mut switches.stream,
                 "every-pack" => &mut switches.every_pack,
                 "whole-loads" => &mut switches.whole_loads,
+                "word-gathers" => &mut switches.word_gathers,
                 _ => return Err(name.to_owned()),
             } = true;
         }

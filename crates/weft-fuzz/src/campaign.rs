@@ -19,7 +19,7 @@ const WIDTHS: [u32; 6] = [2, 4, 8, 16, 32, 64];
 const LIKELY_WIDTHS: [u32; 20] = [2, 2, 4, 4, 4, 4, 4, 8, 8, 8, 8, 8, 8, 16, 16, 16, 16, 16, 32, 64];
 const TILE_SEEDS: Range<u32> = 0..4;
 /// For `WEFT_TEST_SWITCHES`: choices that the compiler seldom makes by itself.
-const SWITCHES: [&str; 4] = ["quick-build", "stream", "every-pack", "whole-loads"];
+const SWITCHES: [&str; 5] = ["quick-build", "stream", "every-pack", "whole-loads", "word-gathers"];
 
 pub struct Campaign {
     /// The vendors directory of the driver under test.

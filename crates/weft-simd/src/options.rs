@@ -12,6 +12,8 @@ pub struct Unit {
     /// The narrowest element, in bits, that loads and stores can mask.
     pub narrowest_masked: u32,
     pub gathers: bool,
+    /// Whether gathering words is faster than a load for each lane, so that it pays for narrower elements too.
+    pub gathers_words: bool,
     /// Whether scatters exist, and masked stores are as fast as plain ones.
     pub scatters: bool,
     /// The most vectors that one load or store interleaves by element.

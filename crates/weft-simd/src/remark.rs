@@ -103,10 +103,11 @@ fn of_instruction(plan: &Plan, node: usize, inst: Value) -> Option<RemarkKind> {
 }
 
 fn irregular(access: &Access, all_lanes_on: bool) -> Option<Irregular> {
-    let falls_back = |when| Irregular { when, emulated: access.fallback == Fallback::Runs || !access.native_gather };
+    let is_native = access.native_gather || access.gathers_words;
+    let falls_back = |when| Irregular { when, emulated: access.fallback == Fallback::Runs || !is_native };
     match access.method {
         Method::Scalar => None,
-        Method::Gather => Some(Irregular { when: When::Always, emulated: !access.native_gather }),
+        Method::Gather => Some(Irregular { when: When::Always, emulated: !is_native }),
         Method::Runs { .. } | Method::Transposed { .. } => Some(Irregular { when: When::Always, emulated: true }),
         Method::Wide { partial: Partial::FallsBack, .. } if !all_lanes_on => Some(falls_back(When::LanesOff)),
         Method::Wide { .. } | Method::OneAddress => access.guessed.then(|| falls_back(When::GuessFails)),

@@ -68,6 +68,8 @@ pub struct Access {
     pub native_gather: bool,
     /// Whether one instruction moves and sorts the vectors of a wide access, if all lanes are on.
     pub native_interleave: bool,
+    /// Whether narrow elements are gathered as the words that hold them.
+    pub gathers_words: bool,
     /// For stores that bypass the caches, the alignment that they need.
     pub stream_align: Option<u32>,
     pub prefetch: Option<Prefetch>,
@@ -118,6 +120,7 @@ impl Access {
             native_gather: bits >= WORD_BITS && if stores { unit.scatters } else { unit.gathers },
             native_interleave: packs.of(anchor).is_none()
                 && matches!(method, Method::Wide { pitch, .. } if (2..=unit.most_interleaved.into()).contains(&pitch)),
+            gathers_words: !stores && bits < WORD_BITS && unit.gathers_words,
             stream_align: None,
             prefetch: None,
         }

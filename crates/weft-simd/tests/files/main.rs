@@ -15,10 +15,24 @@ use weft_ir::pipeline::{Watch, watching};
 use weft_llvm::{Machine, Module};
 use weft_simd::{Costs, Effort, Extent, Options, RangeFunction, TestSwitches, Unit};
 
-const AVX2: Unit =
-    Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false, most_interleaved: 1 };
-const AVX512: Unit =
-    Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true, most_interleaved: 1 };
+const AVX2: Unit = Unit {
+    bits: 256,
+    registers: 16,
+    narrowest_masked: 32,
+    gathers: true,
+    gathers_words: false,
+    scatters: false,
+    most_interleaved: 1,
+};
+const AVX512: Unit = Unit {
+    bits: 512,
+    registers: 32,
+    narrowest_masked: 8,
+    gathers: true,
+    gathers_words: false,
+    scatters: true,
+    most_interleaved: 1,
+};
 
 fn main() {
     let mut trials = Vec::new();

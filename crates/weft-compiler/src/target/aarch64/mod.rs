@@ -50,6 +50,7 @@ const EARLY_NEON: Processor = Processor {
         registers: 32,
         narrowest_masked: u32::MAX,
         gathers: false,
+        gathers_words: false,
         scatters: false,
         most_interleaved: 4,
     },

@@ -22,9 +22,12 @@ use crate::lower::semantics::Arithmetic;
 
 pub fn select(request: &Request) -> Option<Box<dyn Target>> {
     let Request::Cpu(request) = request else { return None };
+    let gathers_words = request.switches.word_gathers || models::has_fast_gathers(request);
     let processor = match request.isa.as_str() {
         "sse4.2" => &SSE42,
+        "avx2" if gathers_words => &AVX2_WITH_WORD_GATHERS,
         "avx2" => &AVX2,
+        "avx512" if gathers_words => &AVX512_WITH_WORD_GATHERS,
         "avx512" => &AVX512,
         _ => return None,
     };
@@ -47,6 +50,7 @@ const SSE42: Processor = Processor {
         registers: 16,
         narrowest_masked: u32::MAX,
         gathers: false,
+        gathers_words: false,
         scatters: false,
         most_interleaved: 1,
     },
@@ -61,7 +65,15 @@ const AVX2: Processor = Processor {
     cpu: "x86-64-v3",
     // Otherwise LLVM gathers with a branch for each lane, on most processors.
     features: |_| "+fast-gather".into(),
-    unit: Unit { bits: 256, registers: 16, narrowest_masked: 32, gathers: true, scatters: false, most_interleaved: 1 },
+    unit: Unit {
+        bits: 256,
+        registers: 16,
+        narrowest_masked: 32,
+        gathers: true,
+        gathers_words: false,
+        scatters: false,
+        most_interleaved: 1,
+    },
     arithmetic: WITH_FMA,
     has: &[Primitive::HasFma],
     after_widening: &[SATURATING_CASTS, CONTENTION, STREAMS, GATHERS],
@@ -72,11 +84,22 @@ const AVX2: Processor = Processor {
 const AVX512: Processor = Processor {
     cpu: "x86-64-v4",
     features: |_| String::new(),
-    unit: Unit { bits: 512, registers: 32, narrowest_masked: 8, gathers: true, scatters: true, most_interleaved: 1 },
+    unit: Unit {
+        bits: 512,
+        registers: 32,
+        narrowest_masked: 8,
+        gathers: true,
+        gathers_words: false,
+        scatters: true,
+        most_interleaved: 1,
+    },
     has: &[Primitive::HasFma, Primitive::HasAvx512],
     before_emitting: &[INSTRUCTIONS, HIDE_CONSTANT_MASKS, RARE_HALF_OPERATIONS],
     ..AVX2
 };
+
+const AVX2_WITH_WORD_GATHERS: Processor = Processor { unit: Unit { gathers_words: true, ..AVX2.unit }, ..AVX2 };
+const AVX512_WITH_WORD_GATHERS: Processor = Processor { unit: Unit { gathers_words: true, ..AVX512.unit }, ..AVX512 };
 
 const SATURATING_CASTS: Pass<Kernel> = Pass::new("saturating-casts", |kernel| kernel.for_each_function(casts::expand));
 const CONTENTION: Pass<Kernel> =

@@ -24,3 +24,8 @@ pub fn has_slow_masked_loads(target: &CpuTarget) -> bool {
     let processor = &target.processor;
     processor.vendor == "AuthenticAMD" && processor.family == 0x17 && processor.model < 0x30
 }
+
+/// Intel's earlier servers have slow gathers once their microcode is mended, and AMD's are no faster than single loads.
+pub fn has_fast_gathers(target: &CpuTarget) -> bool {
+    tuning(target) == Some("sapphirerapids")
+}

@@ -72,7 +72,28 @@ impl Indexed {
         Some(Self { base: build.pointer_cast(values.scalar(area, part), pointer.ty()), index, signed: true, scale: 1 })
     }
 
-    fn plus(self, build: &Builder, bytes: i64) -> Self {
+    /// The aligned words that hold each lane's byte, and the bits that lie below that byte in them.
+    pub fn words(self, build: &Builder) -> (Self, Value) {
+        let bytes = match self.scale {
+            1 if self.index.ty().scalar().bits() >= 32 => self.index,
+            scale => {
+                let wide = self.index.ty().with_scalar(Type::i64());
+                let index = if self.signed { build.sext(self.index, wide) } else { build.zext(self.index, wide) };
+                build.mul(index, wide.const_int(scale))
+            }
+        };
+        let (ty, lanes) = (bytes.ty(), bytes.ty().count() as u32);
+        let past_word = build.and(build.pointer_cast(self.base, Type::i64()), Value::i64(3));
+        // Split, so that no sum can wrap.
+        let low = build.add(build.and(bytes, ty.const_int(3)), build.splat(build.zext(past_word, ty.scalar()), lanes));
+        let high = build.binary(if self.signed { LLVMAShr } else { LLVMLShr }, bytes, ty.const_int(2));
+        let index = build.add(high, build.lshr(low, ty.const_int(2)));
+        let base = build.offset(self.base, build.sub(Value::i64(0), past_word));
+        let bits = build.shl(build.and(low, ty.const_int(3)), ty.const_int(3));
+        (Self { base, index, signed: true, scale: 4 }, build.zext(bits, Type::i32().vector(lanes)))
+    }
+
+    pub fn plus(self, build: &Builder, bytes: i64) -> Self {
         Self { base: build.offset(self.base, Value::i64(bytes)), ..self }
     }
 

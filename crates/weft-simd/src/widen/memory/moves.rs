@@ -5,7 +5,7 @@
 
 use weft_llvm::{Attribute, Builder, Slot, Type, Value};
 
-use super::address;
+use super::address::{self, Indexed};
 use crate::plan::access::{Access, Fallback, Partial};
 use crate::widen::code::Code;
 use crate::widen::values::Values;
@@ -281,12 +281,36 @@ impl Move<'_> {
         Vec::new()
     }
 
+    /// Loads bytes or shorts by the aligned words around them, which cannot lie in another page.
+    fn gather_in_words(self, build: &Builder, at: Indexed) -> Value {
+        let lanes = self.lanes.ty().count() as u32;
+        let ty = Type::i32().vector(lanes);
+        let from_byte = |byte: i64| {
+            let (words, below) = at.plus(build, byte).words(build);
+            let pointers = words.at(build, words.index);
+            let call = build.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, self.lanes, ty.zero()]);
+            // The neighbours may never have been written.
+            build.lshr(build.freeze(Self { align: 4, ..self }.aligned(call, 0)), below)
+        };
+        let mut bits = from_byte(0);
+        if i64::from(self.align) < self.size() {
+            bits = build.or(build.and(bits, ty.const_int(0xff)), build.shl(from_byte(1), ty.const_int(8)));
+        }
+        build.bitcast(build.zext(bits, Type::int(self.element.bits()).vector(lanes)), self.element.vector(lanes))
+    }
+
     /// A gather or a scatter for each member.
     pub fn gather(self, values: &mut Values) -> Vec<Value> {
         let (code, build) = (values.code, &values.code.build);
         let (ty, mut loaded) = (self.element.vector(code.tile.lanes), Vec::new());
         for (number, distance) in self.distances().enumerate() {
             let offset = self.to_lowest + i64::from(distance) * self.size();
+            if let Some(indexed) =
+                self.access.gathers_words.then(|| Indexed::of(values, self.pointer, self.part)).flatten()
+            {
+                loaded.push(self.gather_in_words(build, indexed.plus(build, offset)));
+                continue;
+            }
             if self.loads() && !self.access.native_gather && mask::is_full(self.lanes) {
                 let addresses = address::each_lane(values, self.pointer, offset, self.part, self.lanes).into_iter();
                 let load = |address| build.load(self.element, address).set_alignment(self.align);
