@@ -6,7 +6,15 @@ import pytest
 from support import ROOT, run
 
 CASES = ["calls", "wide_division", "item_loops", "private_rows", "wrapping_index"]
-CASES += ["ordered_sums", "local_structs", "borders", "strided_loops", "local_neighbours", "broadcasts", "narrow_gathers"]
+CASES += [
+    "ordered_sums",
+    "local_structs",
+    "borders",
+    "strided_loops",
+    "local_neighbours",
+    "broadcasts",
+    "narrow_gathers",
+]
 SETTINGS = [
     {"WEFT_SPECIALISE": "always"},
     {"WEFT_SPECIALISE": "always", "WEFT_TILE_SEED": "1"},
