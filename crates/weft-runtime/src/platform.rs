@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::cl::*;
 use crate::device::Backend;
 use crate::object::Header;
+use crate::program::TUNING_ALLOWANCE;
 use crate::settings::settings;
 use crate::sync::OnceLock;
 use crate::{Device, Result, ensure, object};
@@ -34,6 +35,7 @@ pub fn shown_type(kind: cl_device_type) -> cl_device_type {
 impl Platform {
     /// The first device of the first family is the default one.
     pub fn new(families: &[(cl_device_type, Discover)]) -> Arc<Self> {
+        TUNING_ALLOWANCE.start_run();
         let families = families.iter().map(|&(kind, discover)| Family { kind, discover, devices: OnceLock::new() });
         Arc::new(Self { header: Header::new::<Self>(), families: families.collect() })
     }

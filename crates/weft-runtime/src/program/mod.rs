@@ -16,6 +16,7 @@ mod spirv;
 
 pub use build::{Job, dialect};
 pub use code::Executable;
+pub(crate) use code::allowance::ALLOWANCE as TUNING_ALLOWANCE;
 pub use command_buffer::{CommandBuffer, CommandBufferOptions, Configuration, Dispatch, UPDATABLE_FIELDS};
 pub use device::{Code, DeviceBlock, DeviceCode, FirstCode, GroupShape, TimeReport};
 pub use kernel::{Argument, Arguments, Grid, GroupLimits, Kernel, Reach};

@@ -1,5 +1,6 @@
 //! An executable program on one device, and the native code of its kernels.
 
+pub(super) mod allowance;
 mod assumptions;
 mod confidential;
 mod heat;

@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-/// Compiling challengers, and the time that they lose, may take one part in this many of the kernel's own time.
+/// Compiling challengers, and the time that they lose, may take one part in this many of the kernel's own time. So a
+/// kernel that hardly runs leaves the process's [allowance](super::allowance) to the others.
 const SHARE: u32 = 4;
 /// A challenger starts only if the budget would also bear a launch that is this many times the holder's.
 const USUAL_SLOWDOWN: u32 = 4;
@@ -50,6 +51,10 @@ pub struct Race {
     /// What the last compilation took from the device.
     compile_cost: Duration,
     holder_time: Duration,
+    /// The first holder's time over the present one's.
+    speed_up: f64,
+    /// What the winners have saved so far.
+    saved: Duration,
 }
 
 enum Phase {
@@ -72,7 +77,17 @@ impl Race {
     /// Candidates from `next` up to `count` are still to be tried.
     pub fn new(next: Candidate, count: Candidate, compile_cost: Duration) -> Self {
         let zero = Duration::ZERO;
-        Self { next, count, phase: Phase::Saving, used: zero, spent: zero, compile_cost, holder_time: zero }
+        Self {
+            next,
+            count,
+            phase: Phase::Saving,
+            used: zero,
+            spent: zero,
+            compile_cost,
+            holder_time: zero,
+            speed_up: 1.0,
+            saved: zero,
+        }
     }
 
     /// The challenger, if it should run a launch of `shape`.
@@ -86,14 +101,23 @@ impl Race {
         its_turn.then_some(self.next)
     }
 
-    /// Counts a launch that `challenger` ran, or else the holder.
-    pub fn record(&mut self, challenger: Option<Candidate>, shape: Shape, time: Duration) -> Option<Step> {
+    /// Counts a launch that `challenger` ran, or else the holder. A new challenger may cost no more than `funds`.
+    pub fn record(
+        &mut self,
+        challenger: Option<Candidate>,
+        shape: Shape,
+        time: Duration,
+        funds: Duration,
+    ) -> Option<Step> {
         match challenger {
-            None => (self.holder_time, self.used) = (time, self.used + time),
+            None => {
+                self.holder_time = time;
+                self.count_holder_launches(1);
+            }
             Some(_) => self.spent += time.saturating_sub(self.holder_time),
         }
-        let slowdown = if self.holder_time < LONG_LAUNCH { USUAL_SLOWDOWN } else { WORST_SLOWDOWN };
-        let is_affordable = self.spent + self.compile_cost + slowdown * self.holder_time <= self.used / SHARE;
+        let price = self.compile_cost + self.risk();
+        let is_affordable = price <= funds && self.spent + price <= self.used / SHARE;
         match &mut self.phase {
             Phase::Saving if is_affordable && self.next < self.count => {
                 self.phase = Phase::Compiling;
@@ -103,6 +127,7 @@ impl Race {
             Phase::Trying(trial) if challenger.is_none_or(|ran| ran == self.next) => {
                 let (ratio, won) = trial.record(challenger.is_some(), shape, time, self.holder_time)?;
                 let challenger = self.next;
+                self.speed_up /= ratio.filter(|_| won).unwrap_or(1.0);
                 self.skip();
                 Some(Step::Decided { challenger, ratio, won })
             }
@@ -110,9 +135,26 @@ impl Race {
         }
     }
 
-    /// Counts launches of the holder that were not timed.
-    pub fn count_untimed(&mut self, launches: u32) {
-        self.used += self.holder_time * launches;
+    /// Each counts as long as the last that was timed.
+    pub fn count_holder_launches(&mut self, launches: u32) {
+        let time = self.holder_time * launches;
+        self.used += time;
+        self.saved += time.mul_f64(self.speed_up - 1.0);
+    }
+
+    /// The nanoseconds that the race has cost or may cost in its present trial, less those that it has saved.
+    pub fn net_cost(&self) -> i64 {
+        let set_aside = match self.phase {
+            Phase::Saving => Duration::ZERO,
+            Phase::Compiling => self.compile_cost + self.risk(),
+            Phase::Trying(_) => self.risk(),
+        };
+        (self.spent + set_aside).as_nanos() as i64 - self.saved.as_nanos() as i64
+    }
+
+    /// What a slow challenger may lose in its trial.
+    fn risk(&self) -> Duration {
+        self.holder_time * if self.holder_time < LONG_LAUNCH { USUAL_SLOWDOWN } else { WORST_SLOWDOWN }
     }
 
     pub fn is_trying(&self) -> bool {
@@ -177,6 +219,7 @@ impl Trial {
 
 #[cfg(test)]
 mod tests {
+    use super::super::allowance::Allowance;
     use super::*;
 
     const COMPILE: Duration = Duration::from_millis(30);
@@ -190,13 +233,20 @@ mod tests {
 
     /// Runs `launches`, where `launch` gives each one's size and its microseconds in a candidate of speed 1.
     fn simulate(slowness: &[f64], launches: u64, launch: impl Fn(u64) -> (u64, f64)) -> Outcome {
+        simulate_in(Duration::ZERO, slowness, launches, launch)
+    }
+
+    /// The same in a process that has already run for `earlier`.
+    fn simulate_in(earlier: Duration, slowness: &[f64], launches: u64, launch: impl Fn(u64) -> (u64, f64)) -> Outcome {
         let (mut race, mut holder, mut total) = (Race::new(1, slowness.len() as u8, COMPILE), 0, Duration::ZERO);
+        let allowance = Allowance::new();
         for (size, microseconds) in (0..launches).map(launch) {
             let shape = [[size, 1, 1], [1; 3]];
             let challenger = race.challenger_for(shape);
             let time = Duration::from_secs_f64(microseconds * 1e-6 * slowness[challenger.unwrap_or(holder) as usize]);
             total += time;
-            match race.record(challenger, shape, time) {
+            let before = race.net_cost();
+            match race.record(challenger, shape, time, allowance.left_after(earlier + total)) {
                 Some(Step::Compile(_)) => {
                     total += COMPILE;
                     race.start_trial(COMPILE);
@@ -204,6 +254,7 @@ mod tests {
                 Some(Step::Decided { challenger, won: true, .. }) => holder = challenger,
                 _ => {}
             }
+            allowance.charge(race.net_cost() - before);
         }
         Outcome { holder, is_over: race.next == race.count, time: total }
     }
@@ -222,7 +273,7 @@ mod tests {
     #[test]
     fn noise_alone_seldom_unseats_the_holder() {
         let unseats =
-            |&run: &u64| simulate(&[1.0, 1.05], 400, |n| (64, 1000.0 * (1.0 + noise(run << 32 | n)))).holder != 0;
+            |&run: &u64| simulate(&[1.0, 1.05], 1000, |n| (64, 1000.0 * (1.0 + noise(run << 32 | n)))).holder != 0;
         assert!((0..200).filter(unseats).count() <= 2);
     }
 
@@ -236,19 +287,27 @@ mod tests {
     #[test]
     fn only_like_launches_are_compared() {
         assert_eq!(simulate(&[1.0, 0.8], 1000, |n| (1 << (n % 3), f64::from(500 << (n % 3)))).holder, 1);
-        let never_alike = simulate(&[1.0, 0.8], 1000, |n| (n, 1000.0));
+        let never_alike = simulate(&[1.0, 0.8], 2000, |n| (n, 1000.0));
         assert_eq!((never_alike.holder, never_alike.is_over), (0, true));
     }
 
     #[test]
-    fn losers_cost_no_more_than_their_share() {
+    fn losers_cost_a_twentieth_of_the_run_and_a_quarter_of_their_kernel() {
         for (milliseconds, slowness) in [(20, 4.0), (1000, 30.0)] {
-            for launches in [10, 20, 50, 130, 1000] {
-                let outcome =
-                    simulate(&[1.0, slowness, slowness, slowness], launches, |_| (64, milliseconds as f64 * 1e3));
+            for launches in [10, 20, 50, 130, 700, 3000] {
                 let alone = Duration::from_millis(milliseconds * launches);
-                assert!(outcome.time <= alone + alone / SHARE, "{launches} launches took {:?}", outcome.time);
+                let losers = [1.0, slowness, slowness, slowness];
+                let time_after =
+                    |earlier| simulate_in(earlier, &losers, launches, |_| (64, milliseconds as f64 * 1e3)).time;
+                assert!(time_after(Duration::ZERO) <= alone + alone / 20, "{launches} launches");
+                assert!(time_after(100 * alone) <= alone + alone / 4, "{launches} launches in a long run");
             }
         }
+    }
+
+    #[test]
+    fn what_a_winner_saves_pays_for_the_next_challengers() {
+        let is_over = |second| simulate(&[1.0, second, 1.5, 1.5, 1.5], 2000, |_| (64, 1000.0)).is_over;
+        assert!(is_over(0.5) && !is_over(1.5));
     }
 }

@@ -35,14 +35,21 @@ impl Sampling {
     }
 
     /// Passes a timed launch on to [`Race::record`], with those that were not timed.
-    pub fn record(&self, race: &mut Race, challenger: Option<Candidate>, shape: Shape, time: Duration) -> Option<Step> {
+    pub fn record(
+        &self,
+        race: &mut Race,
+        challenger: Option<Candidate>,
+        shape: Shape,
+        time: Duration,
+        funds: Duration,
+    ) -> Option<Step> {
         let untimed = self.untimed.swap(0, Relaxed);
         if time < SHORTEST && !race.is_trying() {
             self.gap.store(SHORT_LAUNCHES, Relaxed);
             return None;
         }
-        race.count_untimed(untimed);
-        let step = race.record(challenger, shape, time);
+        race.count_holder_launches(untimed);
+        let step = race.record(challenger, shape, time, funds);
         self.gap.store(if race.is_trying() { 0 } else { INTERVAL.div_duration_f64(time) as u32 }, Relaxed);
         step
     }
@@ -64,7 +71,8 @@ mod tests {
             let ended = if stream.len() >= depth { stream.pop_front().flatten() } else { None };
             let Some(challenger) = ended else { continue };
             timed += 1;
-            match sampling.record(&mut race, challenger, shape, if challenger.is_some() { time / 2 } else { time }) {
+            let time = if challenger.is_some() { time / 2 } else { time };
+            match sampling.record(&mut race, challenger, shape, time, Duration::MAX) {
                 Some(Step::Compile(_)) => race.start_trial(Duration::ZERO),
                 Some(Step::Decided { won, .. }) => return (won, timed),
                 None => {}

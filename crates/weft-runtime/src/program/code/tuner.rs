@@ -9,6 +9,7 @@ use weft_abi::journal::Trial;
 use weft_abi::target::Variant;
 use weft_system::fork::PerProcess;
 
+use super::allowance::ALLOWANCE;
 use super::heat::cost_to_device;
 use super::race::{Candidate, Race, Shape, Step};
 use super::remembered::{self, Remembered};
@@ -78,12 +79,10 @@ impl Tuner {
         let is_sample = execution.is_on_stream();
         let report = move |time: Duration| {
             let time = time.max(Duration::from_nanos(1));
-            let mut race = tuner.race().lock();
-            let step = match is_sample {
-                true => tuner.sampling.record(&mut race, challenger, shape, time),
-                false => race.record(challenger, shape, time),
-            };
-            drop(race);
+            let step = tuner.update_race(|race| match is_sample {
+                true => tuner.sampling.record(race, challenger, shape, time, ALLOWANCE.left()),
+                false => race.record(challenger, shape, time, ALLOWANCE.left()),
+            });
             match step {
                 Some(Step::Compile(challenger)) => tuner.start_compiling(&executable, kernel, challenger),
                 Some(Step::Decided { challenger, ratio, won }) => {
@@ -105,6 +104,15 @@ impl Tuner {
         })
     }
 
+    /// Charges the process's allowance with what the change costs.
+    fn update_race<T>(&self, change: impl FnOnce(&mut Race) -> T) -> T {
+        let mut race = self.race().lock();
+        let before = race.net_cost();
+        let result = change(&mut race);
+        ALLOWANCE.charge(race.net_cost() - before);
+        result
+    }
+
     fn start_compiling(self: &Arc<Self>, executable: &Arc<Executable>, kernel: u32, challenger: Candidate) {
         let (tuner, executable) = (self.clone(), executable.clone());
         let started = BackgroundTurn::take().is_some_and(|turn| {
@@ -115,7 +123,7 @@ impl Tuner {
             weft_system::thread::spawn("weft-specialise", compile).is_ok()
         });
         if !started {
-            self.race().lock().postpone();
+            self.update_race(Race::postpone);
         }
     }
 
@@ -125,12 +133,12 @@ impl Tuner {
             Ok(code) => {
                 let _ = self.codes[usize::from(challenger)].set(code);
                 let units = executable.backend.info().compute_units;
-                self.race().lock().start_trial(cost_to_device(start.elapsed(), units));
+                self.update_race(|race| race.start_trial(cost_to_device(start.elapsed(), units)));
             }
             Err(error) => {
                 log(format_args!("candidate {challenger} is left out, as there is {error}"));
                 self.tried.store(challenger + 1, Relaxed);
-                self.race().lock().skip();
+                self.update_race(Race::skip);
             }
         }
     }
