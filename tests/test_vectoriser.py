@@ -5,8 +5,12 @@ import sys
 import pytest
 from support import ROOT, run
 
-CASES = ["calls", "wide_division", "item_loops", "private_rows", "wrapping_index"]
-CASES += [
+CASES = [
+    "calls",
+    "wide_division",
+    "item_loops",
+    "private_rows",
+    "wrapping_index",
     "ordered_sums",
     "local_structs",
     "borders",
@@ -14,6 +18,7 @@ CASES += [
     "local_neighbours",
     "broadcasts",
     "narrow_gathers",
+    "written_rows",
 ]
 SETTINGS = [
     {"WEFT_SPECIALISE": "always"},

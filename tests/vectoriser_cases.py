@@ -285,6 +285,25 @@ def broadcasts() -> None:
     assert got.tolist() == [total * own for total in (15, 21) for own in range(100)]
 
 
+def written_rows() -> None:
+    """Each work-item copies a row, and then adds it to a row that overlaps the one it reads, if `lag` is small."""
+    source = """kernel void test(global int *rows, int length, int lag) {
+        local int copy[24][40];
+        global int *row = rows + get_global_id(0) * 100;
+        local int *own = copy[get_local_id(0)];
+        for (int k = 0; k < length; k++) own[k] = row[k];
+        for (int k = 0; k < length; k++) row[k + lag] = row[k] + own[k];
+        for (int k = 0; k < length; k++) row[k + 60] = own[k] - k;
+    }"""
+    for length, lag in [(37, 1), (16, 20), (5, 3)]:
+        rows = RANDOM.integers(0, 1000, (48, 100), np.int32)
+        got, own = launch(source, 48, 24, rows, np.int32(length), np.int32(lag)), rows.copy()
+        for k in range(length):
+            rows[:, k + lag] = rows[:, k] + own[:, k]
+        rows[:, 60 : 60 + length] = own[:, :length] - np.arange(length)
+        assert (got == rows).all()
+
+
 def narrow_gathers() -> None:
     source = """kernel void test(global int *out, const global uchar *bytes, const global int *at, int skipped) {
         int i = get_global_id(0), place = at[i];

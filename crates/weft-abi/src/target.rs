@@ -67,7 +67,7 @@ pub struct TestSwitches {
     pub every_pack: bool,
     /// Loads whole registers in place of masked loads, as for AMD's first Zen.
     pub whole_loads: bool,
-    /// Gathers bytes and shorts as the words that hold them, as for Intel's recent servers.
+    /// Reverses the choice whether bytes and shorts are gathered as the words that hold them.
     pub word_gathers: bool,
 }
 

@@ -68,6 +68,9 @@ pub struct MemoryCosts {
     pub new_long_row: Slots,
     /// A scalar step down a column, which misses the first cache.
     pub column_step: Slots,
+    /// The same where each step reaches another page, so that no prefetcher follows.
+    pub page_step: Slots,
+    pub page_bytes: u64,
     /// A scalar branch on a load at an unforeseeable place: it is often mispredicted, and then nothing hides the miss.
     pub probe: Slots,
     /// The bytes that a copy moves with one load and one store.
@@ -184,6 +187,8 @@ impl Costs {
             new_short_row: 40.0,
             new_long_row: 10.0,
             column_step: 6.0,
+            page_step: 18.0,
+            page_bytes: 4096,
             probe: 25.0,
             copy_step_bytes: 32,
             unknown_copy_steps: 32,

@@ -50,6 +50,7 @@ const PASSES: &[Pass<Lowering>] = &[
     Pass::fallible("pin-iterations", |unit| iterations::pin(&unit.module, &unit.own).map_err(Error::Internal)),
     Pass::new("define", |unit: &mut Lowering| undefined::define(&unit.module)).leaves(&[ALL_DEFINED]),
     Pass::new("half-range", |unit: &mut Lowering| half_range::clamp_casts(&unit.module)),
+    Pass::fallible("single-latch", join_back_edges).only_if(Lowering::optimises_for_cpu),
     Pass::fallible("promote-variables", promote_variables).needs(&[ALL_DEFINED]).only_if(Lowering::promotes),
     Pass::new("signed-overflow", wrap_signed_overflow),
     Pass::new("settle-floats", |unit: &mut Lowering| floats::settle(&unit.module, unit.arithmetic)).leaves(&[SETTLED]),
@@ -131,6 +132,11 @@ fn link_builtins(unit: &mut Lowering) -> Result<()> {
         Primitive::declared_by(function).inspect(|primitive| primitive.describe_to_llvm(function));
     }
     primitive::check_declarations(module).map_err(Error::Internal)
+}
+
+/// Once it had phis, LLVM would make a nest of a loop with `continue`, and lanes would wait for each other in there.
+fn join_back_edges(unit: &mut Lowering) -> Result<()> {
+    unit.own.iter().try_for_each(|function| function.run_passes("loop-simplify", None)).map_err(Error::Internal)
 }
 
 fn promote_variables(unit: &mut Lowering) -> Result<()> {

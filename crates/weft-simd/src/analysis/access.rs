@@ -154,7 +154,7 @@ fn families(block: Block, shapes: &Shapes) -> Vec<Family> {
 }
 
 /// Whether `access` may not move across `other`.
-fn conflict(access: Value, other: Value, other_is_plain: bool) -> bool {
+pub fn conflict(access: Value, other: Value, other_is_plain: bool) -> bool {
     let space = |inst| effects::pointer(inst).and_then(address_space);
     let apart = other_is_plain && matches!((space(access), space(other)), (Some(a), Some(b)) if a != b);
     !apart && (access.is(LLVMStore) || effects::writes(other))
@@ -244,6 +244,7 @@ impl Terms {
             match value.opcode() {
                 Some(LLVMSExt) if wide || signed => return add(0, true, factor),
                 Some(LLVMZExt) => return add(0, value.is_non_negative(), factor),
+                Some(LLVMTrunc) if exact && !wide => return add(0, signed, factor),
                 Some(LLVMAdd) if exact => return add(0, signed, factor).wrapping_add(add(1, signed, factor)),
                 Some(LLVMOr) if value.is_disjoint() => {
                     return add(0, signed, factor).wrapping_add(add(1, signed, factor));

@@ -25,6 +25,10 @@ const MAX_LANES: u32 = 64;
 const MAX_VECTORS_IN_OPEN_ROW: u32 = 8;
 /// The most tiles that are offered as candidates.
 const MAX_TILES: usize = 7;
+/// A tile that seems this many times slower than the best is not worth a trial.
+const HOPELESS: Factor = 4.0;
+/// The model errs most between vectors and the scalar path, so within this factor that is the first challenger.
+const DOUBTFUL: Factor = 2.5;
 
 /// The most private memory of one vector, past which lanes only crowd the caches.
 const MAX_VECTOR_PRIVATE: u64 = 4 << 20;
@@ -130,9 +134,11 @@ impl Ranking {
         }
         let scalar_cost = scalar_cost(module, scalar, callees, options)?.unwrap_or(f64::INFINITY);
         let to_beat = options.costs.assumptions.vector_margin * scalar_cost;
-        let affordable = || self.tiles.iter().filter(is_affordable);
-        let mut candidates: Vec<_> = affordable().map(|rated| rated.tile).collect();
-        candidates.insert(affordable().take_while(|rated| rated.cost < to_beat).count(), Tile::SCALAR);
+        let least = self.best().cost.min(scalar_cost);
+        let plausible = || self.tiles.iter().filter(is_affordable).filter(|rated| rated.cost <= HOPELESS * least);
+        let mut candidates: Vec<_> = plausible().map(|rated| rated.tile).collect();
+        let cheaper = plausible().take_while(|rated| rated.cost < to_beat).count();
+        candidates.insert(if scalar_cost < DOUBTFUL * least { cheaper.min(1) } else { cheaper }, Tile::SCALAR);
         Ok(candidates)
     }
 

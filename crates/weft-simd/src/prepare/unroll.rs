@@ -1,12 +1,11 @@
 //! Unrolls loops in which each lane walks a row of its own.
 //!
-//! One step of such a loop is a gather. Several are a run for each lane, which `analysis::access` bundles.
+//! One step of such a loop is a gather or a scatter. Several are a run for each lane, which `analysis::access` bundles.
 
 use weft_ir::effects;
-use weft_llvm::names::*;
 use weft_llvm::{Block, Module, Value};
 
-use crate::analysis::access::Pattern;
+use crate::analysis::access::{Pattern, conflict};
 use crate::analysis::{Facts, slope};
 use crate::tile::Tile;
 
@@ -23,16 +22,20 @@ pub fn mark_row_walks(module: &Module, function: Value) -> Result<bool, String> 
     for (header, _) in facts.cfg.loops().filter(|&(header, repeat)| repeat == header + 1) {
         let Some(block) = facts.cfg.block(header) else { continue };
         let body = block.instructions();
-        let walks = |&load: &Value| {
-            let size = load.ty().bits() / 8;
-            let gathered = load.is(LLVMLoad) && facts.accesses.of(load)?.pattern == Pattern::Scattered;
-            (gathered && slope::per_iteration(&facts, load.operand(0), header)? == size.into()).then_some(size)
+        let can_move = |access: Value| {
+            let mut others = body.iter().filter(|&&other| other != access && effects::touches_memory(other));
+            !others.any(|&other| conflict(access, other, effects::is_plain_access(other)))
+        };
+        let walks = |&access: &Value| {
+            facts.accesses.of(access).filter(|bundle| bundle.pattern == Pattern::Scattered)?;
+            let size = effects::accessed_type(access).bits() / 8;
+            let step = slope::per_iteration(&facts, effects::pointer(access)?, header)?;
+            (step == size.into() && can_move(access)).then_some(size)
         };
         let uniform = facts.cfg.condition(header).is_some_and(|condition| facts.shapes.of(condition).is_uniform());
-        if let (Some(size), Some(end)) = (body.iter().find_map(walks), block.terminator())
-            && uniform
+        if uniform
             && body.len() <= MAX_BODY
-            && !body.iter().any(|&inst| effects::writes(inst))
+            && let (Some(size), Some(end)) = (body.iter().find_map(walks), block.terminator())
         {
             let count = Value::i32((RUN / size).min(16) as i32);
             let property = |name| Value::md_node(&[Value::md_string(name), count]);

@@ -102,7 +102,12 @@ impl Operand {
                     build.add(base, build.sext(distance, base.ty()))
                 }
             }
-            Self::Indexed(indexed, ref index) => indexed.at(build, index.load_lane(build, lane)),
+            Self::Indexed(indexed, ref index) => {
+                // LLVM would extract the indices from the vector instead. Zen 4 then guesses that each access hits the
+                // one before it, and a histogram takes ten times as long.
+                let index = index.load_lane(build, lane);
+                indexed.at(build, if index.is(LLVMLoad) { index.set_volatile(true) } else { index })
+            }
             Self::Varying(ref spilled) => spilled.load_lane(build, lane),
         }
     }

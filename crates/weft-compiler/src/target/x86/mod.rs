@@ -22,7 +22,7 @@ use crate::lower::semantics::Arithmetic;
 
 pub fn select(request: &Request) -> Option<Box<dyn Target>> {
     let Request::Cpu(request) = request else { return None };
-    let gathers_words = request.switches.word_gathers || models::has_fast_gathers(request);
+    let gathers_words = request.switches.word_gathers != models::has_fast_gathers(request);
     let processor = match request.isa.as_str() {
         "sse4.2" => &SSE42,
         "avx2" if gathers_words => &AVX2_WITH_WORD_GATHERS,

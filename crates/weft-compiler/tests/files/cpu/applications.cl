@@ -54,3 +54,34 @@ kernel void halves(local int *part, int half_size) {
     int i = get_local_id(0);
     if (i < half_size) part[i] += 5;
 }
+
+// A loop with `continue` has one way back, so that LLVM makes no nest of it.
+// run: isolate walk
+// check: phi i32 [ 1,
+// not: phi i32 [...], [...], [
+kernel void walk(global int *found, const global float *bounds, int leaves) {
+    int stack[32], depth = 1, count = 0;
+    stack[0] = 1;
+    while (depth) {
+        int node = stack[--depth];
+        if (bounds[node] < get_global_id(0)) continue;
+        if (node >= leaves) count++;
+        else stack[depth++] = 2 * node, stack[depth++] = 2 * node + 1;
+    }
+    found[get_global_id(0)] = count;
+}
+
+// A row that each work-item copies moves in runs.
+// run: cpu-llvm copy_rows
+// variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [64, 1, 1], "global_size": [4096, 1, 1]}
+// not: gather
+// check: load <8 x float>, ptr addrspace(1)
+// not: gather
+// check: ret void
+kernel void copy_rows(global float *out, const global float *in) {
+    local float rows[64][32];
+    int x = get_local_id(0);
+    for (int k = 0; k < 32; k++) rows[x][k] = in[get_global_id(0) * 512 + k];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = exp(sin(rows[0][get_group_id(0) % 32] * x));
+}

@@ -1,5 +1,6 @@
 //! What the scalar path costs.
 
+use rustc_hash::FxHashSet;
 use weft_ir::effects;
 use weft_llvm::names::*;
 use weft_llvm::{Module, Value};
@@ -31,11 +32,12 @@ pub fn scalar_cost(
         issue[node] =
             block.instructions().into_iter().map(|inst| slots(&facts, inst, options) + callees.scalar_cost(inst)).sum();
     }
-    for (header, _) in cfg.loops() {
+    let mut probes = FxHashSet::default();
+    for (header, repeat) in cfg.loops() {
         let is_probe = |test| is_probe(&facts, test, header, PROBE_DEPTH, &costs.memory);
-        let probes = cfg.loop_controls(header).filter(|&node| cfg.condition(node).is_some_and(is_probe));
-        probes.for_each(|node| issue[node] += costs.memory.probe);
+        probes.extend((header..repeat).filter(|&node| cfg.condition(node).is_some_and(is_probe)));
     }
+    probes.into_iter().for_each(|node| issue[node] += costs.memory.probe);
     let frequencies = frequency::plain_frequencies(cfg, &costs.assumptions);
     let latencies = Latencies::new(cfg, costs, |inst| price::latency(inst, false, costs));
     Ok(Some(costs.operations.next_item + super::total(cfg, &frequencies, &issue, &latencies, costs)))
@@ -51,8 +53,12 @@ fn slots(facts: &Facts, inst: Value, options: &Options) -> Slots {
         _ if effects::is_division(inst) => ty.count(),
         _ => (facts.shapes.layout.size(ty) * 8).div_ceil(options.unit.bits.into()),
     };
-    let walks_column = matches!(caches::jump(facts, inst, memory), Some(Jump::By(_)));
-    price::slots(inst, &options.costs) * repeats as f64 + if walks_column { memory.column_step } else { 0.0 }
+    let misses = match caches::jump(facts, inst, memory) {
+        Some(Jump::By(bytes)) if bytes.unsigned_abs() >= memory.page_bytes => memory.page_step,
+        Some(Jump::By(_)) => memory.column_step,
+        _ => 0.0,
+    };
+    price::slots(inst, &options.costs) * repeats as f64 + misses
 }
 
 /// Whether `value` comes from a load in the loop, at a place in global memory that follows no pattern.

@@ -235,11 +235,13 @@ impl<'a> VectorModel<'a> {
         let (cfg, vectors) = (&self.direction.facts.cfg, &self.costs.vectors);
         let mut issue = self.by_node(&self.slots, tile);
         let working = (tile.parts() as f64).min(vectors.most_working_registers);
-        let spare = f64::from(self.unit.registers) - vectors.reserved_registers - working;
-        for (charges, price) in [(&self.residents, vectors.spill), (&self.variables, vectors.spilled_variable)] {
-            for (slots, registers) in issue.iter_mut().zip(self.by_node(charges, tile)) {
-                *slots += price * (registers - spare).max(0.0);
-            }
+        let registers = f64::from(self.unit.registers);
+        let excess = |needed: f64| (needed + vectors.reserved_registers + working - registers).max(0.0);
+        let needs = self.by_node(&self.residents, tile).into_iter().zip(self.by_node(&self.variables, tile));
+        for (slots, (residents, variables)) in issue.iter_mut().zip(needs) {
+            // Once the variables alone fill the registers, LLVM moves nearly all of them in each iteration.
+            let moved = if variables < registers { excess(variables) } else { variables.max(excess(variables)) };
+            *slots += vectors.spill * excess(residents) + vectors.spilled_variable * moved;
         }
         let body = super::total(cfg, &self.frequencies(tile), &issue, &self.latencies, self.costs);
         self.costs.operations.next_tile + body
