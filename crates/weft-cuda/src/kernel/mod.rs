@@ -6,7 +6,7 @@ pub mod nested;
 use std::sync::Arc;
 use std::time::Duration;
 
-use weft_abi::gpu::{self, LOCAL_MEMORY, LOCAL_START, WARP_SIZE};
+use weft_abi::gpu::{self, LOCAL_MEMORY, WARP_SIZE};
 use weft_abi::launch::Environment;
 use weft_abi::printf;
 use weft_abi::program::{Globals, KernelInfo, KernelRole};
@@ -238,10 +238,10 @@ fn issue(launch: &Launch, code: &Loaded, environment: Environment, queue: &GpuSt
 
 /// The driver's launches. The runtime keeps their code and their arguments' memory until the command has ended.
 fn pieces(launch: &Launch, code: &Loaded, environment: Environment) -> impl Iterator<Item = driver::Launch> {
-    let local_memory = gpu::local_stride(launch.local_memory) as u32 * code.merged.iter().product::<u32>();
-    let shared_memory = if local_memory == 0 { 0 } else { LOCAL_START + local_memory };
     grid::pieces(&launch.range).map(move |grid::Piece { first_group, groups, threads }| {
         let record = gpu::Launch { range: launch.range, environment, first_group };
+        let shared_memory =
+            grid::shared_memory(launch.local_memory, code.merged.iter().product(), threads.iter().product());
         let grid = Grid { groups: std::array::from_fn(|dim| groups[dim] / code.merged[dim]), threads, shared_memory };
         // SAFETY: the record is all words, without padding, and the code is the launch's.
         unsafe {
