@@ -3,6 +3,7 @@
 use weft_ir::{Pass, edit, pipeline};
 use weft_llvm::{Module, Value};
 
+use crate::item_loops::Choice;
 use crate::options::{Effort, Extent, Options};
 use crate::plan::calls::Callees;
 use crate::plan::{Plan, Ranking};
@@ -12,9 +13,9 @@ use crate::tile::Tile;
 use crate::widen::{self, Widened};
 use crate::{analysis, item_loops, plan, prepare, regions, remark};
 
-/// A kernel that has no tiles to choose from races its own loops: in their two best tiles, and as they are.
+/// A kernel that has no tiles to choose from races its own loops: in their two best tiles, and with the other [`Choice`].
 const LOOP_CANDIDATES: u32 = 3;
-const SCALAR_LOOPS: u32 = LOOP_CANDIDATES - 1;
+const OTHER_LOOPS: u32 = LOOP_CANDIDATES - 1;
 
 /// Where the inside of the launch gets code of its own, this candidate is the best one without that.
 const PLAIN_CANDIDATE: u32 = 2;
@@ -66,6 +67,7 @@ fn run_passes(module: &Module, function: Value, options: &Options, input: Input)
         plan: None,
         versions: Vec::new(),
         has_plain_candidate: false,
+        loops: Choice::Likely,
     };
     let passes = [
         Pass::fallible("check-primitives", |job: &mut Job| analysis::primitive::check(job.result.function)),
@@ -93,6 +95,7 @@ struct Job<'a> {
     /// The vector versions of called functions.
     versions: Vec<Value>,
     has_plain_candidate: bool,
+    loops: Choice,
 }
 
 impl pipeline::Unit for Job<'_> {
@@ -140,6 +143,16 @@ impl Job<'_> {
         if analysis::primitive::sees_schedule(prepared.function) {
             candidates.truncate(1);
         }
+        // The model does not know how long loops are, so the first challenger takes the other choice for each.
+        let races_loops = matches!(candidates[..], [Tile::SCALAR, _, ..])
+            && self.wants_loops_widened()
+            && item_loops::may_apply(self.result.function, options)?;
+        if races_loops {
+            candidates.insert(1, Tile::SCALAR);
+            if options.candidate == 1 {
+                self.loops = Choice::Doubtful;
+            }
+        }
         let has_plain = self.has_plain_candidate && candidates.len() >= PLAIN_CANDIDATE as usize;
         let rank = match options.candidate {
             PLAIN_CANDIDATE if self.has_plain_candidate => 0,
@@ -181,28 +194,27 @@ impl Job<'_> {
         widened.try_for_each(|function| function.run_passes(widen::PROMOTE_VARIABLES, Some(self.options.machine)))
     }
 
+    fn wants_loops_widened(&self) -> bool {
+        self.options.effort == Effort::Full && self.options.lanes.is_none() && self.input == Input::Kernel
+    }
+
     fn may_widen_loops(&self) -> bool {
-        let is_wanted = self.options.effort == Effort::Full && self.options.lanes.is_none();
-        is_wanted && self.is_scalar() && self.input == Input::Kernel
+        self.wants_loops_widened() && self.is_scalar()
     }
 
     fn item_loops(&mut self) -> Result<(), String> {
         let vectorise_body =
             |module: &Module, body, options: &Options| run_passes(module, body, options, Input::LoopBody);
-        let is_only_plan = self.result.candidates == 1 && !analysis::primitive::sees_schedule(self.result.function);
-        let candidate = if is_only_plan { self.options.candidate.min(LOOP_CANDIDATES - 1) } else { 0 };
-        let remarks = match candidate {
-            SCALAR_LOOPS => Vec::new(),
-            _ => item_loops::run(
-                self.module,
-                self.result.function,
-                &Options { candidate, ..*self.options },
-                vectorise_body,
-            )?,
-        };
-        if is_only_plan && (candidate > 0 || !remarks.is_empty()) {
+        let (function, mut options) = (self.result.function, Options { candidate: 0, ..*self.options });
+        let is_only_plan = self.result.candidates == 1 && !analysis::primitive::sees_schedule(function);
+        if is_only_plan && item_loops::may_apply(function, &options)? {
             self.result.candidates = LOOP_CANDIDATES;
+            match self.options.candidate {
+                OTHER_LOOPS.. => self.loops = Choice::Doubtful,
+                tile => options.candidate = tile,
+            }
         }
+        let remarks = item_loops::run(self.module, function, self.loops, &options, vectorise_body)?;
         if !remarks.is_empty() {
             self.result.remarks = remarks;
         }

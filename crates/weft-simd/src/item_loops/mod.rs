@@ -22,7 +22,7 @@ use self::recurrences::Recurrences;
 use crate::options::{Extent, Options, TestSwitches};
 use crate::passes::RangeFunction;
 use crate::prepare::CANONICAL;
-use crate::remark::{Remark, RemarkKind};
+use crate::remark::{Irregular, Remark, RemarkKind, When};
 use crate::tile::Tile;
 
 /// Fewer iterations than this run in the scalar loop.
@@ -32,20 +32,30 @@ const MOST_ITERATIONS: u64 = 1 << 30;
 
 type Vectorise = fn(&Module, Value, &Options) -> Result<RangeFunction, String>;
 
+/// Which of the loops that can run in vectors do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    /// Those that are likely to gain. A loop that gathers gains little, and loses much if it turns out short.
+    Likely,
+    /// The others, as a challenger in a race.
+    Doubtful,
+}
+
 /// Returns the remarks on the loops that now run in vectors.
-pub fn run(module: &Module, function: Value, options: &Options, vectorise: Vectorise) -> Result<Vec<Remark>, String> {
+pub fn run(
+    module: &Module,
+    function: Value,
+    choice: Choice,
+    options: &Options,
+    vectorise: Vectorise,
+) -> Result<Vec<Remark>, String> {
     function.run_passes(CANONICAL, Some(options.machine))?;
     let Some(cfg) = Cfg::new(function) else { return Ok(Vec::new()) };
     let (mut remarks, mut done_up_to) = (Vec::new(), 0);
     for (header, repeat) in cfg.loops() {
-        let counted = (header >= done_up_to).then(|| Counted::recognise(&cfg, header, repeat)).flatten();
-        let Some(counted) = counted.filter(|counted| !llvm_vectorises(counted) && independence::may_hold(counted))
-        else {
-            continue;
-        };
-        let is_wanted = |found: &Recurrences| found.are_minor(&counted) || options.switches.tile_seed.is_some();
-        let Some(recurrences) = Recurrences::split(&cfg, &counted).filter(is_wanted) else { continue };
-        if let Some(found) = replace(module, &counted, &recurrences, options, vectorise)? {
+        let wanted = (header >= done_up_to).then(|| worth_trying(&cfg, header, repeat, options)).flatten();
+        let Some((counted, recurrences)) = wanted else { continue };
+        if let Some(found) = replace(module, &counted, &recurrences, choice, options, vectorise)? {
             remarks.extend(found);
             done_up_to = repeat;
         }
@@ -53,11 +63,27 @@ pub fn run(module: &Module, function: Value, options: &Options, vectorise: Vecto
     Ok(remarks)
 }
 
+/// Whether [`run`] may change the function, which this only brings into canonical form.
+pub fn may_apply(function: Value, options: &Options) -> Result<bool, String> {
+    function.run_passes(CANONICAL, Some(options.machine))?;
+    let Some(cfg) = Cfg::new(function) else { return Ok(false) };
+    Ok(cfg.loops().into_iter().any(|(header, repeat)| worth_trying(&cfg, header, repeat, options).is_some()))
+}
+
+fn worth_trying(cfg: &Cfg, header: usize, repeat: usize, options: &Options) -> Option<(Counted, Recurrences)> {
+    let counted = Counted::recognise(cfg, header, repeat)
+        .filter(|counted| !llvm_vectorises(counted) && independence::may_hold(counted))?;
+    let is_wanted = |found: &Recurrences| found.are_minor(&counted) || options.switches.tile_seed.is_some();
+    let recurrences = Recurrences::split(cfg, &counted).filter(is_wanted)?;
+    Some((counted, recurrences))
+}
+
 /// Gives the loop a vector version, and returns its remarks, if that is sound and pays.
 fn replace(
     module: &Module,
     counted: &Counted,
     recurrences: &Recurrences,
+    choice: Choice,
     options: &Options,
     vectorise: Vectorise,
 ) -> Result<Option<Vec<Remark>>, String> {
@@ -75,7 +101,10 @@ fn replace(
     let extents = [driver::extent(counted), Extent::Exactly(1), Extent::Exactly(1)];
     let mut range =
         vectorise(module, body.function, &Options { extents, items: None, launch: None, switches, ..*options })?;
-    if range.tile == Tile::SCALAR {
+    let gathers = |remark: &Remark| matches!(remark.kind, RemarkKind::Gather(Irregular { when: When::Always, .. }));
+    let is_doubtful = counted.known_iterations().is_none() && range.remarks.iter().any(gathers);
+    let is_chosen = is_doubtful == (choice == Choice::Doubtful) || options.switches.tile_seed.is_some();
+    if range.tile == Tile::SCALAR || !is_chosen {
         range.function.erase();
         return Ok(None);
     }

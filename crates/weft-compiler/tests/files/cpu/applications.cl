@@ -85,3 +85,26 @@ kernel void copy_rows(global float *out, const global float *in) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = exp(sin(rows[0][get_group_id(0) % 32] * x));
 }
+
+// A sparse row may be short, so its loop runs in vectors only in a challenger.
+// run: cpu-llvm sparse_rows
+// variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [1, 1, 1], "global_size": [1, 1, 1]}
+// not: define ....loop
+
+// run: cpu-llvm sparse_rows
+// variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [1, 1, 1], "global_size": [1, 1, 1], "candidate": 2}
+// check: define ....loop
+
+// run: cpu-llvm sparse_rows
+// variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [64, 1, 1], "global_size": [4096, 1, 1]}
+// not: define ....loop
+
+// run: cpu-llvm sparse_rows
+// variant: {"narrow_ids": true, "uniform_groups": true, "zero_offset": true, "disjoint_buffers": true, "local_size": [64, 1, 1], "global_size": [4096, 1, 1], "candidate": 1}
+// check: define ....loop
+kernel void sparse_rows(global float *out, const global int *start, const global int *column, const global float *in) {
+    int row = get_global_id(0);
+    float sum = 0;
+    for (int k = start[row]; k < start[row + 1]; k++) sum += in[column[k]] * in[k];
+    out[row] = sum;
+}
