@@ -1,7 +1,12 @@
 // What LLVM's C API lacks. `src/shim.rs` declares the other side.
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
@@ -108,6 +113,26 @@ extern "C" void weft_skip_pass(LLVMContextRef context, const char *name) {
 
 extern "C" void weft_copy_renumbered(LLVMModuleRef from, LLVMModuleRef to, unsigned (*renumber)(unsigned)) {
     Renumbering(renumber).copy(*unwrap(from), *unwrap(to));
+}
+
+// The least and the greatest distance of each pointer from `base`. Those that may point elsewhere keep their `bounds`.
+extern "C" void weft_offset_bounds(LLVMValueRef function, LLVMValueRef base, const LLVMValueRef *pointers, size_t count,
+                                   int64_t (*bounds)[2]) {
+    Function &body = *unwrap<Function>(function);
+    TargetLibraryInfoImpl triple_facts(body.getParent()->getTargetTriple());
+    TargetLibraryInfo library(triple_facts);
+    AssumptionCache assumptions(body);
+    DominatorTree dominators(body);
+    LoopInfo loops(dominators);
+    ScalarEvolution evolution(body, library, assumptions, dominators, loops);
+    for (size_t index = 0; index < count; index++) {
+        const SCEV *address = evolution.getSCEV(unwrap(pointers[index]));
+        if (evolution.getPointerBase(address) != evolution.getSCEV(unwrap(base))) continue;
+        ConstantRange range = evolution.getSignedRange(evolution.removePointerBase(address));
+        if (range.isEmptySet()) continue;
+        bounds[index][0] = range.getSignedMin().getSExtValue();
+        bounds[index][1] = range.getSignedMax().getSExtValue();
+    }
 }
 
 // `LLVMSetFastMathFlags` only adds.

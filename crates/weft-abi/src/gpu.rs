@@ -6,6 +6,8 @@
 //!
 //! `weft-builtins/cl/gpu/enqueue.cl` declares the same layouts in OpenCL C.
 
+use serde::{Deserialize, Serialize};
+
 use crate::launch::{Environment, LOCAL_ALIGN, Range};
 
 /// The oldest compute capability.
@@ -23,9 +25,21 @@ pub const LOCAL_MEMORY: u32 = 48 << 10;
 /// Shared memory before local memory starts, so that no variable lies at the null pointer.
 pub const LOCAL_START: u32 = LOCAL_ALIGN as u32;
 
-/// The distance between the local memories of merged groups: see [`crate::protocol::GpuCode::merged`].
-pub fn local_stride(local_memory: u64) -> u64 {
+/// The shared memory that one group's local memory takes.
+pub fn padded_local_memory(local_memory: u64) -> u64 {
     local_memory.next_multiple_of(LOCAL_ALIGN as u64)
+}
+
+/// The groups of the range that one group of the grid runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Merged {
+    pub groups: [u32; 3],
+    /// The bytes that all but the first need, after the first one's local memory.
+    pub further_local_memory: u32,
+}
+
+impl Merged {
+    pub const ONE: Self = Self { groups: [1; 3], further_local_memory: 0 };
 }
 
 /// One driver launch: a box of an NDRange's groups, all of one size.

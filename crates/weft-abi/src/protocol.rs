@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf;
 
 use crate::explanation::{Explanation, Tile};
+use crate::gpu::Merged;
 use crate::program::ProgramInfo;
 use crate::sanitizer::Checks;
 use crate::target::{CpuTarget, Target, Variant};
@@ -201,8 +202,7 @@ impl PrivateLayout {
 pub struct GpuCode {
     pub ptx: String,
     pub symbol: String,
-    /// How many of the range's groups, in each dimension, one group of the grid runs.
-    pub merged: [u32; 3],
+    pub merged: Merged,
     /// Whether it reads [`crate::launch::ImageDescriptor::textures`].
     pub uses_textures: bool,
     /// How many values of [`Variant::candidate`] give different code.

@@ -75,6 +75,11 @@ impl Value {
     }
 
     #[track_caller]
+    pub(crate) fn raw_pointer(self) -> LLVMValueRef {
+        self.expect(self.ty().is_ptr(), "a pointer")
+    }
+
+    #[track_caller]
     pub(crate) fn raw_metadata(self) -> LLVMValueRef {
         self.raw_of_kind(&[LLVMMetadataAsValueValueKind])
     }

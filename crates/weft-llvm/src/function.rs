@@ -88,6 +88,16 @@ impl Value {
         Self(ffi!(LLVMGetParam(self.0, index)))
     }
 
+    /// For each of this function's `pointers`, the least and the greatest number of bytes that it can lie after the
+    /// variable `base`. Where nothing is known, those are the ends of `i64`.
+    pub fn offset_bounds(self, base: Self, pointers: &[Self]) -> Vec<[i64; 2]> {
+        assert!(!self.blocks().is_empty(), "{} has no body", self.name());
+        let (base, mut bounds) = (base.raw_variable(), vec![[i64::MIN, i64::MAX]; pointers.len()]);
+        let pointers: Vec<_> = pointers.iter().map(|pointer| pointer.raw_pointer()).collect();
+        ffi!(crate::shim::weft_offset_bounds(self.0, base, pointers.as_ptr(), pointers.len(), bounds.as_mut_ptr()));
+        bounds
+    }
+
     pub fn blocks(self) -> Vec<Block> {
         std::iter::successors(Block::from_raw(ffi!(LLVMGetFirstBasicBlock(self.raw_function()))), |block| block.next())
             .collect()

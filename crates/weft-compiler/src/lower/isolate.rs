@@ -37,7 +37,7 @@ const PASSES: &[Pass<Lowering>] = &[
         .only_if(Lowering::optimises_for_cpu),
     Pass::new("locals", |unit: &mut Lowering| locals::lower(&unit.module)),
     Pass::new("volatile-constants", |unit: &mut Lowering| volatile::relax_constants(&unit.own))
-        .only_if(Lowering::optimises_for_cpu),
+        .only_if(Lowering::promotes),
     Pass::new("member-loads", |unit: &mut Lowering| members::narrow_loads(&unit.module)).only_if(|unit| unit.sanitizes),
     Pass::new("zero-variables", |unit| undefined::zero_variables(&unit.own)),
     Pass::fallible("approximations", |unit| approximations::apply(&unit.module, unit.device)),

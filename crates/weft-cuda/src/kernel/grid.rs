@@ -2,7 +2,7 @@
 
 use std::array;
 
-use weft_abi::gpu::{LOCAL_START, MAX_GRID, local_stride};
+use weft_abi::gpu::{LOCAL_START, MAX_GRID, padded_local_memory};
 use weft_abi::launch::Range;
 
 /// Large enough to hide the cost of starting a group, and small enough to fill a multiprocessor in any case.
@@ -32,16 +32,16 @@ pub fn pieces(range: &Range) -> impl Iterator<Item = Piece> {
     runs(2).flat_map(move |z| runs(1).flat_map(move |y| runs(0).map(move |x| piece([x, y, z]))))
 }
 
-/// The shared memory of a block that runs `groups` groups of `items` work-items.
+/// The shared memory of a group of `items` work-items.
 ///
 /// Some programs cut a local array to fit a small input, yet let every work-item read its element and its neighbour's,
 /// and drop the values. CPUs allow that, but the card ends the context for a read past shared memory. So there is room
 /// for those reads, which is too little to lower occupancy.
-pub fn shared_memory(local_memory: u64, groups: u32, items: u32) -> u32 {
+pub fn shared_memory(local_memory: u64, items: u32) -> u32 {
     const LARGEST_SCALAR: u32 = 8;
-    match local_stride(local_memory) as u32 {
+    match padded_local_memory(local_memory) as u32 {
         0 => 0,
-        stride => LOCAL_START + stride * (groups - 1) + stride.max((items + 1) * LARGEST_SCALAR),
+        bytes => LOCAL_START + bytes.max((items + 1) * LARGEST_SCALAR),
     }
 }
 
@@ -56,14 +56,13 @@ mod tests {
 
     #[test]
     fn a_short_local_array_has_room_for_an_element_of_each_work_item() {
-        assert_eq!(shared_memory(112, 1, 256), LOCAL_START + 257 * 8);
-        assert_eq!(shared_memory(112, 4, 64), LOCAL_START + 3 * local_stride(112) as u32 + 65 * 8);
+        assert_eq!(shared_memory(112, 256), LOCAL_START + 257 * 8);
     }
 
     #[test]
     fn other_kernels_get_only_the_shared_memory_that_they_ask_for() {
-        assert_eq!(shared_memory(0, 1, 256), 0);
-        assert_eq!(shared_memory(4096, 2, 256), LOCAL_START + 2 * 4096);
+        assert_eq!(shared_memory(0, 256), 0);
+        assert_eq!(shared_memory(4096, 256), LOCAL_START + 4096);
     }
 
     #[test]

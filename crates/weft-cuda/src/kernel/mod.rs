@@ -38,7 +38,7 @@ pub struct Kernels {
 struct Loaded {
     context: Context,
     kernel: Arc<Kernel>,
-    merged: [u32; 3],
+    merged: gpu::Merged,
     uses_textures: bool,
     candidates: u8,
 }
@@ -241,8 +241,9 @@ fn pieces(launch: &Launch, code: &Loaded, environment: Environment) -> impl Iter
     grid::pieces(&launch.range).map(move |grid::Piece { first_group, groups, threads }| {
         let record = gpu::Launch { range: launch.range, environment, first_group };
         let shared_memory =
-            grid::shared_memory(launch.local_memory, code.merged.iter().product(), threads.iter().product());
-        let grid = Grid { groups: std::array::from_fn(|dim| groups[dim] / code.merged[dim]), threads, shared_memory };
+            grid::shared_memory(launch.local_memory, threads.iter().product()) + code.merged.further_local_memory;
+        let groups = std::array::from_fn(|dim| groups[dim] / code.merged.groups[dim]);
+        let grid = Grid { groups, threads, shared_memory };
         // SAFETY: the record is all words, without padding, and the code is the launch's.
         unsafe {
             let record = std::slice::from_raw_parts((&raw const record).cast(), size_of_val(&record));

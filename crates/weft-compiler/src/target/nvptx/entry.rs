@@ -16,6 +16,8 @@ use crate::portable::KERNEL_CONVENTION;
 
 /// The widest load, and the most alignment that a parameter can rely on.
 const WIDEST_LOAD: u32 = 16;
+/// The variable in which local memory starts at [`LOCAL_START`].
+pub const SHARED_MEMORY: &str = "weft_shared";
 
 pub struct Entry {
     pub function: Value,
@@ -26,7 +28,7 @@ pub struct Entry {
 }
 
 pub fn build(module: &Module, body: Value, info: &KernelInfo, variant: &Variant) -> Entry {
-    let shared = module.add_variable("weft_shared", Type::i8().array(0), SHARED).set_alignment(LOCAL_ALIGN as u32);
+    let shared = module.add_variable(SHARED_MEMORY, Type::i8().array(0), SHARED).set_alignment(LOCAL_ALIGN as u32);
     let local_memory = shared.const_gep(Type::i8(), &[Value::i64(LOCAL_START.into())]);
     let is_block = info.role == KernelRole::Block;
     let function = if is_block { declare_block(module, info) } else { declare(module, body, info, variant) };

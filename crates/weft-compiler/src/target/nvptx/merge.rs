@@ -2,7 +2,7 @@
 //!
 //! A short kernel leaves the card waiting: each thread has one load in flight, and its group lives hardly longer than
 //! it took to start. Merged groups overlap their loads, pass their barriers together, and share whatever does not
-//! depend on the group, such as a row of a matrix that all of them read.
+//! depend on the group, such as a row of a matrix that all of them read, or a tile that all copy to local memory.
 //!
 //! Needs a fixed range, and control flow that is the same in the merged groups. Each instruction that may differ is
 //! then repeated in place, once for each group. That is one of the interleavings that OpenCL allows, and each group
@@ -10,10 +10,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use weft_abi::gpu::{LOCAL_MEMORY, Merged};
 use weft_llvm::names::*;
-use weft_llvm::{Attribute, Builder, Slot, Type, Value};
+use weft_llvm::{Attribute, Builder, Module, Slot, Type, Value};
 
 use super::choices::Choices;
+use super::local_regions::{self, Copies, Region};
 use super::size::{self, registers};
 use super::spaces::SHARED;
 
@@ -23,34 +25,34 @@ struct Limits {
     fewest_threads: u64,
     /// The registers that a merged thread carries round a loop, or loads before it first stores.
     most_carried: u64,
+    /// The local memory for a thread that still lets as many run as their registers allow.
+    most_local_bytes: u64,
 }
 
 /// These keep the threads that a large card holds at once.
-const USUAL: Limits = Limits { fewest_threads: 1 << 18, most_carried: 40 };
+const USUAL: Limits = Limits { fewest_threads: 1 << 18, most_carried: 40, most_local_bytes: 96 };
 /// Fewer threads with more registers each win if the groups share much.
-const BOLD: Limits = Limits { fewest_threads: 1 << 15, most_carried: 96 };
+const BOLD: Limits = Limits { fewest_threads: 1 << 15, most_carried: 96, most_local_bytes: 192 };
 /// The most instructions of a merged kernel.
 const LONGEST: usize = 2400;
-/// The most local memory for a thread that still lets a multiprocessor fill up.
-const MOST_LOCAL_BYTES: u64 = 64;
 
 /// A launch that a variant fixes.
 pub struct Shape {
     pub groups: [u64; 3],
     pub group_size: u64,
-    /// The distance between the local memories of merged groups.
-    pub local_stride: u64,
+    /// The bytes of one group, padded.
+    pub local_memory: u64,
 }
 
-/// Returns how many groups of each dimension a group of the grid now stands for.
-pub fn merge_groups(function: Value, shape: &Shape, choices: &mut Choices) -> [u32; 3] {
-    let mut merged = [1; 3];
+pub fn merge_groups(module: &Module, function: Value, shape: &Shape, choices: &mut Choices) -> Merged {
+    let mut merged = Merged::ONE;
     let instructions = function.instructions();
     if !instructions.iter().all(|&inst| can_repeat(inst)) {
         return merged;
     }
+    let regions = local_regions::find(module, function, shape.local_memory);
     let best = |limits| {
-        let plans = (0..3).rev().filter_map(|dim| Plan::new(&instructions, shape, dim, limits));
+        let plans = (0..3).rev().filter_map(|dim| Plan::new(&instructions, &regions, shape, dim, limits));
         plans.max_by_key(|plan| (plan.shared_loads, plan.factor))
     };
     let (mut plan, bold) = (best(USUAL), best(BOLD));
@@ -62,7 +64,8 @@ pub fn merge_groups(function: Value, shape: &Shape, choices: &mut Choices) -> [u
     }
     if let Some(plan) = plan {
         plan.apply(&instructions, shape);
-        merged[plan.dim] = plan.factor;
+        merged.groups[plan.dim] = plan.factor;
+        merged.further_local_memory = plan.copies.further_bytes(plan.factor.into()) as u32;
     }
     merged
 }
@@ -91,8 +94,9 @@ fn reads_register(inst: Value, name: &str, dim: usize) -> bool {
 /// Whether each group must do this itself, whatever its operands.
 fn has_effect(inst: Value) -> bool {
     match inst.opcode() {
-        Some(LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg) => true,
-        Some(LLVMLoad) => inst.is_volatile() || inst.is_atomic() || inst.operand(0).ty().address_space() == SHARED,
+        Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => true,
+        Some(LLVMLoad | LLVMStore) if inst.is_volatile() || inst.is_atomic() => true,
+        Some(LLVMStore) => inst.operand(1).ty().address_space() != SHARED,
         Some(LLVMCall) => inst.args().iter().any(|arg| arg.ty().is_ptr()),
         _ => false,
     }
@@ -109,19 +113,36 @@ fn closure(roots: impl Iterator<Item = Value>) -> HashSet<Value> {
     reached
 }
 
+/// The instructions that may differ between neighbouring groups of a dimension, and the local memory that may.
+///
+/// A region in which all groups write the same values to the same places holds the same in all, so one serves them.
+fn differing<'a>(instructions: &[Value], regions: &'a [Region], dim: usize) -> (HashSet<Value>, Vec<&'a Region>) {
+    let differs = |&inst: &Value| has_effect(inst) || reads_register(inst, "ctaid", dim);
+    let (mut repeated, mut own) = (closure(instructions.iter().copied().filter(differs)), Vec::new());
+    let mut common: Vec<_> = regions.iter().collect();
+    while let Some(found) = common.iter().position(|region| region.writes().any(|write| repeated.contains(&write))) {
+        let region = common.swap_remove(found);
+        repeated.extend(closure(region.accesses.iter().copied()));
+        own.push(region);
+    }
+    (repeated, own)
+}
+
 struct Plan {
     dim: usize,
     factor: u32,
     /// The instructions that may differ between the groups.
     repeated: HashSet<Value>,
+    copies: Copies,
     /// Loads from memory that one group does for all, and that differ between the lanes of a warp.
     shared_loads: usize,
 }
 
 impl Plan {
-    fn new(instructions: &[Value], shape: &Shape, dim: usize, limits: Limits) -> Option<Self> {
+    fn new(instructions: &[Value], regions: &[Region], shape: &Shape, dim: usize, limits: Limits) -> Option<Self> {
         let all = || instructions.iter().copied();
-        let repeated = closure(all().filter(|&inst| has_effect(inst) || reads_register(inst, "ctaid", dim)));
+        let (repeated, own) = differing(instructions, regions, dim);
+        let copies = Copies::of(&own, shape.local_memory);
         if repeated.iter().any(|inst| inst.is_terminator()) {
             return None;
         }
@@ -144,11 +165,11 @@ impl Plan {
                 && threads / factor >= limits.fewest_threads
                 && length * factor as usize <= LONGEST
                 && carried * factor <= limits.most_carried
-                && shape.local_stride * factor
-                    <= (MOST_LOCAL_BYTES * shape.group_size).min(weft_abi::gpu::LOCAL_MEMORY.into())
+                && shape.local_memory + copies.further_bytes(factor)
+                    <= (limits.most_local_bytes * shape.group_size).min(LOCAL_MEMORY.into())
         };
         let factor = [8, 4, 2].into_iter().find(fits)?;
-        Some(Self { dim, factor: factor as u32, repeated, shared_loads })
+        Some(Self { dim, factor: factor as u32, repeated, copies, shared_loads })
     }
 
     fn apply(&self, instructions: &[Value], shape: &Shape) {
@@ -159,9 +180,8 @@ impl Plan {
             for (group, &copy) in copies[inst].iter().enumerate() {
                 for (index, operand) in (0..).zip(&operands) {
                     let mut operand = copies.get(operand).map_or(*operand, |copies| copies[group]);
-                    if accesses_local_memory(*inst, index) {
-                        operand = Builder::before(copy)
-                            .offset(operand, Value::i64((group as u64 * shape.local_stride) as i64));
+                    if let Some(distance) = self.copies.distance(*inst, index, group as u64) {
+                        operand = Builder::before(copy).offset(operand, Value::i64(distance as i64));
                     }
                     copy.set_operand(index, operand);
                 }
@@ -181,15 +201,4 @@ impl Plan {
         let first = build.mul(inst, Value::i32(self.factor as i32)).set_no_wrap(true, true);
         (0..self.factor as i32).map(|group| build.add(first, Value::i32(group)).set_no_wrap(true, true)).collect()
     }
-}
-
-/// Local pointers are the same in all groups. Each access adds its group's offset.
-fn accesses_local_memory(inst: Value, operand: u32) -> bool {
-    let ty = inst.operand(operand).ty();
-    let is_address = match inst.opcode() {
-        Some(LLVMStore) => operand == 1,
-        Some(LLVMLoad | LLVMAtomicRMW | LLVMAtomicCmpXchg) => operand == 0,
-        other => other == Some(LLVMCall),
-    };
-    is_address && ty.is_ptr() && ty.address_space() == SHARED
 }

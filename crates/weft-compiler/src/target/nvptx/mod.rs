@@ -8,6 +8,7 @@ mod early_loads;
 mod entry;
 mod geometry;
 mod in_step;
+mod local_regions;
 mod members;
 mod merge;
 mod numbers;
@@ -21,7 +22,7 @@ mod sub_groups;
 mod uniform;
 mod unroll;
 
-use weft_abi::gpu::{MAX_GROUP_SIZE, OLDEST_SM, WARP_SIZE};
+use weft_abi::gpu::{MAX_GROUP_SIZE, Merged, OLDEST_SM, WARP_SIZE};
 use weft_abi::program::KernelInfo;
 use weft_abi::protocol::{Emit, GpuCode, Output};
 use weft_abi::target::{GpuTarget, Target as Request, Variant};
@@ -108,8 +109,7 @@ struct Kernel {
     info: KernelInfo,
     variant: Variant,
     local_objects: LocalObjects,
-    /// See [`GpuCode::merged`].
-    merged: [u32; 3],
+    merged: Merged,
     /// The most that a group may have.
     threads: u32,
     choices: Choices,
@@ -145,7 +145,7 @@ impl Kernel {
             info,
             variant: variant.clone(),
             local_objects,
-            merged: [1; 3],
+            merged: Merged::ONE,
             threads: MAX_GROUP_SIZE,
             choices,
         })

@@ -1,6 +1,6 @@
 //! The GPU's pipeline.
 
-use weft_abi::gpu::{MAX_GRID, local_stride};
+use weft_abi::gpu::{MAX_GRID, padded_local_memory};
 use weft_abi::program::KernelRole;
 use weft_ir::{Pass, Property, edit};
 use weft_llvm::Value;
@@ -104,7 +104,7 @@ fn unroll_private_arrays(kernel: &mut Kernel) -> Result<()> {
 
 fn merge_groups(kernel: &mut Kernel) {
     if let Some(shape) = fixed_shape(kernel) {
-        kernel.merged = merge::merge_groups(kernel.function, &shape, &mut kernel.choices);
+        kernel.merged = merge::merge_groups(&kernel.module, kernel.function, &shape, &mut kernel.choices);
     }
 }
 
@@ -121,7 +121,7 @@ fn fixed_shape(Kernel { info, variant, .. }: &Kernel) -> Option<merge::Shape> {
     let (local, global) = (variant.local_size?.map(u64::from), variant.global_size?);
     let groups: [u64; 3] = std::array::from_fn(|dim| global[dim] / local[dim]);
     let fits = (0..3).all(|dim| groups[dim] <= MAX_GRID[dim].into());
-    let (group_size, local_stride) = (local.iter().product(), local_stride(variant.local_memory?));
-    let shape = merge::Shape { groups, group_size, local_stride };
+    let (group_size, local_memory) = (local.iter().product(), padded_local_memory(variant.local_memory?));
+    let shape = merge::Shape { groups, group_size, local_memory };
     (fits && variant.uniform_groups && info.role == KernelRole::User).then_some(shape)
 }

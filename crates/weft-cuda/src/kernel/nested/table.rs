@@ -10,6 +10,7 @@ use weft_abi::program::KernelInfo;
 use super::log::Entry;
 use crate::driver::Grid;
 use crate::kernel::SHARED_MEMORY;
+use crate::kernel::grid::shared_memory;
 
 const ALIGN_WORDS: usize = LOCAL_ALIGN / 8;
 const ROW_WORDS: usize = size_of::<BlockLaunch>() / 8;
@@ -68,7 +69,7 @@ impl Wave {
         let (grid, rows) = self.families.entry(family).or_insert((empty, Vec::new()));
         grid.groups = [grid.groups[0].max(groups), grid.groups[1] + 1, 1];
         grid.threads[0] = grid.threads[0].max(threads);
-        grid.shared_memory = grid.shared_memory.max(LOCAL_START + local_end as u32);
+        grid.shared_memory = grid.shared_memory.max(shared_memory(local_end, threads));
         let launch = gpu::Launch { range, environment, first_group: [0; 3] };
         rows.push(BlockLaunch { launch, args: args as u64 * 8, parent });
         Some(())
