@@ -1,16 +1,11 @@
 //! Large launches of a specialised kernel, in which one thread of the GPU serves several groups.
 
+use super::open_specialising;
 use crate::prelude::*;
 
 tests! {
     Process: each_group_keeps_its_local_memory, rows_share_their_loads, rows_share_a_tile,
         a_tile_is_shared_only_if_all_write_the_same;
-}
-
-fn open_specialising() -> Cl {
-    // SAFETY: the process has one thread.
-    unsafe { std::env::set_var("WEFT_SPECIALISE", "always") };
-    open()
 }
 
 fn each_group_keeps_its_local_memory() {

@@ -4,9 +4,11 @@
 
 mod atomics;
 mod choices;
+mod divisions;
 mod early_loads;
 mod entry;
 mod geometry;
+mod hoisting;
 mod in_step;
 mod local_regions;
 mod members;

@@ -7,8 +7,8 @@ use weft_llvm::Value;
 use weft_llvm::names::LLVMInternalLinkage;
 
 use super::{
-    Kernel, atomics, choices, early_loads, entry, merge, numbers, primitives, reciprocals, registers, spaces,
-    sub_groups, unroll,
+    Kernel, atomics, choices, divisions, early_loads, entry, merge, numbers, primitives, reciprocals, registers,
+    spaces, sub_groups, unroll,
 };
 use crate::lower::disjoint;
 use crate::lower::semantics::floats::SETTLED;
@@ -35,6 +35,8 @@ pub const ALL: &[Pass<Kernel>] = &[
     Pass::llvm("tidy", "globaldce,function(sroa,early-cse,simplifycfg)").only_if(|kernel| !optimises(kernel)),
     Pass::llvm("last-spaces", "function(infer-address-spaces),globaldce"),
     Pass::new("early-loads", |kernel: &mut Kernel| early_loads::hoist(kernel.function)).only_if(optimises),
+    Pass::new("batch-divisions", |kernel: &mut Kernel| divisions::batch(kernel.function))
+        .only_if(|kernel| optimises(kernel) && choices::is_hot(&kernel.variant)),
     Pass::new("registers", limit_registers).only_if(optimises),
     Pass::new("hide-approximated-constants", |kernel| numbers::hide_approximated_constants(kernel.function)),
     Pass::new("saturating-casts", |kernel| numbers::saturate_in_hardware(&kernel.module)),

@@ -3,7 +3,7 @@
 use weft_llvm::names::*;
 use weft_llvm::{Type, Value};
 
-fn members(ty: Type) -> u64 {
+pub fn members(ty: Type) -> u64 {
     if ty.is_vector() { ty.count() } else { 1 }
 }
 
