@@ -10,6 +10,7 @@
 //! the output, the only primitives left are `Private`, the elementwise ones and those that a whole group agrees on.
 
 mod analysis;
+mod candidates;
 pub mod costs;
 mod item_loops;
 mod options;

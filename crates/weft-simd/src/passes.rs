@@ -3,7 +3,7 @@
 use weft_ir::{Pass, edit, pipeline};
 use weft_llvm::{Module, Value};
 
-use crate::item_loops::Choice;
+use crate::candidates::{self, Candidate};
 use crate::options::{Effort, Extent, Options};
 use crate::plan::calls::Callees;
 use crate::plan::{Plan, Ranking};
@@ -12,13 +12,6 @@ use crate::remark::Remark;
 use crate::tile::Tile;
 use crate::widen::{self, Widened};
 use crate::{analysis, item_loops, plan, prepare, regions, remark};
-
-/// A kernel that has no tiles to choose from races its own loops: in their two best tiles, and with the other [`Choice`].
-const LOOP_CANDIDATES: u32 = 3;
-const OTHER_LOOPS: u32 = LOOP_CANDIDATES - 1;
-
-/// Where the inside of the launch gets code of its own, this candidate is the best one without that.
-const PLAIN_CANDIDATE: u32 = 2;
 
 /// A function that runs a group range.
 pub struct RangeFunction {
@@ -66,8 +59,8 @@ fn run_passes(module: &Module, function: Value, options: &Options, input: Input)
         prepared: None,
         plan: None,
         versions: Vec::new(),
-        has_plain_candidate: false,
-        loops: Choice::Likely,
+        has_interior: false,
+        chosen: Candidate::of(Tile::SCALAR),
     };
     let passes = [
         Pass::fallible("check-primitives", |job: &mut Job| analysis::primitive::check(job.result.function)),
@@ -94,8 +87,8 @@ struct Job<'a> {
     plan: Option<(Plan, Callees)>,
     /// The vector versions of called functions.
     versions: Vec<Value>,
-    has_plain_candidate: bool,
-    loops: Choice,
+    has_interior: bool,
+    chosen: Candidate,
 }
 
 impl pipeline::Unit for Job<'_> {
@@ -125,8 +118,8 @@ impl Job<'_> {
         let copy = edit::copy_function(self.module, self.result.function);
         let prepared = prepare::for_vectors(self.module, copy, self.options)?;
         self.prepared = Some(prepared);
-        self.has_plain_candidate = prepared.has_interior;
-        if prepared.has_interior && self.options.candidate == PLAIN_CANDIDATE {
+        self.has_interior = prepared.has_interior;
+        if prepared.has_interior && self.options.candidate == candidates::WITHOUT_INTERIOR {
             copy.erase();
             let (copy, options) = (edit::copy_function(self.module, self.result.function), self.options);
             self.prepared = Some(prepare::for_vectors(self.module, copy, &Options { launch: None, ..*options })?);
@@ -136,33 +129,14 @@ impl Job<'_> {
 
     /// Chooses between the tiles and the scalar path.
     fn plan(&mut self) -> Result<(), String> {
-        let (Some(prepared), module, options) = (self.prepared, self.module, self.options) else { return Ok(()) };
+        let (Some(prepared), module, options) = (self.prepared, self.module, self.options) else {
+            return self.choose(vec![Tile::SCALAR]);
+        };
         let mut callees = Callees::of(module, self.result.function, options)?;
         let ranking = Ranking::new(module, prepared.function, &mut callees, options)?;
-        let mut candidates = ranking.candidates(module, self.result.function, prepared.private, &callees, options)?;
-        if analysis::primitive::sees_schedule(prepared.function) {
-            candidates.truncate(1);
-        }
-        // The model does not know how long loops are, so the first challenger takes the other choice for each.
-        let races_loops = matches!(candidates[..], [Tile::SCALAR, _, ..])
-            && self.wants_loops_widened()
-            && item_loops::may_apply(self.result.function, options)?;
-        if races_loops {
-            candidates.insert(1, Tile::SCALAR);
-            if options.candidate == 1 {
-                self.loops = Choice::Doubtful;
-            }
-        }
-        let has_plain = self.has_plain_candidate && candidates.len() >= PLAIN_CANDIDATE as usize;
-        let rank = match options.candidate {
-            PLAIN_CANDIDATE if self.has_plain_candidate => 0,
-            later if self.has_plain_candidate && later > PLAIN_CANDIDATE => later - 1,
-            earlier => earlier,
-        };
-        let tile = candidates[(rank as usize).min(candidates.len() - 1)];
-        (self.result.tile, self.result.candidates) = (tile, candidates.len() as u32 + u32::from(has_plain));
+        self.choose(ranking.candidates(module, self.result.function, prepared.private, &callees, options)?)?;
         if !self.is_scalar() {
-            let plan = ranking.into_plan(tile, options);
+            let plan = ranking.into_plan(self.result.tile, options);
             self.result.remarks = remark::collect(&plan, &callees);
             self.plan = Some((plan, callees));
             return Ok(());
@@ -172,6 +146,24 @@ impl Job<'_> {
             self.result.remarks = remark::collect(&ranking.into_plan(best, options), &callees);
         }
         self.erase_copies(callees);
+        Ok(())
+    }
+
+    /// Takes the candidate that the options ask for, or else the last.
+    fn choose(&mut self, mut tiles: Vec<Tile>) -> Result<(), String> {
+        let function = self.result.function;
+        let sees_schedule =
+            analysis::primitive::sees_schedule(self.prepared.map_or(function, |prepared| prepared.function));
+        if sees_schedule {
+            tiles.truncate(1);
+        }
+        let races_loops = tiles[0] == Tile::SCALAR
+            && !sees_schedule
+            && self.wants_loops_widened()
+            && item_loops::may_apply(function, self.options)?;
+        let all = candidates::list(&tiles, races_loops, self.has_interior);
+        self.chosen = all[(self.options.candidate as usize).min(all.len() - 1)];
+        (self.result.tile, self.result.candidates) = (self.chosen.tile, all.len() as u32);
         Ok(())
     }
 
@@ -205,16 +197,8 @@ impl Job<'_> {
     fn item_loops(&mut self) -> Result<(), String> {
         let vectorise_body =
             |module: &Module, body, options: &Options| run_passes(module, body, options, Input::LoopBody);
-        let (function, mut options) = (self.result.function, Options { candidate: 0, ..*self.options });
-        let is_only_plan = self.result.candidates == 1 && !analysis::primitive::sees_schedule(function);
-        if is_only_plan && item_loops::may_apply(function, &options)? {
-            self.result.candidates = LOOP_CANDIDATES;
-            match self.options.candidate {
-                OTHER_LOOPS.. => self.loops = Choice::Doubtful,
-                tile => options.candidate = tile,
-            }
-        }
-        let remarks = item_loops::run(self.module, function, self.loops, &options, vectorise_body)?;
+        let options = Options { candidate: self.chosen.loop_tile, ..*self.options };
+        let remarks = item_loops::run(self.module, self.result.function, self.chosen.loops, &options, vectorise_body)?;
         if !remarks.is_empty() {
             self.result.remarks = remarks;
         }
