@@ -141,7 +141,7 @@ test_all() {
 
 test_emulated() {
   cd "$root"
-  install_packages qemu-user
+  once "$toolchain/qemu" unpack_debian "$(uname -m)" "$toolchain/qemu" qemu-user-static
   install_python_packages pytest
   ./x build
   build

@@ -44,6 +44,11 @@ unsafe fn resolve<F: Copy>(name: &str) -> F {
     *unsafe { loader.get::<F>(name) }.unwrap_or_else(|_| panic!("the OpenCL loader has no {name}"))
 }
 
+fn is_exported(name: &str) -> bool {
+    // SAFETY: the address is not used.
+    loader().is_ok_and(|loader| unsafe { loader.get::<*const ()>(name) }.is_ok())
+}
+
 /// A platform's extension function.
 ///
 /// # Safety
@@ -57,11 +62,20 @@ pub unsafe fn extension_function<F: Copy>(platform: cl_platform_id, name: &CStr)
 }
 
 macro_rules! functions {
-    ($($name:ident: $type:ty,)*) => {$(
-        pub static $name: LazyLock<<$type as Nullable>::Function> =
+    ($($name:ident: $type:ty,)*) => {
+        $(pub static $name: LazyLock<<$type as Nullable>::Function> =
             // SAFETY: each row pairs a name with its type from the Khronos headers.
             LazyLock::new(|| unsafe { resolve(stringify!($name)) });
-    )*};
+        )*
+
+        /// Looks up all the functions that the loader has. A child that is forked while another thread looks one up
+        /// would wait for it for ever.
+        pub fn resolve_all() {
+            $(if is_exported(stringify!($name)) {
+                LazyLock::force(&$name);
+            })*
+        }
+    };
 }
 
 functions! {

@@ -18,8 +18,30 @@ pub fn field<'a>(status: &'a str, name: &str) -> &'a str {
 
 /// A number of the `status` of a process, which is an id or `self`. Sizes are in KiB.
 pub fn status_number(process: impl Display, name: &str) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    field(&status, name).trim_end_matches(" kB").parse().unwrap()
+    number(&fs::read_to_string(format!("/proc/{process}/status")).unwrap(), name)
+}
+
+fn number(lines: &str, name: &str) -> u64 {
+    field(lines, name).trim_end_matches(" kB").parse().unwrap()
+}
+
+/// The KiB of a process's own memory, as `RssAnon` gives them, but without an emulator's, which `maps` does not list.
+pub fn anonymous_memory(process: impl Display) -> u64 {
+    let read = |file| String::from_utf8_lossy(&fs::read(format!("/proc/{process}/{file}")).unwrap()).into_owned();
+    let addresses = |line: &str| {
+        let (start, end) = line.split_once(' ')?.0.split_once('-')?;
+        Some(u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?)
+    };
+    let own: Vec<_> = read("maps").lines().filter_map(addresses).collect();
+    let (mut is_own, mut total) = (false, 0);
+    for line in read("smaps").lines() {
+        if let Some(mapping) = addresses(line) {
+            is_own = own.iter().any(|other| other.start < mapping.end && mapping.start < other.end);
+        } else if is_own && line.starts_with("Anonymous:") {
+            total += number(line, "Anonymous");
+        }
+    }
+    total
 }
 
 /// `None` for a process that has ended.

@@ -52,6 +52,7 @@ fn works_after_a_fork_amid_work() {
     cl.require_no_sanitizer();
     let work = |cl: &Cl| count_to(cl, &counter(cl), 10_000);
     work(&cl);
+    resolve_all();
     let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
         for name in ["one", "two"] {
@@ -71,6 +72,7 @@ fn works_after_a_fork_amid_work() {
 
 /// Runs `check` in a thread of its own, and `work` again and again meanwhile.
 fn amid(work: impl Fn(), check: impl FnOnce() + Send) {
+    resolve_all();
     std::thread::scope(|scope| {
         let checker = scope.spawn(check);
         while !checker.is_finished() {
@@ -136,6 +138,7 @@ fn without_cache() -> Option<Cl> {
     if role().is_none() {
         assert!(rerun("uncached").env("WEFT_CACHE_SIZE", "0").status().unwrap().success());
     }
+    resolve_all();
     role().map(|_| cl)
 }
 
@@ -175,6 +178,7 @@ fn the_first_call_may_be_under_way() {
     }
     // The loader's own start is not the driver's to guard.
     Platform::all().unwrap();
+    resolve_all();
     let work = || {
         let cl = open();
         count_to(&cl, &counter(&cl), 10);

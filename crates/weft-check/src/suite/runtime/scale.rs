@@ -52,8 +52,7 @@ fn a_long_chain_of_callbacks_takes_little_stack(cl: &Cl) {
 fn holdings(process: impl Display + Copy) -> [u64; 4] {
     let descriptors = fs::read_dir(format!("/proc/{process}/fd")).unwrap().count();
     let mappings = fs::read(format!("/proc/{process}/maps")).unwrap().split(|&byte| byte == b'\n').count() - 1;
-    let number = |name| system::status_number(process, name);
-    [number("RssAnon"), number("Threads"), descriptors as u64, mappings as u64]
+    [system::anonymous_memory(process), system::status_number(process, "Threads"), descriptors as u64, mappings as u64]
 }
 
 fn assert_no_growth(who: &str, before: [u64; 4], after: [u64; 4], slack: [u64; 4]) {
