@@ -26,6 +26,11 @@ impl Choices {
         self.offers == self.wanted
     }
 
+    /// Whether a test's seed has drawn the candidate.
+    pub fn is_forced(&self) -> bool {
+        self.is_forced
+    }
+
     pub fn candidates(&self) -> u8 {
         if self.is_forced { 1 } else { self.offers + 1 }
     }

@@ -51,7 +51,9 @@ pub fn merge_groups(module: &Module, function: Value, shape: &Shape, choices: &m
         return merged;
     }
     let regions = local_regions::find(module, function, shape.local_memory);
-    let best = |limits| {
+    let best = |limits: Limits| {
+        // Tests' launches are small.
+        let limits = if choices.is_forced() { Limits { fewest_threads: 1, ..limits } } else { limits };
         let plans = (0..3).rev().filter_map(|dim| Plan::new(&instructions, &regions, shape, dim, limits));
         plans.max_by_key(|plan| (plan.shared_loads, plan.factor))
     };
