@@ -6,7 +6,7 @@ use crate::prelude::*;
 tests! {
     Kernel: wide_integers_divide, wide_integers_convert, clangs_own_built_ins_run;
     Process: casts_saturate, division_never_traps, vector_indices_wrap, hashes_wrap, zeros_and_nans_keep_their_signs,
-        unset_variables_are_zero, shorts_wrap, halves_overflow, loaded_pointers_may_reach_buffers;
+        unset_variables_are_zero, the_largest_magnitude_stays_positive, shorts_wrap, halves_overflow, loaded_pointers_may_reach_buffers;
 }
 
 /// Evaluates expressions of the `int` arguments `a` and `b`, which a specialised kernel knows, and of `x`, which is the
@@ -30,6 +30,19 @@ fn assert_expressions(cl: &Cl, [a, b]: [i32; 2], cases: &[(&str, i64)]) {
     for (got, (expression, expected)) in cl.read(&out).into_iter().zip(cases.iter().cycle()) {
         assert_eq!(got, *expected, "{expression} with a = {a:#x} and b = {b}");
     }
+}
+
+fn the_largest_magnitude_stays_positive() {
+    in_every_variant(|cl| {
+        let cases = [
+            ("(float)abs(a)", 1 << 31),
+            ("convert_float2(abs((int2)(b, a))).y", 1 << 31),
+            ("(float)(a < 0 ? -(uint)a : a)", 1 << 31),
+            ("(uint)b / abs(a)", 1),
+            ("(float)abs(b)", 5),
+        ];
+        assert_expressions(cl, [i32::MIN, -5], &cases);
+    });
 }
 
 fn casts_saturate() {

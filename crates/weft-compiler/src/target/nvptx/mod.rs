@@ -77,7 +77,7 @@ impl Target for Nvptx {
             return Ok(Output::Text(kernel.module.to_string()));
         }
         let emitted = pipeline::timed("emit", || kernel.emit());
-        let ptx = String::from_utf8_lossy(&emitted.map_err(Error::Diagnostics)?.bytes).into_owned();
+        let ptx = numbers::avoid_abs(&String::from_utf8_lossy(&emitted.map_err(Error::Diagnostics)?.bytes));
         let (symbol, merged) = (kernel.function.name(), kernel.merged);
         let (uses_textures, candidates) = (uses_textures(&kernel.module), kernel.choices.candidates());
         Ok(if emit == Emit::Code {

@@ -118,6 +118,18 @@ pub fn avoid_short_instructions(module: &Module) {
     }
 }
 
+/// Writes each `abs.s32` as a distance from zero, which is also one instruction on cards before `sm_120`.
+///
+/// The assembler (12.9 to 13.5 at least) converts the result of an `abs` to `float` as a signed number, even where it was
+/// asked for an unsigned one, so 2^31 turns negative. This works on the text, since LLVM makes `abs` of other forms last.
+pub fn avoid_abs(ptx: &str) -> String {
+    let rewrite = |line: &str| match line.strip_prefix("\tabs.s32 \t").and_then(|rest| rest.strip_suffix(';')) {
+        Some(operands) => format!("\tsad.s32 \t{operands}, 0, 0;\n"),
+        None => format!("{line}\n"),
+    };
+    ptx.lines().map(rewrite).collect()
+}
+
 /// Replaces an operation on vectors by one for each member.
 fn split(inst: Value) {
     let build = Builder::before(inst);
