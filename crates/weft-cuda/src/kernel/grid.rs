@@ -32,16 +32,16 @@ pub fn pieces(range: &Range) -> impl Iterator<Item = Piece> {
     runs(2).flat_map(move |z| runs(1).flat_map(move |y| runs(0).map(move |x| piece([x, y, z]))))
 }
 
-/// The shared memory of a group of `items` work-items.
+/// The shared memory of a group of `items` work-items, with the `further` bytes of the groups that are merged with it.
 ///
 /// Some programs cut a local array to fit a small input, yet let every work-item read its element and its neighbour's,
 /// and drop the values. CPUs allow that, but the card ends the context for a read past shared memory. So there is room
 /// for those reads, which is too little to lower occupancy.
-pub fn shared_memory(local_memory: u64, items: u32) -> u32 {
+pub fn shared_memory(local_memory: u64, further: u32, items: u32) -> u32 {
     const LARGEST_SCALAR: u32 = 8;
     match padded_local_memory(local_memory) as u32 {
         0 => 0,
-        bytes => LOCAL_START + bytes.max((items + 1) * LARGEST_SCALAR),
+        bytes => LOCAL_START + further + bytes.max((items + 1) * LARGEST_SCALAR),
     }
 }
 
@@ -56,13 +56,16 @@ mod tests {
 
     #[test]
     fn a_short_local_array_has_room_for_an_element_of_each_work_item() {
-        assert_eq!(shared_memory(112, 256), LOCAL_START + 257 * 8);
+        assert_eq!(shared_memory(112, 0, 256), LOCAL_START + 257 * 8);
+        let three_more = 3 * padded_local_memory(112) as u32;
+        assert_eq!(shared_memory(112, three_more, 64), LOCAL_START + three_more + 65 * 8);
     }
 
     #[test]
     fn other_kernels_get_only_the_shared_memory_that_they_ask_for() {
-        assert_eq!(shared_memory(0, 256), 0);
-        assert_eq!(shared_memory(4096, 256), LOCAL_START + 4096);
+        assert_eq!(shared_memory(0, 0, 256), 0);
+        assert_eq!(shared_memory(4096, 0, 256), LOCAL_START + 4096);
+        assert_eq!(shared_memory(4096, 4096, 256), LOCAL_START + 2 * 4096);
     }
 
     #[test]

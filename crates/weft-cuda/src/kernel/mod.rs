@@ -241,7 +241,7 @@ fn pieces(launch: &Launch, code: &Loaded, environment: Environment) -> impl Iter
     grid::pieces(&launch.range).map(move |grid::Piece { first_group, groups, threads }| {
         let record = gpu::Launch { range: launch.range, environment, first_group };
         let shared_memory =
-            grid::shared_memory(launch.local_memory, threads.iter().product()) + code.merged.further_local_memory;
+            grid::shared_memory(launch.local_memory, code.merged.further_local_memory, threads.iter().product());
         let groups = std::array::from_fn(|dim| groups[dim] / code.merged.groups[dim]);
         let grid = Grid { groups, threads, shared_memory };
         // SAFETY: the record is all words, without padding, and the code is the launch's.

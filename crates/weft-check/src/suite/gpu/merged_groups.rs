@@ -8,6 +8,17 @@ tests! {
         a_tile_is_shared_only_if_all_write_the_same;
 }
 
+/// The rows and columns of a matrix product.
+const SIDE: usize = 1024;
+
+#[track_caller]
+fn assert_product(product: &[u32], left: &[u32], right: &[u32], depth: usize) {
+    assert_each(product, |index| {
+        let term = |k: usize| left[index / SIDE * depth + k].wrapping_mul(right[k * SIDE + index % SIDE]);
+        (0..depth).map(term).fold(0, u32::wrapping_add)
+    });
+}
+
 fn each_group_keeps_its_local_memory() {
     let cl = open_specialising();
     let values = random::<u32>(1, 1 << 20);
@@ -28,7 +39,6 @@ fn each_group_keeps_its_local_memory() {
 }
 
 fn rows_share_their_loads() {
-    const SIDE: usize = 1024;
     const DEPTH: usize = 3;
     let cl = open_specialising();
     let (left, right) = (random::<u32>(2, SIDE * DEPTH), random::<u32>(3, SIDE * DEPTH));
@@ -43,23 +53,15 @@ fn rows_share_their_loads() {
         }",
     );
     cl.run(&kernel, [SIDE, SIDE], &[&product, &cl.buffer(&left), &cl.buffer(&right), &(DEPTH as i32)]);
-    assert_each(&cl.read(&product), |index| {
-        let term = |k: usize| left[index / SIDE * DEPTH + k].wrapping_mul(right[k * SIDE + index % SIDE]);
-        (0..DEPTH).map(term).fold(0, u32::wrapping_add)
-    });
+    assert_product(&cl.read(&product), &left, &right, DEPTH);
 }
 
 /// One tile depends on the group's row and the other on its column, so whichever groups merge have one in common.
 fn rows_share_a_tile() {
-    const SIDE: usize = 1024;
     const DEPTH: usize = 32;
     let cl = open_specialising();
     let (left, right) = (random::<u32>(4, SIDE * DEPTH), random::<u32>(5, SIDE * DEPTH));
     let (a, b) = (cl.buffer(&left), cl.buffer(&right));
-    let expected = |index: usize| {
-        let term = |k: usize| left[index / SIDE * DEPTH + k].wrapping_mul(right[k * SIDE + index % SIDE]);
-        (0..DEPTH).map(term).fold(0, u32::wrapping_add)
-    };
     for tiles in ["rows[16][16], columns[16][16]", "columns[16][17], rows[16][17]"] {
         let kernel = cl.kernel(&format!(
             "kernel void multiply(global uint *c, global const uint *a, global const uint *b, int depth) {{
@@ -78,7 +80,7 @@ fn rows_share_a_tile() {
         ));
         let product = cl.zeroed::<u32>(SIDE * SIDE);
         cl.run(&kernel, Range::new([SIDE, SIDE]).local([16, 16]), &[&product, &a, &b, &(DEPTH as i32)]);
-        assert_each(&cl.read(&product), expected);
+        assert_product(&cl.read(&product), &left, &right, DEPTH);
     }
 }
 

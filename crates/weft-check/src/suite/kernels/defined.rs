@@ -6,7 +6,8 @@ use crate::prelude::*;
 tests! {
     Kernel: wide_integers_divide, wide_integers_convert, clangs_own_built_ins_run;
     Process: casts_saturate, division_never_traps, vector_indices_wrap, hashes_wrap, zeros_and_nans_keep_their_signs,
-        unset_variables_are_zero, the_largest_magnitude_stays_positive, shorts_wrap, halves_overflow, loaded_pointers_may_reach_buffers;
+        unset_variables_are_zero, the_largest_magnitude_stays_positive, shorts_wrap, halves_overflow,
+        loaded_pointers_may_reach_buffers;
 }
 
 /// Evaluates expressions of the `int` arguments `a` and `b`, which a specialised kernel knows, and of `x`, which is the

@@ -10,6 +10,13 @@ tests! {
         a_first_launch_is_made_again, a_build_in_progress_has_failed, the_first_call_may_be_under_way;
 }
 
+fn open_for_forks() -> Cl {
+    let cl = open_weft();
+    cl.require_cpu();
+    resolve_all();
+    cl
+}
+
 fn in_child(work: impl FnOnce()) {
     // SAFETY: the child uses only this thread's own objects, and ends without returning.
     unsafe {
@@ -25,8 +32,7 @@ fn in_child(work: impl FnOnce()) {
 }
 
 fn works_after_a_fork() {
-    let cl = open_weft();
-    cl.require_cpu();
+    let cl = open_for_forks();
     let old = counter(&cl);
     count_to(&cl, &old, 100_000);
     let (busy, gate) = (cl.context.queue(cl.device, 0), cl.context.user_event());
@@ -47,12 +53,10 @@ fn works_after_a_fork() {
 
 /// Other threads build, load, launch and unload all the while, and the child has none of them to free a lock.
 fn works_after_a_fork_amid_work() {
-    let cl = open_weft();
-    cl.require_cpu();
+    let cl = open_for_forks();
     cl.require_no_sanitizer();
     let work = |cl: &Cl| count_to(cl, &counter(cl), 10_000);
     work(&cl);
-    resolve_all();
     let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
         for name in ["one", "two"] {
@@ -72,7 +76,6 @@ fn works_after_a_fork_amid_work() {
 
 /// Runs `check` in a thread of its own, and `work` again and again meanwhile.
 fn amid(work: impl Fn(), check: impl FnOnce() + Send) {
-    resolve_all();
     std::thread::scope(|scope| {
         let checker = scope.spawn(check);
         while !checker.is_finished() {
@@ -82,8 +85,7 @@ fn amid(work: impl Fn(), check: impl FnOnce() + Send) {
 }
 
 fn shared_objects_are_never_left_locked() {
-    let cl = open_weft();
-    cl.require_cpu();
+    let cl = open_for_forks();
     let (program, count, done) = (cl.build(COUNT, ""), cl.zeroed::<i32>(1), cl.context.user_event());
     let kernel = program.kernel("count");
     cl.run(&kernel, 1, &[&count]);
@@ -133,12 +135,10 @@ fn waits_for_compiler() -> bool {
 
 /// In a further process without a cache, whose locks would make a child wait for its parent's compiler.
 fn without_cache() -> Option<Cl> {
-    let cl = open_weft();
-    cl.require_cpu();
+    let cl = open_for_forks();
     if role().is_none() {
         assert!(rerun("uncached").env("WEFT_CACHE_SIZE", "0").status().unwrap().success());
     }
-    resolve_all();
     role().map(|_| cl)
 }
 

@@ -69,7 +69,7 @@ impl Wave {
         let (grid, rows) = self.families.entry(family).or_insert((empty, Vec::new()));
         grid.groups = [grid.groups[0].max(groups), grid.groups[1] + 1, 1];
         grid.threads[0] = grid.threads[0].max(threads);
-        grid.shared_memory = grid.shared_memory.max(shared_memory(local_end, threads));
+        grid.shared_memory = grid.shared_memory.max(shared_memory(local_end, 0, threads));
         let launch = gpu::Launch { range, environment, first_group: [0; 3] };
         rows.push(BlockLaunch { launch, args: args as u64 * 8, parent });
         Some(())
